@@ -1,0 +1,1 @@
+"""Inspect, register and recognise 3-D face scans."""

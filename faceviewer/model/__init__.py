@@ -1,0 +1,1 @@
+"""The statistical face model: fitting it, using it and sampling faces from it."""

@@ -1,0 +1,73 @@
+"""What can go wrong with a scan, and how badly."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "failed"
+
+
+class Stage(StrEnum):
+    READING = "reading"
+    NOSE_TIP = "nose_tip"
+    VARIANCE = "variance"
+    REGISTRATION = "registration"
+    DEPTH = "depth"
+    CONTOUR = "contour"
+    KEYPOINTS = "keypoints"
+    REGIONS = "regions"
+    MATCHING = "matching"
+
+
+class Cause(StrEnum):
+    """The kinds of problem. Each value is a label for people."""
+
+    UNREADABLE = "Unreadable file"
+    NO_FACE = "No face found"
+    DOUBTFUL_FIT = "Doubtful fit"
+    PARTIAL_FACE = "Part of the face missing"
+    FITTED_SCALE = "Scale was fitted"
+    WRONG_NOSE_TIP = "Wrong nose tip"
+    WRONG_POSE = "Not frontal"
+    SWEEP_AT_LIMIT = "Sweep at its limit"
+    FLAT_VARIANCE = "Flat variance curve"
+    OPEN_CONTOUR = "Open contour"
+    RAY_MISSES = "Ray misses the contour"
+    RAY_GRAZES = "Ray grazes the contour"
+    FILLED_KEYPOINT = "Keypoint on filled-in data"
+    REGION_OFF_SCAN = "Region off the scan"
+    CANNOT_MATCH = "Cannot be matched"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One finding about a scan.
+
+    Attributes
+    ----------
+    severity : Status
+        The status that it gives the scan. `Status.OK` is a remark that casts no doubt.
+    where_mm : tuple or None
+        Where to look, in the registered frame.
+    keypoint : int or None
+        1 to 9, when it concerns one keypoint or its region.
+    """
+
+    stage: Stage
+    cause: Cause
+    message: str
+    advice: str
+    severity: Status = Status.WARNING
+    where_mm: tuple[float, ...] | None = None
+    keypoint: int | None = None
+
+
+def overall_status(problems: Iterable[Problem]) -> Status:
+    """Return the worst severity among `problems`."""
+    return max((p.severity for p in problems), key=list(Status).index, default=Status.OK)

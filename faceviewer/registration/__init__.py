@@ -1,0 +1,1 @@
+"""Find the face in a scan and turn it frontal."""

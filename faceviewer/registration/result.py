@@ -1,0 +1,119 @@
+"""What registration finds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from faceviewer.geometry import angles_of, apply, rotation_in, scale_of
+
+LANDMARK_NAMES = (
+    "nose_tip", "nasion", "subnasale", "chin",
+    "eye_outer_right", "eye_inner_right", "eye_inner_left", "eye_outer_left",
+    "mouth_right", "mouth_left",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Landmark:
+    """A point in the file's coordinates: on the scan if `measured`, else inferred by the model."""
+
+    position: np.ndarray
+    measured: bool
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """How far a fit can be trusted.
+
+    Attributes
+    ----------
+    fit_mm : float
+        Typical distance from the scan to the fitted face.
+    coverage : float
+        Share of the face that the scan shows and the fit explains, 0 to 1.
+    symmetry_mm : float or None
+        Typical distance from the scan to its mirror image; None if only one side is seen.
+    score : float
+        One figure for sorting, 0 (no face) to 1.
+    """
+
+    fit_mm: float
+    coverage: float
+    symmetry_mm: float | None
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class FaceFit:
+    """The face model fitted to one scan. Shapes are in the model's own frame, in millimetres.
+
+    Attributes
+    ----------
+    transform : ndarray of shape (4, 4)
+        From the file's coordinates to the model's frame.
+    coefficients : ndarray of shape (K,)
+        Identity, then expression, in standard deviations.
+    shape_mm : ndarray of shape (V, 3)
+        The fitted face at each vertex of the model.
+    offsets_mm : ndarray of shape (V,)
+        How far outside that face the scan lies; NaN where nothing was measured.
+    identity_covariance : ndarray of shape (I, I)
+        What the scan leaves unknown about the identity coefficients.
+    """
+
+    transform: np.ndarray
+    coefficients: np.ndarray
+    shape_mm: np.ndarray
+    offsets_mm: np.ndarray
+    identity_covariance: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Registration:
+    """Where the face is.
+
+    Attributes
+    ----------
+    transform : ndarray of shape (4, 4)
+        From the file's coordinates to the registered frame, any scale included.
+    units : str or None
+        "mm", "cm" or "m"; None when the scale had to be fitted.
+    landmarks : dict
+        Always "nose_tip"; the rest of `LANDMARK_NAMES` when there is a `fit`.
+    points_mm, spikes_mm : ndarray of shape (N, 3)
+        The scan around the face, evenly resampled, and the stray points taken out of it; both in
+        the registered frame.
+    spacing_mm : float
+        Distance between neighbours in `points_mm`.
+    fit, confidence
+        `fit` is None when the paper's registration ran on a scan where the model found no face.
+    """
+
+    transform: np.ndarray
+    units: str | None
+    landmarks: dict[str, Landmark]
+    points_mm: np.ndarray
+    spikes_mm: np.ndarray
+    spacing_mm: float
+    fit: FaceFit | None
+    confidence: Confidence
+
+    @property
+    def nose_tip(self) -> np.ndarray:
+        return self.landmarks["nose_tip"].position
+
+    @property
+    def mm_per_unit(self) -> float:
+        return scale_of(self.transform)
+
+    @property
+    def angles_deg(self) -> tuple[float, float, float]:
+        """The xz, yz and xy corrections in force, comparable with those that the sweeps pick."""
+        return angles_of(rotation_in(self.transform))
+
+    def from_model(self, points_mm: np.ndarray) -> np.ndarray:
+        """Take points from the frame of `fit` to the registered frame."""
+        assert self.fit is not None
+        return apply(self.transform @ np.linalg.inv(self.fit.transform), points_mm)

@@ -1,0 +1,127 @@
+"""The paper's registration: crop at the nose tip and turn to the designated variances."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from faceviewer.geometry import turn
+from faceviewer.problems import Cause, Problem, Stage, Status
+from faceviewer.settings import Settings
+
+PLANES = ("xz", "yz", "xy")
+PLOTTED_ANGLES_DEG = np.arange(-90.0, 91.0)
+FINE_STEPS_DEG = np.arange(-10, 11) / 10
+FLAT_SWING = 0.04  # of the mean variance, over a half turn
+
+
+@dataclass(frozen=True, eq=False)
+class VarianceCurve:
+    """One plane's sweep, of the crop as the earlier sweeps left it.
+
+    Attributes
+    ----------
+    plane : str
+        "xz" (yaw), "yz" (pitch) or "xy" (roll). `variances_mm2` is along the first axis of the
+        name and `complementary_mm2` along the second.
+    angles_deg : ndarray of shape (181,)
+        -90° to 90°, signed as in `geometry.turn`.
+    picked_deg, designated_mm2 : float
+        The correction that the paper picks, and the variance there.
+    limit_deg : float
+        How far the coarse sweep goes either way.
+    """
+
+    plane: str
+    angles_deg: np.ndarray
+    variances_mm2: np.ndarray
+    complementary_mm2: np.ndarray
+    picked_deg: float
+    designated_mm2: float
+    limit_deg: float
+
+
+@dataclass(frozen=True, eq=False)
+class VarianceSweep:
+    """The three sweeps, and the crop (N, 3) that they turned: file axes, nose tip at zero."""
+
+    crop_mm: np.ndarray
+    curves: tuple[VarianceCurve, ...]
+
+    @property
+    def picked_deg(self) -> tuple[float, ...]:
+        return tuple(curve.picked_deg for curve in self.curves)
+
+    @property
+    def rotation(self) -> np.ndarray:
+        return turn(*self.picked_deg)
+
+
+def in_crop(points_mm: np.ndarray, settings: Settings) -> np.ndarray:
+    """Tell which points, given relative to the nose tip, the crop keeps."""
+    if settings.crop == "sphere":
+        return np.einsum("ij,ij->i", points_mm, points_mm) <= settings.crop_radius_mm**2
+    x, y, z = points_mm.T
+    return (
+        (np.abs(x) <= settings.crop_width_mm / 2)
+        & (np.abs(y) <= settings.crop_height_mm / 2)
+        & (np.abs(z) <= settings.crop_depth_mm)
+    )
+
+
+def variances_after_turns(covariance: np.ndarray, plane: str, angles_deg: np.ndarray) -> np.ndarray:
+    """Return the variance along the plane's first axis after each turn in that plane."""
+    pair = ["xyz".index(axis) for axis in plane]
+    angles = np.radians(angles_deg)
+    axes = np.column_stack([np.cos(angles), np.sin(-angles if plane == "xy" else angles)])
+    return ((axes @ covariance[np.ix_(pair, pair)]) * axes).sum(axis=1)
+
+
+def sweep_variances(crop_mm: np.ndarray) -> VarianceSweep:
+    """Sweep yaw and pitch, coarse then fine, to the maximum, and roll to the minimum."""
+    covariance = np.cov(crop_mm, rowvar=False, bias=True)
+    curves = []
+    for plane, axis in zip(PLANES, np.eye(3), strict=True):
+        curves.append(_sweep_plane(covariance, plane))
+        rotation = turn(*axis * curves[-1].picked_deg)
+        covariance = rotation @ covariance @ rotation.T
+    return VarianceSweep(crop_mm, tuple(curves))
+
+
+def _sweep_plane(covariance: np.ndarray, plane: str) -> VarianceCurve:
+    limit, pick = (10.0, np.argmin) if plane == "xy" else (30.0, np.argmax)
+
+    def best(angles: np.ndarray) -> float:
+        return round(float(angles[pick(variances_after_turns(covariance, plane, angles))]), 1)
+
+    picked = best(np.arange(-limit, limit + 1))
+    if plane != "xy":
+        picked = best(picked + FINE_STEPS_DEG)
+    return VarianceCurve(
+        plane=plane,
+        angles_deg=PLOTTED_ANGLES_DEG,
+        variances_mm2=variances_after_turns(covariance, plane, PLOTTED_ANGLES_DEG),
+        complementary_mm2=variances_after_turns(covariance, plane, PLOTTED_ANGLES_DEG + 90),
+        picked_deg=picked,
+        designated_mm2=float(variances_after_turns(covariance, plane, np.array([picked]))[0]),
+        limit_deg=limit,
+    )
+
+
+def sweep_problems(sweep: VarianceSweep) -> list[Problem]:
+    """Report the sweeps that cannot be trusted to set the pose."""
+    problems = []
+    for curve in sweep.curves:
+        if np.ptp(curve.variances_mm2) <= FLAT_SWING * curve.variances_mm2.mean():
+            cause = Cause.FLAT_VARIANCE
+            message = f"The {curve.plane} variance curve is flat, so its angle means little."
+            advice = "Try a crop that is taller than it is wide, or the surface registration."
+        elif abs(curve.picked_deg) >= curve.limit_deg:
+            cause = Cause.SWEEP_AT_LIMIT
+            message = f"The {curve.plane} sweep stopped at its limit of ±{curve.limit_deg:g}°."
+            advice = "Check the nose tip, nudge the pose, or use the surface registration."
+        else:
+            continue
+        problems.append(Problem(Stage.VARIANCE, cause, message, advice, Status.WARNING, (0, 0, 0)))
+    return problems
