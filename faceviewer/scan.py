@@ -12,6 +12,28 @@ Units = Literal["mm", "cm", "m"]
 
 
 @dataclass(frozen=True, eq=False)
+class Texture:
+    """Pictures on a mesh. They stay undecoded until `faceviewer.io.textures.unwrap` is called.
+
+    Attributes
+    ----------
+    uv : ndarray of shape (T, 2)
+        Places in a picture, from (0, 0) at the bottom left to (1, 1).
+    corners : ndarray of shape (M, 3)
+        For each triangle of the scan, indices into `uv`.
+    picture_numbers : ndarray of shape (M,)
+        For each triangle, an index into `pictures`, or -1 if it has none.
+    pictures : tuple
+        Picture files, or their contents.
+    """
+
+    uv: np.ndarray
+    corners: np.ndarray
+    picture_numbers: np.ndarray
+    pictures: tuple[Path | bytes, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Scan:
     """A mesh or a point cloud, in the file's own coordinates.
 
@@ -32,3 +54,4 @@ class Scan:
     colours: np.ndarray | None = None
     units: Units | None = None
     source: Path | None = None
+    texture: Texture | None = None

@@ -1,0 +1,68 @@
+"""How reading fails."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from faceviewer.errors import FaceviewerError
+
+EXPORT_AGAIN = "Export it again from the program that made it."
+
+
+class BadContent(Exception):
+    """Raised by a parser, which need not know the file's name. `cause` follows "cannot be read"."""
+
+    def __init__(self, cause: str, advice: str = EXPORT_AGAIN) -> None:
+        super().__init__(cause, advice)
+        self.cause, self.advice = cause, advice
+
+
+class ReadError(FaceviewerError):
+    """A file cannot be read. `message` names it and the cause; `advice` says what to try."""
+
+    def __init__(self, path: Path, cause: str, advice: str) -> None:
+        super().__init__(path, cause, advice)
+        self.path, self.cause, self.advice = path, cause, advice
+        self.message = f"{path} cannot be read: {cause}."
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.advice}"
+
+
+class ScanReadError(ReadError):
+    """A scan cannot be read."""
+
+
+def cut_short() -> BadContent:
+    return BadContent("it is cut short", "Copy or download it again.")
+
+
+def not_a(kind: str) -> BadContent:
+    return BadContent(
+        f"it is not {kind}, whatever its name says",
+        "Check that the ending of its name is right, and that its download finished.",
+    )
+
+
+@contextmanager
+def blaming(path: Path, error: type[ReadError] = ReadError) -> Iterator[None]:
+    """Turn whatever goes wrong while reading `path` into an `error` that names it."""
+    try:
+        yield
+    except FaceviewerError as failure:
+        if isinstance(failure, ReadError) and not isinstance(failure, error):
+            raise error(path, f"in {failure.path.name}, {failure.cause}", failure.advice) from None
+        raise
+    except BadContent as bad:
+        raise error(path, bad.cause, bad.advice) from None
+    except FileNotFoundError:
+        raise error(path, "there is no such file", "Check its name and folder.") from None
+    except MemoryError:
+        raise error(path, "it does not fit in memory", "Close other programs.") from None
+    except Exception as failure:  # Libraries raise anything at all on a damaged file.
+        if isinstance(failure, OSError) and failure.strerror:
+            advice = "Check that you may read it and that its disk is connected."
+            raise error(path, failure.strerror.lower(), advice) from None
+        raise error(path, f"it is damaged ({failure})", EXPORT_AGAIN) from failure

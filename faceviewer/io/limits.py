@@ -1,0 +1,79 @@
+"""The largest input that is read, and the reading of bytes within those limits."""
+
+from __future__ import annotations
+
+import stat
+from pathlib import Path
+
+from faceviewer.io.failures import BadContent, cut_short
+
+MAX_POINTS = 20_000_000
+MAX_TRIANGLES = 2 * MAX_POINTS
+MAX_FILE_BYTES = 2_000_000_000
+MAX_UNPACKED_BYTES = 500_000_000
+MAX_SIDE_FILE_BYTES = 200_000_000  # manifests, landmarks, materials
+MAX_TEXTURE_PIXELS = 12_000**2
+
+MAKE_SMALLER = "If it is not damaged, crop it to the head or thin it out, in MeshLab for example."
+
+
+def check_count(count: int, what: str = "points", limit: int = MAX_POINTS) -> None:
+    """Refuse a count before anything of that size is allocated."""
+    if count < 0:
+        raise BadContent(f"it claims {count:,} {what}")
+    if count > limit:
+        raise BadContent(f"it claims {count:,} {what}, past the limit of {limit:,}", MAKE_SMALLER)
+
+
+def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
+    """Refuse what is empty, too large, or would block a read, as a pipe does."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise BadContent("it is not an ordinary file", "Choose a file.")
+    if status.st_size == 0:
+        raise BadContent("it is empty", "Copy or export it again.")
+    if status.st_size > limit:
+        size = f"its {status.st_size / 1e6:,.0f} MB are past the limit of {limit / 1e6:,.0f} MB"
+        raise BadContent(size, "Check that it is the right file, or save a smaller one.")
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Return a file's contents, unpacked if they are under gzip."""
+    check_file(path, limit)
+    data = path.read_bytes()
+    if data.startswith(b"\x1f\x8b\x08"):
+        return _unpack(data, min(limit, MAX_UNPACKED_BYTES))
+    return data
+
+
+def read_text(path: Path) -> str:
+    """Return the text of a manifest, a landmark file or the like."""
+    try:
+        return read_bytes(path, MAX_SIDE_FILE_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise not_utf8() from None
+
+
+def not_utf8() -> BadContent:
+    return BadContent("it is not UTF-8 text", 'Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).')
+
+
+def _unpack(data: bytes, limit: int) -> bytes:
+    import io
+
+    from isal import igzip, isal_zlib
+
+    pieces, size = [], 0
+    try:
+        with igzip.open(io.BytesIO(data)) as stream:
+            while piece := stream.read(1 << 24):
+                size += len(piece)
+                if size > limit:
+                    cause = f"it unpacks to more than the limit of {limit / 1e6:,.0f} MB"
+                    raise BadContent(cause, "If it is a real scan, unpack it first.")
+                pieces.append(piece)
+    except EOFError:
+        raise cut_short() from None
+    except (OSError, isal_zlib.error):
+        raise BadContent("its packed data is damaged", "Copy or download it again.") from None
+    return b"".join(pieces)

@@ -1,0 +1,88 @@
+"""Make a sound `Scan` from what a parser found."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from faceviewer.io.failures import BadContent
+from faceviewer.io.limits import MAX_TRIANGLES, check_count
+from faceviewer.scan import Scan, Texture, Units
+
+NO_MEASUREMENT = 1e9  # Scanners mark missing points with NaN or with numbers at least this large.
+
+
+def make_scan(
+    points: np.ndarray,
+    triangles: np.ndarray | None = None,
+    colours: np.ndarray | None = None,
+    texture: Texture | None = None,
+    units: Units | None = None,
+) -> Scan:
+    """Check the indices, drop missing points with their triangles, and settle the array types."""
+    check_count(len(points))
+    if triangles is None or len(triangles) == 0:
+        triangles, texture = np.empty((0, 3), np.int32), None
+    elif not (triangles.min() >= 0 and triangles.max() < len(points)):
+        raise BadContent(f"a face uses a vertex that is not among its {len(points):,}")
+    check_count(len(triangles), "triangles", MAX_TRIANGLES)
+    with np.errstate(invalid="ignore", over="ignore"):
+        points = np.require(points, np.float64, "CAWE")
+    triangles = np.require(triangles, np.int32, "CAWE")
+    colours = None if colours is None or len(colours) != len(points) else as_bytes(colours)
+
+    if len(points) and not (points.min() > -NO_MEASUREMENT and points.max() < NO_MEASUREMENT):
+        measured = (np.abs(points) < NO_MEASUREMENT).all(axis=1)
+        whole = measured[triangles].all(axis=1)
+        points, colours = points[measured], None if colours is None else colours[measured]
+        triangles = (np.cumsum(measured, dtype=np.int32) - 1)[triangles[whole]]
+        if texture:
+            numbers = texture.picture_numbers[whole]
+            texture = replace(texture, corners=texture.corners[whole], picture_numbers=numbers)
+    if len(points) == 0:
+        raise BadContent("it holds no points")
+    return Scan(points, triangles, colours, units, texture=texture)
+
+
+def as_bytes(colours: np.ndarray) -> np.ndarray:
+    """Turn colours that run to 1, 255 or 65535 into 8-bit RGB."""
+    if colours.dtype != np.uint8:
+        with np.errstate(invalid="ignore"):
+            colours = np.nan_to_num(colours.astype(float)).clip(0, 65535)
+        top = colours.max(initial=0)
+        colours = np.rint(colours * (255 if top <= 1.001 else 1 if top <= 255 else 1 / 257))
+    return np.ascontiguousarray(colours[:, :3], np.uint8)
+
+
+def fan(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Cut polygons into triangles.
+
+    Parameters
+    ----------
+    corners : ndarray of shape (C, ...)
+        A value for each corner, polygon after polygon.
+    sizes : ndarray of shape (P,)
+        How many corners each polygon has. Those with under three give no triangle.
+
+    Returns
+    -------
+    ndarray of shape (M, 3, ...)
+    """
+    if (sizes == 3).all():
+        return corners.reshape(-1, 3, *corners.shape[1:])
+    sizes = sizes.astype(np.int64)
+    counts = triangle_counts(sizes)
+    check_count(int(counts.sum()), "triangles", MAX_TRIANGLES)
+    first = np.repeat(np.cumsum(sizes) - sizes, counts)
+    second = first + 1 + places_within(counts)
+    return np.stack([corners[first], corners[second], corners[second + 1]], axis=1)
+
+
+def triangle_counts(sizes: np.ndarray) -> np.ndarray:
+    return np.maximum(sizes.astype(np.int64) - 2, 0)
+
+
+def places_within(sizes: np.ndarray) -> np.ndarray:
+    """Count from 0 within each run: sizes 2 and 3 give 0 1 0 1 2."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -1,0 +1,328 @@
+"""Compiled loops that find numbers in bytes. They ignore the locale.
+
+Numba does not notice when a function that another file calls has changed, so every compiled
+parser lives here.
+"""
+
+from __future__ import annotations
+
+import codecs
+
+import numpy as np
+from numba import njit
+
+from faceviewer.io.failures import BadContent, cut_short
+from faceviewer.io.limits import MAX_POINTS, not_utf8
+
+_compiled = njit(cache=True, nogil=True)
+_inlined = njit(cache=True, nogil=True, inline="always")
+
+_POWERS = 10.0 ** np.arange(309)
+_LF, _CR, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _NINE = b"\n\r #+,-./09"
+_BACKSLASH, _LOWER, _E, _F, _I, _M, _N, _T, _U, _V = b"\\ efimntuv"
+_VERTEX = np.frombuffer(b"vertex", np.uint8)
+
+
+def as_text(data: bytes) -> bytes:
+    """Prepare text for the loops below, which rely on a line end to stop them."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise not_utf8()
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return data if data.endswith(b"\n") else data + b"\n"
+
+
+def line_at(text: bytes, position: int) -> str:
+    """Name and quote the line that holds a byte, for a message."""
+    start = max(text.rfind(b"\n", 0, position), text.rfind(b"\r", 0, position)) + 1
+    number = 1 + (text.count(b"\n", 0, start) or text.count(b"\r", 0, start))
+    start = max(start, position - 40)
+    quoted = text[start : start + 60].splitlines()[0].decode(errors="replace").strip()
+    return f"line {number:,} ({quoted!r})"
+
+
+def read_numbers(
+    text: bytes, start: int = 0, end: int | None = None, *, commas_separate: bool = False
+) -> np.ndarray:
+    """Return all the numbers in a stretch of `as_text` output; "#" starts a comment.
+
+    A comma is a decimal mark unless `commas_separate`.
+    """
+    end = len(text) if end is None else end
+    numbers, stop = leading_numbers(text, start, (end - start + 1) // 2, commas_separate)
+    if stop < end:
+        raise BadContent(f"{line_at(text, stop)} holds something other than numbers")
+    return numbers
+
+
+def leading_numbers(
+    text: bytes, start: int, most: int, commas_separate: bool = False
+) -> tuple[np.ndarray, int]:
+    """Return up to `most` numbers from `start` on, and where the next thing begins."""
+    assert text.endswith(b"\n")
+    numbers = np.empty(min(most, (len(text) - start + 1) // 2, 20 * MAX_POINTS))
+    count, stop = _fill(np.frombuffer(text, np.uint8), start, numbers, commas_separate)
+    numbers.resize(count, refcheck=False)
+    return numbers, stop
+
+
+@_inlined
+def _byte(text: np.ndarray, i: int) -> int:
+    return text[np.uint64(i)]  # An unsigned index spares the test for a negative one.
+
+
+@_inlined
+def _ends_line(byte: int) -> bool:
+    return byte == _LF or byte == _CR
+
+
+@_inlined
+def _line_end(text: np.ndarray, i: int) -> int:
+    while not _ends_line(_byte(text, i)):
+        i += 1
+    return i
+
+
+@_inlined
+def _skip_blanks(text: np.ndarray, i: int) -> int:
+    while _byte(text, i) <= _SPACE and not _ends_line(_byte(text, i)):
+        i += 1
+    return i
+
+
+@_inlined
+def _digits(text: np.ndarray, i: int, value: float) -> tuple[float, int]:
+    """Append the digits at `i` to `value`. They are gathered as an integer, which is faster."""
+    start, whole = i, 0
+    while _ZERO <= _byte(text, i) <= _NINE:
+        if i - start < 18:
+            whole = whole * 10 + (_byte(text, i) - _ZERO)
+        i += 1
+    size = i - start
+    return value * _POWERS[min(size, 308)] + whole * _POWERS[min(max(size - 18, 0), 308)], i
+
+
+@_compiled
+def _not_finite(text: np.ndarray, i: int) -> int:
+    """Return the end of "nan", "inf", "nan(ind)", "#QNAN" or "#IND00" at `i`, or -1."""
+    if i + 3 >= len(text):
+        return -1
+    a, b, c = text[i] | _LOWER, text[i + 1] | _LOWER, text[i + 2] | _LOWER
+    is_word = (a == _N and b == ord("a") and c == _N) or (a == _I and b == _N and c == _F)
+    if not (is_word or (text[i] == _HASH and text[i - 1] == _POINT)):
+        return -1
+    start = i
+    while text[i] > _SPACE and text[i] != _COMMA and text[i] != ord(";"):
+        i += 1
+    return i if i - start in (3, 8, 9) or not is_word else -1
+
+
+@_inlined
+def _number(text: np.ndarray, i: int, mark: int) -> tuple[float, int]:
+    """Return the number at `i` and its end, or an end of -1. `mark` is a second decimal mark."""
+    negative = _byte(text, i) == _MINUS
+    if negative or _byte(text, i) == _PLUS:
+        i += 1
+    start, exponent = i, 0
+    value, i = _digits(text, i, 0.0)
+    size = i - start
+    if _byte(text, i) == _POINT or _byte(text, i) == mark:
+        point = i + 1
+        value, i = _digits(text, point, value)
+        exponent = point - i
+        if i == point and _byte(text, i) == _HASH:
+            return np.nan, _not_finite(text, i)
+    if size == 0 and exponent == 0:
+        return np.nan, _not_finite(text, start)
+    if _byte(text, i) | _LOWER == _E:
+        down = _byte(text, i + 1) == _MINUS
+        start = i + 2 if down or _byte(text, i + 1) == _PLUS else i + 1
+        power, i = _digits(text, start, 0.0)
+        if i == start:
+            return np.nan, -1
+        exponent += int(min(power, 999.0)) * (-1 if down else 1)
+    scale = _POWERS[min(abs(exponent), 308)]
+    value = value / scale if exponent < 0 else value * scale
+    if _MINUS <= _byte(text, i) <= _NINE or _byte(text, i) == mark:
+        return np.nan, -1  # "1.2.3" is not two numbers.
+    return -value if negative else value, i
+
+
+@_compiled
+def _fill(text: np.ndarray, i: int, out: np.ndarray, commas_separate: bool) -> tuple[int, int]:
+    mark, gap = (_POINT, _COMMA) if commas_separate else (_COMMA, _SPACE)
+    count = 0
+    while i < len(text):
+        byte = _byte(text, i)
+        if byte <= _SPACE or byte == gap:
+            i += 1
+        elif byte == _HASH:
+            i = _line_end(text, i)
+        elif count == len(out):
+            break
+        else:
+            out[count], end = _number(text, i, mark)
+            if end < 0:
+                break
+            count, i = count + 1, end
+    return count, i
+
+
+@_compiled
+def stl_corners(text: np.ndarray, out: np.ndarray) -> tuple[int, int]:
+    """Fill `out` (C, 3) from the "vertex" lines; return their count and a bad byte's place or -1."""
+    i = count = 0
+    while i < len(text):
+        i, matched = _skip_blanks(text, i), 0
+        while matched < 6 and _byte(text, i + matched) | _LOWER == _VERTEX[matched]:
+            matched += 1
+        if matched == 6 and count < len(out):
+            i += 6
+            for axis in range(3):
+                out[count, axis], end = _number(text, _skip_blanks(text, i), _COMMA)
+                if end < 0:
+                    return count, i
+                i = end
+            count += 1
+        i = _line_end(text, i) + 1
+    return count, -1
+
+
+@_compiled
+def obj_statements(
+    text: np.ndarray,
+    vertices: np.ndarray,
+    colours: np.ndarray,
+    uv: np.ndarray,
+    corners: np.ndarray,
+    uv_corners: np.ndarray,
+    materials: np.ndarray,
+) -> tuple[int, int, int, int, int, int]:
+    """Fill the arrays from an OBJ file, cutting its faces into triangles.
+
+    `materials` gets, for each line that starts "u" or "m", its place and the triangles so far.
+    Returns the rows used in vertices, colours, uv, corners and materials, then the place of a
+    bad statement or -1. An array that is full stops the loop as a bad statement does.
+    """
+    i = n_vertices = n_colours = n_uv = n_triangles = n_materials = 0
+    values, bad = np.zeros(7), -1
+    while i < len(text) and bad < 0:
+        i = line = _skip_blanks(text, i)
+        key = _byte(text, i)
+        second = _byte(text, i + 1) if key > _SPACE else _LF
+        if key == _V and (second <= _SPACE or second == _T):
+            i, count = _skip_blanks(text, i + (2 if second == _T else 1)), 0
+            while count < 7 and _byte(text, i) > _HASH:
+                values[count], end = _number(text, i, _COMMA)
+                if end < 0:
+                    count = 0
+                    break
+                i, count = _skip_blanks(text, end), count + 1
+            if second == _T and n_uv < len(uv):
+                uv[n_uv, 0], uv[n_uv, 1] = values[0], values[1]
+                n_uv += 1
+            elif second != _T and count >= 3 and n_vertices < len(vertices):
+                for axis in range(3):
+                    vertices[n_vertices, axis] = values[axis]
+                    if count >= 6:
+                        colours[n_colours, axis] = values[3 + axis]
+                n_vertices, n_colours = n_vertices + 1, n_colours + (count >= 6)
+            else:
+                bad = line
+        elif key == _F and second <= _SPACE:
+            i, count = _skip_blanks(text, i + 1), 0
+            first = first_uv = last = last_uv = 0
+            while _byte(text, i) > _HASH:
+                if _byte(text, i) == _BACKSLASH:
+                    i = _line_end(text, i)
+                    while i + 1 < len(text) and _byte(text, i) <= _SPACE:
+                        i += 1
+                    continue
+                vertex, end = _obj_index(text, i, n_vertices)
+                if end == i or n_triangles == len(corners):
+                    count = 0
+                    break
+                place, i = -1, end
+                if _byte(text, i) == _SLASH:
+                    place, i = _obj_index(text, i + 1, n_uv)
+                    while _MINUS <= _byte(text, i) <= _NINE:
+                        i += 1
+                if count == 0:
+                    first, first_uv = vertex, place
+                elif count >= 2:
+                    _set_row(corners, n_triangles, first, last, vertex)
+                    _set_row(uv_corners, n_triangles, first_uv, last_uv, place)
+                    n_triangles += 1
+                i, count, last, last_uv = _skip_blanks(text, i), count + 1, vertex, place
+            if count == 0:
+                bad = line
+        elif (key == _U or key == _M) and n_materials < len(materials):
+            materials[n_materials, 0], materials[n_materials, 1] = line, n_triangles
+            n_materials += 1
+        i = _line_end(text, i) + 1
+    return n_vertices, n_colours, n_uv, n_triangles, n_materials, bad
+
+
+@_inlined
+def _set_row(array: np.ndarray, row: int, a: int, b: int, c: int) -> None:
+    array[row, 0], array[row, 1], array[row, 2] = a, b, c
+
+
+@_inlined
+def _obj_index(text: np.ndarray, i: int, count: int) -> tuple[int, int]:
+    """OBJ counts from 1, or back from the latest of `count` when negative. None gives -1."""
+    backwards, value = _byte(text, i) == _MINUS, 0
+    if backwards:
+        i += 1
+    while _ZERO <= _byte(text, i) <= _NINE:
+        value = min(value * 10 + (_byte(text, i) - _ZERO), 2**31 - 1)
+        i += 1
+    return count - value if backwards else value - 1, i
+
+
+def walk_rows(
+    data: np.ndarray, start: int, rows: int, layout: list[tuple[int, int]], big_endian: bool = False
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Step through rows that hold lists of varying length.
+
+    Parameters
+    ----------
+    data : ndarray
+        Bytes, or numbers already parsed. All places and sizes count its items.
+    layout
+        For each of a row's P fields, the size of its count (0 if not a list) and of one value.
+
+    Returns
+    -------
+    Where each field's values start (P, rows), how many there are (P, rows), and the end.
+    """
+    if rows * len(layout) > len(data) - start:
+        raise cut_short()
+    starts, counts = np.empty((2, len(layout), rows), np.int64)
+    end = _walk(data, start, np.array(layout, np.int64), big_endian, starts, counts)
+    if end < 0:
+        raise cut_short()
+    return starts, counts, end
+
+
+@_compiled
+def _walk(
+    data: np.ndarray,
+    i: int,
+    layout: np.ndarray,
+    big_endian: bool,
+    starts: np.ndarray,
+    counts: np.ndarray,
+) -> int:
+    for row in range(starts.shape[1]):
+        for field in range(len(layout)):
+            count_size, value_size = layout[field, 0], layout[field, 1]
+            if i + count_size > len(data):
+                return -1
+            count = 0.0 if count_size else 1.0
+            for k in range(count_size):
+                count = count * 256 + data[i + (k if big_endian else count_size - 1 - k)]
+            if not 0 <= count <= len(data):
+                return -1
+            starts[field, row], counts[field, row] = i + count_size, int(count)
+            i += count_size + int(count) * value_size
+    return i if i <= len(data) else -1

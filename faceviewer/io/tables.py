@@ -1,0 +1,156 @@
+"""CSV in, as people and spreadsheets save it; CSV out, safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from faceviewer.io.atomic import write_text
+from faceviewer.io.failures import BadContent, blaming
+from faceviewer.io.limits import read_text
+
+SEPARATORS = ",;\t|"
+_HEADER_WITHIN_ROWS = 50
+_FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+
+
+@dataclass(frozen=True)
+class Row:
+    """The trimmed cells of one row, by column, and the line of the file that it ends on."""
+
+    line: int
+    cells: dict[str, str]
+
+
+def read_table(
+    path: Path, required: Sequence[str], other_names: Mapping[str, Sequence[str]] | None = None
+) -> list[Row]:
+    """Read the table whose header row holds the `required` columns.
+
+    Any usual separator, title lines, empty rows and repeated headers are accepted. Columns are
+    named in lower case with underscores, and one headed by any of a column's `other_names` takes
+    that column's name.
+
+    Raises
+    ------
+    ReadError
+    """
+    with blaming(path):
+        rows = parse_table(read_text(path), required, other_names or {})
+        if rows is None:
+            raise BadContent(
+                f"it has no header row with the columns {', '.join(required)}",
+                "Add one above the data.",
+            )
+        return rows
+
+
+def parse_table(
+    text: str, required: Sequence[str], other_names: Mapping[str, Sequence[str]]
+) -> list[Row] | None:
+    """Do the work of `read_table` on text; None if no row can be the header."""
+    for separator in SEPARATORS:
+        rows = split_rows(text, separator)
+        for _, header in islice(rows, _HEADER_WITHIN_ROWS):
+            columns = _column_names(header, other_names)
+            if set(required) <= set(columns):
+                return _body(rows, header, columns)
+    return None
+
+
+def split_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line number and trimmed cells of each row that is not empty."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if any(trimmed := [cell.strip().strip("\u200b\ufeff") for cell in cells]):
+                yield reader.line_num, trimmed
+    except csv.Error:
+        raise BadContent(f"line {reader.line_num:,} is not CSV", "Check its quotes.") from None
+
+
+def column_name(heading: str) -> str:
+    """Return "nose_tip_x" for "Nose tip X"."""
+    return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
+
+
+def _column_names(header: list[str], other_names: Mapping[str, Sequence[str]]) -> list[str]:
+    columns = [column_name(heading) for heading in header]
+    for name, others in other_names.items():
+        present = [other for other in (name, *others) if other in columns]
+        if present:
+            columns[columns.index(present[0])] = name
+    return columns
+
+
+def _body(
+    rows: Iterator[tuple[int, list[str]]], header: list[str], columns: list[str]
+) -> list[Row]:
+    for place, name in enumerate(columns):
+        if name and name in columns[:place]:
+            raise BadContent(f"two columns are named {name!r}", "Rename or remove one.")
+    table = []
+    for line, cells in rows:
+        if cells == header or (cells[0].startswith("#") and not any(cells[1:])):
+            continue
+        if any(cells[len(columns) :]):
+            raise BadContent(
+                f"line {line:,} has more cells than the header",
+                "Put quotes around cells that hold the separator.",
+            )
+        cells += [""] * (len(columns) - len(cells))
+        table.append(
+            Row(line, {n: _unguarded(c) for n, c in zip(columns, cells, strict=False) if n})
+        )
+    return table
+
+
+def parse_number(cell: str, line: int) -> float:
+    """Read a cell with a decimal point or comma. An empty cell, "NA" or the like gives NaN."""
+    if cell.casefold() in ("", "na", "n/a", "#n/a", "null", "none", "-"):
+        return math.nan
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        cause = f"line {line:,} has {cell[:40]!r} where a number belongs"
+        raise BadContent(cause, "Write plain numbers, without units or thousands marks.") from None
+
+
+def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return CSV. None and NaN become empty cells, and text never becomes a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_guarded, header))
+    writer.writerows(map(_guarded, row) for row in rows)
+    return text.getvalue()
+
+
+def write_table(
+    path: str | os.PathLike[str],
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    overwrite: bool = True,
+) -> None:
+    """Write `table_text` atomically. Pass numbers as numbers: the text "-1" is guarded."""
+    text = table_text(header, rows)
+    # Excel reads UTF-8 only after a byte-order mark, which other programs would rather not see.
+    write_text(path, text if text.isascii() else "\ufeff" + text, overwrite=overwrite)
+
+
+def _guarded(cell: object) -> object:
+    if isinstance(cell, str | os.PathLike):
+        text = str(cell)
+        return "'" + text if _FORMULA.match(text) else text
+    return None if cell != cell else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -1,0 +1,159 @@
+"""Find a scan's pictures, and make them ready to draw."""
+
+from __future__ import annotations
+
+import io
+import math
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from faceviewer.io.limits import MAX_TEXTURE_PIXELS
+from faceviewer.scan import Scan, Texture
+
+ATLAS_SIDE = 4096  # pixels; every graphics driver takes this
+BARE = (200, 200, 200)
+_PICTURE_FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "TGA", "WEBP", "GIF", "SGI")
+
+
+@dataclass(frozen=True, eq=False)
+class Unwrapped:
+    """A scan cut along its seams, so that each vertex has one place in one picture.
+
+    Attributes
+    ----------
+    vertices : ndarray of shape (V,)
+        Indices into the scan's points, and into anything else that is given per point.
+    triangles : ndarray of shape (M, 3)
+        Indices into `vertices`, in the order of the scan's triangles.
+    uv : ndarray of shape (V, 2)
+        From (0, 0) at the bottom left of `image` to (1, 1).
+    image : ndarray of shape (rows, columns, 3)
+        8-bit RGB, top row first.
+    """
+
+    vertices: np.ndarray
+    triangles: np.ndarray
+    uv: np.ndarray
+    image: np.ndarray
+
+
+def find_picture(folder: Path, name: str) -> Path | None:
+    """Find a file that a scan names, though it was written on another machine or in another case.
+
+    Only `folder` and its surroundings are searched: an absolute path could be a network share.
+    """
+    written = PureWindowsPath(name.strip().strip('"'))
+    places = [folder / written.name]
+    if not written.anchor:
+        places.insert(0, folder.joinpath(*written.parts))
+    for place in places:
+        if os.path.isfile(place):  # noqa: PTH113 (never raises)
+            return place
+    for place in places:
+        if os.path.isdir(place.parent) and os.access(place.parent, os.R_OK):  # noqa: PTH112
+            for other in place.parent.iterdir():
+                if other.name.casefold() == place.name.casefold() and other.is_file():
+                    return other
+    return None
+
+
+def make_texture(
+    uv: np.ndarray,
+    corners: np.ndarray,
+    pictures: Sequence[Path | bytes | None],
+    numbers: np.ndarray | int = 0,
+) -> Texture | None:
+    """Make a sound texture. A triangle whose picture is missing or whose indices are wrong is bare."""
+    if len(uv) == 0 or not any(pictures):
+        return None
+    found = {picture: i for i, picture in enumerate(dict.fromkeys(filter(None, pictures)))}
+    renumbered = np.array([found[p] if p else -1 for p in pictures] + [-1], np.int32)
+    numbers = np.asarray(numbers)
+    numbers = renumbered[
+        np.where((numbers >= 0) & (numbers < len(pictures)), numbers, -1).astype(int)
+    ]
+    numbers = np.broadcast_to(numbers, len(corners))
+    if len(corners) and not (corners.min() >= 0 and corners.max() < len(uv)):
+        sound = ((corners >= 0) & (corners < len(uv))).all(axis=1)
+        corners, numbers = np.where(sound[:, None], corners, 0), np.where(sound, numbers, -1)
+    if numbers.max(initial=-1) < 0:
+        return None
+    return Texture(uv, corners.astype(np.int32, copy=False), numbers, tuple(found))
+
+
+def unwrap(scan: Scan) -> Unwrapped | None:
+    """Decode a scan's pictures into one image. None if it has none that can be decoded."""
+    texture = scan.texture
+    if texture is None:
+        return None
+    has_bare = bool((texture.picture_numbers < 0).any())
+    tiles_across = math.ceil(math.sqrt(len(texture.pictures) + has_bare))
+    pictures = [_decode(p, max(ATLAS_SIDE // tiles_across, 1)) for p in texture.pictures]
+    if all(picture is None for picture in pictures):
+        return None
+    image, boxes = _pack(pictures + [None] * has_bare, tiles_across)
+
+    tiles = np.repeat(texture.picture_numbers % len(boxes), 3)
+    points, places = scan.triangles.ravel(), texture.corners.ravel()
+    order = np.lexsort((tiles, points.astype(np.int64) * len(texture.uv) + places))
+    differs = np.ones(len(order), bool)
+    differs[1:] = np.any([np.diff(key[order]) != 0 for key in (points, places, tiles)], axis=0)
+    triangles = np.empty(len(order), np.int32)
+    triangles[order] = np.cumsum(differs) - 1
+    kept = order[differs]
+
+    uv = np.nan_to_num(texture.uv[places[kept]], posinf=0, neginf=0)
+    uv = np.where(np.abs(uv - 0.5) < 0.51, uv.clip(0, 1), uv % 1)
+    box = boxes[tiles[kept]]
+    uv = (box[:, :2] + uv * box[:, 2:]).astype(np.float32)
+    return Unwrapped(points[kept], triangles.reshape(-1, 3), uv, image)
+
+
+def point_colours(scan: Scan) -> np.ndarray | None:
+    """Return 8-bit RGB for each point (N, 3): from the texture, else the scan's own, else None."""
+    mesh = unwrap(scan)
+    if mesh is None:
+        return scan.colours
+    rows, columns = mesh.image.shape[:2]
+    row = ((1 - mesh.uv[:, 1]) * rows).astype(int).clip(0, rows - 1)
+    column = (mesh.uv[:, 0] * columns).astype(int).clip(0, columns - 1)
+    colours = np.full((len(scan.points), 3), BARE, np.uint8)
+    colours[mesh.vertices] = mesh.image[row, column]
+    return colours
+
+
+def _decode(picture: Path | bytes, longest_side: int) -> np.ndarray | None:
+    from PIL import Image
+
+    source = io.BytesIO(picture) if isinstance(picture, bytes) else picture
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            opened = Image.open(source, formats=_PICTURE_FORMATS)
+        with opened as image:
+            if image.width * image.height > MAX_TEXTURE_PIXELS:
+                return None
+            image.thumbnail((longest_side, longest_side))
+            return np.asarray(image.convert("RGB"))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None  # The shape is still worth showing.
+
+
+def _pack(pictures: list[np.ndarray | None], across: int) -> tuple[np.ndarray, np.ndarray]:
+    """Lay pictures out in a grid. Also return each one's left, bottom, width and height in uv."""
+    height, width = np.max([p.shape[:2] for p in pictures if p is not None], axis=0)
+    image = np.full((math.ceil(len(pictures) / across) * height, across * width, 3), BARE, np.uint8)
+    boxes = []
+    for number, picture in enumerate(pictures):
+        top, left = number // across * height, number % across * width
+        if picture is None:
+            boxes.append((left + width / 2, len(image) - top - height / 2, 0, 0))
+        else:
+            rows, columns = picture.shape[:2]
+            image[top : top + rows, left : left + columns] = picture
+            boxes.append((left, len(image) - top - rows, columns, rows))
+    return image, np.array(boxes) / np.tile(image.shape[1::-1], 2)
