@@ -1,0 +1,116 @@
+"""The private, bounded cache of what was computed from scans.
+
+Every file's name starts with the key of its scan, so that a person can be forgotten. As in
+ccache, names are spread over 256 folders, each trimmed on its own, so a write costs the same
+however full the cache is. The cache is a convenience: trouble with it never fails a batch.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from faceviewer.errors import FaceviewerError
+from faceviewer.folders import cache_folder
+
+DEFAULT_LIMIT_MB = 8000
+SHARDS = 256
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Named blobs, of which the least recently used give way. Names start with two hex digits."""
+
+    folder: Path
+    limit_bytes: int
+
+    def has(self, name: str) -> bool:
+        return os.access(self.folder / name[:2] / name, os.R_OK)
+
+    def read(self, name: str) -> bytes | None:
+        path = self.folder / name[:2] / name
+        try:
+            data = path.read_bytes()
+            os.utime(path)
+        except OSError:
+            return None
+        return data
+
+    def write(self, blobs: Mapping[str, bytes]) -> None:
+        with contextlib.suppress(OSError):
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            for name, data in blobs.items():
+                shard = self.folder / name[:2]
+                shard.mkdir(mode=0o700, exist_ok=True)
+                # Not synced to disk, unlike users' files: a cut-off entry is noticed on reading.
+                handle, partial = tempfile.mkstemp(prefix=name, dir=shard)
+                try:
+                    with os.fdopen(handle, "wb") as file:
+                        file.write(data)
+                    Path(partial).replace(shard / name)
+                except OSError:
+                    Path(partial).unlink()
+                    raise
+            for prefix in {name[:2] for name in blobs}:
+                self._trim(self.folder / prefix)
+
+    def _trim(self, shard: Path) -> None:
+        with os.scandir(shard) as listing:
+            files = [(entry.stat(), entry.path) for entry in listing]
+        excess = sum(status.st_size for status, _ in files) - self.limit_bytes // SHARDS
+        for status, path in sorted(files, key=lambda file: file[0].st_mtime_ns):
+            if excess <= 0:
+                break
+            Path(path).unlink(missing_ok=True)
+            excess -= status.st_size
+
+
+def scan_cache() -> Cache | None:
+    """Return this user's cache, or None if it is switched off or has no place to be."""
+    limit = os.environ.get("FACEVIEWER_CACHE_MB", str(DEFAULT_LIMIT_MB)).strip()
+    if not limit.isdecimal():
+        raise FaceviewerError(f"FACEVIEWER_CACHE_MB is {limit!r}, but must be a whole number.")
+    try:
+        return Cache(_folder(), int(limit) * 1_000_000) if int(limit) else None
+    except OSError:
+        return None
+
+
+def forget_scans(keys: Iterable[str]) -> None:
+    """Delete all that is cached of the scans with these keys."""
+    for key in keys:
+        with _deleting():
+            for path in (_folder() / key[:2]).glob(f"{key}*"):
+                path.unlink(missing_ok=True)
+
+
+def cache_bytes() -> int:
+    """Return the size of the cache."""
+    return sum(path.stat().st_size for path in _folder().glob("*/*"))
+
+
+def clear_cache() -> None:
+    """Delete all that is cached of any scan."""
+    with _deleting():
+        shutil.rmtree(_folder())
+
+
+def _folder() -> Path:
+    return cache_folder() / "scans"
+
+
+@contextlib.contextmanager
+def _deleting() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise FaceviewerError(
+            f"{error.filename} could not be deleted from the cache: {error.strerror}."
+        ) from error

@@ -1,0 +1,97 @@
+"""How long work is run: where, who is told of its progress, and how it is stopped."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+from faceviewer.errors import FaceviewerError
+
+REPORT_EVERY_S = 0.05
+REPORTS_BEHIND_AN_ESTIMATE = 200
+
+
+class Cancelled(FaceviewerError):
+    """The work was stopped on request."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one task of a batch has come. `seconds_left` is None until its pace is known."""
+
+    task: str
+    done: int
+    total: int
+    seconds_left: float | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """How to run long work. Every function that takes long accepts one as `batch`.
+
+    Attributes
+    ----------
+    progress
+        Called on the caller's thread, at most 20 times a second. What it raises stops the work.
+    cancel
+        Once set, the work stops promptly and raises `Cancelled`.
+    executor
+        Any executor, such as a cluster's. It is left running. Without one, a few files are done
+        in this process, and more in a pool of `workers` processes (default: one a core).
+    corrections
+        Whether saved manual corrections are used.
+    cache
+        Whether results are read from, and written to, the private cache.
+    """
+
+    progress: Callable[[Progress], object] | None = None
+    cancel: threading.Event | None = None
+    executor: Executor | None = None
+    workers: int | None = None
+    corrections: bool = True
+    cache: bool = True
+
+    def check(self) -> None:
+        """Raise `Cancelled` if the work should stop."""
+        if self.cancel is not None and self.cancel.is_set():
+            raise Cancelled("Cancelled.")
+
+
+DEFAULT_BATCH = Batch()
+
+
+class Meter:
+    """Counts the steps of one task, and reports them with the time left."""
+
+    def __init__(self, batch: Batch, task: str, total: int) -> None:
+        self.batch, self.task, self.total, self.done = batch, task, total, 0
+        self._reported_at = -REPORT_EVERY_S
+        self._recent: deque[tuple[float, int]] = deque(maxlen=REPORTS_BEHIND_AN_ESTIMATE)
+        self.advance(0)
+
+    def advance(self, steps: int = 1) -> None:
+        """Count `steps`. Call it with 0 while waiting, so that a cancel is noticed."""
+        self.batch.check()
+        self.done += steps
+        now = time.monotonic()
+        due = now - self._reported_at >= REPORT_EVERY_S or self.done == self.total
+        if self.batch.progress is None or not self.total or not due:
+            return
+        self._reported_at = now
+        if steps:
+            self._recent.append((now, self.done))
+        self.batch.progress(Progress(self.task, self.done, self.total, self._seconds_left()))
+
+    def restart_clock(self) -> None:
+        """Forget the pace so far, which says nothing of the steps to come."""
+        self._recent.clear()
+
+    def _seconds_left(self) -> float | None:
+        if len(self._recent) < 3:
+            return None
+        (start, done_at_start), (end, done_at_end) = self._recent[0], self._recent[-1]
+        return (self.total - self.done) * (end - start) / (done_at_end - done_at_start)

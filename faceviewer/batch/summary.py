@@ -1,0 +1,166 @@
+"""The few kilobytes that lists, reports and commands need of an analysed scan."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import asdict, dataclass, field, fields
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from faceviewer.packed import pack, unpack
+from faceviewer.problems import Cause, Problem, Stage, Status, overall_status
+from faceviewer.registration.variance import in_crop
+from faceviewer.scan import Scan
+
+if TYPE_CHECKING:
+    from faceviewer.analysis import Analysis
+
+THUMBNAIL_CELLS = 64
+SAMPLE = 20_000  # points behind a raw thumbnail
+PATCH = 200  # points or triangles behind a resolution
+
+
+@dataclass(frozen=True, eq=False)
+class ScanSummary:
+    """One scan in brief. What its analysis did not reach is None.
+
+    Attributes
+    ----------
+    key : str
+        Names the scan by its points; empty if the file could not be read.
+    confidence : float
+        0 (no face) to 1.
+    corrected : bool
+        Whether manual corrections were used.
+    thumbnail_mm : ndarray, at most 64 by 64
+        Depth, row 0 on top, NaN off the face. With no face, the raw scan seen along -z.
+    transform : ndarray of shape (4, 4)
+        From the file's coordinates to the registered frame.
+    landmarks : dict
+        Name to [x, y, z], in the file's coordinates.
+    variance_deg : dict
+        The corrections that the "xz", "yz" and "xy" sweeps pick.
+    keypoints_mm : ndarray of shape (9, 3)
+        In the registered frame, NaN where not found.
+    covariance_mm2 : ndarray of shape (3, 3)
+        Of the registered crop. It gives every variance curve.
+    box_mm, spread_mm : ndarray of shape (3,)
+        The whole scan's bounding box, and its standard deviations along its principal axes.
+    resolution_mm : float
+        Mean edge length of a mesh; distance between neighbours at the nose for a point cloud.
+    """
+
+    key: str
+    problems: tuple[Problem, ...]
+    confidence: float = 0.0
+    corrected: bool = False
+    point_count: int = 0
+    thumbnail_mm: np.ndarray | None = None
+    transform: np.ndarray | None = None
+    landmarks: dict[str, list[float]] = field(default_factory=dict)
+    variance_deg: dict[str, float] | None = None
+    keypoints_mm: np.ndarray = field(default_factory=lambda: np.full((9, 3), np.nan))
+    covariance_mm2: np.ndarray | None = None
+    box_mm: np.ndarray | None = None
+    spread_mm: np.ndarray | None = None
+    resolution_mm: float | None = None
+
+    @property
+    def status(self) -> Status:
+        return overall_status(self.problems)
+
+    @classmethod
+    def of(cls, analysis: Analysis, key: str) -> ScanSummary:
+        """Summarise an analysis of the scan with this key."""
+        scan, registration, sweep = analysis.scan, analysis.registration, analysis.sweep
+        corrected, count = bool(analysis.corrections), len(scan.points)
+        if registration is None:
+            return cls(key, analysis.problems, 0.0, corrected, count, _raw_thumbnail(scan.points))
+
+        scale = registration.mm_per_unit
+        axes = np.array(scan.points.T, float, order="C")
+        crop_mm = registration.points_mm[in_crop(registration.points_mm, analysis.settings)]
+        keypoints_mm = np.full((9, 3), np.nan)
+        for keypoint in analysis.keypoints:
+            if keypoint.position_mm is not None:
+                keypoints_mm[keypoint.number - 1] = keypoint.position_mm
+        depth = analysis.depth
+        return cls(
+            key=key,
+            problems=analysis.problems,
+            confidence=float(registration.confidence.score),
+            corrected=corrected,
+            point_count=count,
+            thumbnail_mm=_raw_thumbnail(scan.points) if depth is None else thumbnail(depth.z_mm),
+            transform=registration.transform,
+            landmarks={name: m.position.tolist() for name, m in registration.landmarks.items()},
+            variance_deg=None if sweep is None else {c.plane: c.picked_deg for c in sweep.curves},
+            keypoints_mm=keypoints_mm,
+            covariance_mm2=np.cov(crop_mm, rowvar=False, bias=True) if len(crop_mm) > 2 else None,
+            box_mm=np.ptp(axes, axis=1) * scale,
+            spread_mm=np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(axes, bias=True)))) * scale,
+            resolution_mm=_resolution(scan, registration.nose_tip) * scale,
+        )
+
+    def to_bytes(self) -> bytes:
+        values = {f.name: getattr(self, f.name) for f in fields(self)}
+        arrays = {name: v for name, v in values.items() if isinstance(v, np.ndarray)}
+        plain = {name: v for name, v in values.items() if name not in arrays}
+        plain["problems"] = [asdict(problem) for problem in self.problems]
+        text = json.dumps(plain, default=lambda number: number.tolist())
+        return pack({**arrays, "plain": np.frombuffer(text.encode(), np.uint8)})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> ScanSummary:
+        arrays = unpack(data)
+        values = json.loads(arrays.pop("plain").tobytes()) | arrays
+        values["problems"] = tuple(
+            Problem(
+                Stage(p["stage"]),
+                Cause(p["cause"]),
+                p["message"],
+                p["advice"],
+                Status(p["severity"]),
+                None if p["where_mm"] is None else tuple(p["where_mm"]),
+                p["keypoint"],
+            )
+            for p in values["problems"]
+        )
+        return cls(**values)
+
+
+def thumbnail(z_mm: np.ndarray) -> np.ndarray:
+    """Shrink a depth image to at most 64 cells a side."""
+    step = math.ceil(max(z_mm.shape) / THUMBNAIL_CELLS)
+    return z_mm[step // 2 :: step, step // 2 :: step].astype(np.float16)
+
+
+def _raw_thumbnail(points: np.ndarray) -> np.ndarray | None:
+    """The nearest point in each cell, scaled as if the scan were as large as a face."""
+    sample = points[:: len(points) // SAMPLE + 1].astype(float)
+    if not len(sample):
+        return None
+    low, high = np.percentile(sample, [0.5, 99.5], axis=0)
+    size = float((high - low)[:2].max())
+    if not 0 < size < np.inf:
+        return None
+    cells = int(np.clip(np.sqrt(len(sample)) / 2, 8, THUMBNAIL_CELLS))
+    x, y, z = np.clip((sample - (low + high) / 2) / size, -0.499, 0.499).T
+    image = np.full((cells, cells), np.nan)
+    np.fmax.at(image, (((0.5 - y) * cells).astype(int), ((x + 0.5) * cells).astype(int)), z * 160)
+    return (image - np.nanmax(image)).astype(np.float16)
+
+
+def _resolution(scan: Scan, nose_tip: np.ndarray) -> float:
+    if len(scan.triangles):
+        # Drawn at random, since a stride could fall in step with the rows of a range image.
+        chosen = np.random.default_rng(0).integers(len(scan.triangles), size=5 * PATCH)
+        corners = scan.points[scan.triangles[chosen]]
+        return float(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).mean())
+    offsets = scan.points - nose_tip
+    order = np.argpartition(np.einsum("ij,ij->i", offsets, offsets), min(PATCH, len(offsets) - 1))
+    patch = np.unique(offsets[order[:PATCH]], axis=0)
+    gaps = np.linalg.norm(patch[:, None] - patch, axis=2)
+    return float(np.median(np.sort(gaps, axis=1)[:, 1])) if len(patch) > 1 else 0.0

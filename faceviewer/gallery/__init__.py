@@ -1,0 +1,5 @@
+"""Enrolled people: the gallery file, enrolment, and galleries made ready to search."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

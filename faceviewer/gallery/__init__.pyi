@@ -1,0 +1,9 @@
+from .enrolment import Enrolment as Enrolment
+from .enrolment import enroll as enroll
+from .file import GalleryFile as GalleryFile
+from .file import StoredScan as StoredScan
+from .members import Entry as Entry
+from .search import OpenGallery as OpenGallery
+from .search import Search as Search
+from .search import identify as identify
+from .search import open_gallery as open_gallery

@@ -1,0 +1,222 @@
+"""People and their scans in one gallery file."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+import sqlite3
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from faceviewer.batch.cache import forget_scans
+from faceviewer.errors import FaceviewerError
+from faceviewer.gallery import database
+from faceviewer.problems import Status
+from faceviewer.settings import PRESETS, Settings
+
+if TYPE_CHECKING:
+    from faceviewer.batch.summary import ScanSummary
+    from faceviewer.face import Face
+
+KINDS_KEPT = 8  # sets of templates, one for each matcher and settings used lately
+MAX_NAME_LENGTH = 200
+
+Change = Literal["added", "updated", "known"]
+
+
+@dataclass(frozen=True)
+class StoredScan:
+    """One enrolled scan. `name` is that of its file; `enrolled_at` is in ISO 8601."""
+
+    id: int
+    subject: str
+    name: str
+    key: str
+    status: Status
+    confidence: float
+    corrected: bool
+    enrolled_at: str
+
+
+@dataclass(frozen=True)
+class NewScan:
+    """A scan to enrol, with its packed face and, by kind, its packed templates."""
+
+    subject: str
+    name: str
+    summary: ScanSummary
+    face: bytes
+    templates: Mapping[str, bytes]
+
+
+class GalleryFile:
+    """A gallery on disk. It holds nothing open, so any thread or process may use it."""
+
+    def __init__(self, path: Path | str, create: bool = False) -> None:
+        self.path = Path(path)
+        database.prepare(self.path, create)
+
+    def scans(self) -> list[StoredScan]:
+        """Return every scan, in the order of enrolment."""
+        with database.transaction(self.path) as db:
+            return _scans(db)
+
+    def people(self) -> dict[str, int]:
+        """Return each person's number of scans, by name."""
+        return dict(sorted(Counter(scan.subject for scan in self.scans()).items()))
+
+    def face(self, scan_id: int, settings: Settings = PRESETS["default"]) -> Face:
+        """Return an enrolled face, as `settings` see it."""
+        from faceviewer.gallery.rebuilding import face_from
+
+        return face_from(self.packed_face(scan_id), settings)
+
+    def rename(self, subject: str, new_name: str, merge: bool = False) -> None:
+        """Rename a person. A name in use is refused, unless the two are to `merge`."""
+        new_name = checked_name(new_name)
+        with database.transaction(self.path, writing=True) as db:
+            people = {scan.subject for scan in _scans(db)}
+            subject = self._known(subject, people)
+            if new_name in people - {subject} and not merge:
+                raise FaceviewerError(
+                    f"{new_name} is already in {self.path}. If the two are one person, merge them."
+                )
+            db.execute("UPDATE scans SET subject = ? WHERE subject = ?", (new_name, subject))
+
+    def move_scan(self, scan_id: int, subject: str) -> None:
+        """Give one scan to another person, new or not."""
+        subject = checked_name(subject)
+        with database.transaction(self.path, writing=True) as db:
+            self._by_id([scan_id], _scans(db))
+            db.execute("UPDATE scans SET subject = ? WHERE id = ?", (subject, scan_id))
+
+    def remove_person(self, *subjects: str) -> int:
+        """Erase people from the file and the cache. Return how many scans they had."""
+
+        def theirs(scans: list[StoredScan]) -> list[StoredScan]:
+            people = {scan.subject for scan in scans}
+            names = {self._known(subject, people) for subject in subjects}
+            return [scan for scan in scans if scan.subject in names]
+
+        return self._remove(theirs)
+
+    def remove_scans(self, scan_ids: Iterable[int]) -> int:
+        """Erase scans from the file and the cache. Return how many."""
+        return self._remove(lambda scans: self._by_id(scan_ids, scans))
+
+    def add(self, scans: Sequence[NewScan]) -> list[tuple[Change, str]]:
+        """Store scans, all or none. Return what each changed, and whom it is enrolled as."""
+        with database.transaction(self.path, writing=True) as db:
+            return [_add(db, scan) for scan in scans]
+
+    def packed_face(self, scan_id: int) -> bytes:
+        with database.transaction(self.path) as db:
+            row = db.execute("SELECT data FROM faces WHERE scan = ?", (scan_id,)).fetchone()
+        if row is None:
+            raise FaceviewerError(f"Scan {scan_id} is no longer in {self.path}.")
+        return row[0]
+
+    def packed_templates(self, kind: str) -> list[tuple[StoredScan, bytes | None]]:
+        """Return every scan with its template of this kind, if it has one. Reads no face."""
+        with database.transaction(self.path) as db:
+            stored = dict(db.execute("SELECT scan, data FROM templates WHERE kind = ?", (kind,)))
+            return [(scan, stored.get(scan.id)) for scan in _scans(db)]
+
+    def keep_templates(self, kind: str, templates: Mapping[int, bytes]) -> None:
+        """Store templates by scan id, for those scans that are still enrolled."""
+        with database.transaction(self.path, writing=True) as db:
+            db.executemany(
+                "INSERT OR REPLACE INTO templates SELECT id, ?, ? FROM scans WHERE id = ?",
+                [(kind, data, scan_id) for scan_id, data in templates.items()],
+            )
+            db.execute(
+                """DELETE FROM templates WHERE kind IN (SELECT kind FROM templates
+                   GROUP BY kind ORDER BY max(rowid) DESC LIMIT -1 OFFSET ?)""",
+                (KINDS_KEPT,),
+            )
+
+    def _remove(self, choose: Callable[[list[StoredScan]], list[StoredScan]]) -> int:
+        with database.transaction(self.path, writing=True) as db:
+            chosen = choose(_scans(db))
+            db.executemany("DELETE FROM scans WHERE id = ?", [(scan.id,) for scan in chosen])
+            # Before the commit: should this fail, the keys are still there for another try.
+            forget_scans(scan.key for scan in chosen)
+        # The rows are already overwritten, so a disk too full to compact on is no failure.
+        with contextlib.suppress(FaceviewerError):
+            database.compact(self.path)
+        return len(chosen)
+
+    def _known(self, subject: str, people: set[str]) -> str:
+        name = _tidied(subject)
+        if name not in people:
+            close = difflib.get_close_matches(name, people, n=1)
+            hint = f" Did you mean {close[0]}?" if close else ""
+            raise FaceviewerError(f"Nobody in {self.path} is called {name}.{hint}")
+        return name
+
+    def _by_id(self, scan_ids: Iterable[int], scans: list[StoredScan]) -> list[StoredScan]:
+        wanted = set(scan_ids)
+        if unknown := wanted - {scan.id for scan in scans}:
+            raise FaceviewerError(f"{self.path} has no scan {min(unknown)}.")
+        return [scan for scan in scans if scan.id in wanted]
+
+
+def checked_name(name: str) -> str:
+    """Return a person's name as it is stored, or refuse it."""
+    name = _tidied(name)
+    has_control = any(unicodedata.category(letter) == "Cc" for letter in name)
+    if has_control or not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise FaceviewerError(
+            f"{name[:40]!r} cannot be a name. Use 1 to {MAX_NAME_LENGTH} characters on one line."
+        )
+    return name
+
+
+def _tidied(text: str) -> str:
+    # macOS spells accents in file names differently from a keyboard.
+    return unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode()).strip()
+
+
+def _scans(db: sqlite3.Connection) -> list[StoredScan]:
+    rows = db.execute(
+        """SELECT id, subject, name, key, status, confidence, corrected, enrolled_at
+           FROM scans ORDER BY id"""
+    )
+    return [
+        StoredScan(number, subject, name, key, Status(status), confidence, bool(corrected), at)
+        for number, subject, name, key, status, confidence, corrected, at in rows
+    ]
+
+
+def _add(db: sqlite3.Connection, scan: NewScan) -> tuple[Change, str]:
+    summary, subject = scan.summary, checked_name(scan.subject)
+    change: Change = "added"
+    known = db.execute(
+        """SELECT id, subject, data = ? FROM scans JOIN faces ON scan = id
+           WHERE key = ?""",
+        (scan.face, summary.key),
+    ).fetchone()
+    if known:
+        old_id, enrolled_as, unchanged = known
+        if unchanged or enrolled_as != subject or not summary.corrected:
+            return "known", enrolled_as
+        # It gets a new id, so that a template still being built from the old face is not kept.
+        db.execute("DELETE FROM scans WHERE id = ?", (old_id,))
+        change = "updated"
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    quality = (summary.status.value, summary.confidence, summary.corrected)
+    scan_id = db.execute(
+        "INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        (subject, _tidied(scan.name), summary.key, *quality, now),
+    ).lastrowid
+    db.execute("INSERT INTO faces VALUES (?, ?)", (scan_id, scan.face))
+    db.executemany(
+        "INSERT INTO templates VALUES (?, ?, ?)",
+        [(scan_id, kind, data) for kind, data in scan.templates.items()],
+    )
+    return change, subject
