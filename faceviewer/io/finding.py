@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from faceviewer.io.reading import READERS, suffix_of
+from faceviewer.io.reading import is_scan
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -57,7 +57,7 @@ def _walk(root: Path) -> Iterator[Path]:
         folders[:] = sorted(filter(_is_visible, folders), key=natural_order)
         for name in sorted(filter(_is_visible, names), key=natural_order):
             path = Path(folder, name)
-            if suffix_of(path) in READERS:
+            if is_scan(path):
                 yield path
 
 

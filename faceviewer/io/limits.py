@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import stat
 from pathlib import Path
+
+from isal import igzip, isal_zlib
 
 from faceviewer.io.failures import BadContent, cut_short
 
@@ -23,6 +26,12 @@ def check_count(count: int, what: str = "points", limit: int = MAX_POINTS) -> No
         raise BadContent(f"it claims {count:,} {what}")
     if count > limit:
         raise BadContent(f"it claims {count:,} {what}, past the limit of {limit:,}", MAKE_SMALLER)
+
+
+def check_unpacked(size: int, limit: int = MAX_UNPACKED_BYTES) -> None:
+    if size > limit:
+        cause = f"it unpacks to more than the limit of {limit / 1e6:,.0f} MB"
+        raise BadContent(cause, "If it is a real scan, save it without compression.")
 
 
 def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
@@ -46,31 +55,13 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     return data
 
 
-def read_text(path: Path) -> str:
-    """Return the text of a manifest, a landmark file or the like."""
-    try:
-        return read_bytes(path, MAX_SIDE_FILE_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise not_utf8() from None
-
-
-def not_utf8() -> BadContent:
-    return BadContent("it is not UTF-8 text", 'Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).')
-
-
 def _unpack(data: bytes, limit: int) -> bytes:
-    import io
-
-    from isal import igzip, isal_zlib
-
     pieces, size = [], 0
     try:
         with igzip.open(io.BytesIO(data)) as stream:
             while piece := stream.read(1 << 24):
                 size += len(piece)
-                if size > limit:
-                    cause = f"it unpacks to more than the limit of {limit / 1e6:,.0f} MB"
-                    raise BadContent(cause, "If it is a real scan, unpack it first.")
+                check_unpacked(size, limit)
                 pieces.append(piece)
     except EOFError:
         raise cut_short() from None

@@ -24,11 +24,9 @@ def make_scan(
     check_count(len(points))
     if triangles is None or len(triangles) == 0:
         triangles, texture = np.empty((0, 3), np.int32), None
-    elif not (triangles.min() >= 0 and triangles.max() < len(points)):
-        raise BadContent(f"a face uses a vertex that is not among its {len(points):,}")
+    check_indices(triangles, len(points))
     check_count(len(triangles), "triangles", MAX_TRIANGLES)
-    with np.errstate(invalid="ignore", over="ignore"):
-        points = np.require(points, np.float64, "CAWE")
+    points = np.require(points, np.float64, "CAWE")
     triangles = np.require(triangles, np.int32, "CAWE")
     colours = None if colours is None or len(colours) != len(points) else as_bytes(colours)
 
@@ -45,11 +43,15 @@ def make_scan(
     return Scan(points, triangles, colours, units, texture=texture)
 
 
+def check_indices(indices: np.ndarray, count: int) -> None:
+    if indices.size and not (indices.min() >= 0 and indices.max() < count):
+        raise BadContent(f"a face uses a vertex that is not among its {count:,}")
+
+
 def as_bytes(colours: np.ndarray) -> np.ndarray:
     """Turn colours that run to 1, 255 or 65535 into 8-bit RGB."""
     if colours.dtype != np.uint8:
-        with np.errstate(invalid="ignore"):
-            colours = np.nan_to_num(colours.astype(float)).clip(0, 65535)
+        colours = np.nan_to_num(colours.astype(float)).clip(0, 65535)
         top = colours.max(initial=0)
         colours = np.rint(colours * (255 if top <= 1.001 else 1 if top <= 255 else 1 / 257))
     return np.ascontiguousarray(colours[:, :3], np.uint8)
@@ -79,6 +81,14 @@ def fan(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.stack([corners[first], corners[second], corners[second + 1]], axis=1)
 
 
+def unstrip(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Cut triangle strips, given as `fan` takes polygons, into triangles that wind alike."""
+    counts = triangle_counts(sizes)
+    places = places_within(counts)
+    first, odd = np.repeat(np.cumsum(sizes) - sizes, counts) + places, places % 2
+    return np.stack([corners[first + odd], corners[first + 1 - odd], corners[first + 2]], axis=1)
+
+
 def triangle_counts(sizes: np.ndarray) -> np.ndarray:
     return np.maximum(sizes.astype(np.int64) - 2, 0)
 
@@ -86,3 +96,20 @@ def triangle_counts(sizes: np.ndarray) -> np.ndarray:
 def places_within(sizes: np.ndarray) -> np.ndarray:
     """Count from 0 within each run: sizes 2 and 3 give 0 1 0 1 2."""
     return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
+def colours_among(extra: np.ndarray) -> np.ndarray | None:
+    """Pick colours from the unnamed columns (N, K) after x, y and z. Normals go below zero."""
+    for start in (0, 3) if extra.shape[1] >= 6 else (extra.shape[1] - 3,):
+        three = extra[:, start : start + 3]
+        if start >= 0 and three.size and three.min() >= 0:
+            return three
+    return None
+
+
+def sizes_between(offsets: np.ndarray, total: int) -> np.ndarray:
+    """Turn the P + 1 offsets of polygons among `total` corners into their P sizes."""
+    sizes = np.diff(offsets.astype(np.int64))
+    if sizes.min(initial=0) < 0 or sizes.max(initial=0) > total or sizes.sum() != total:
+        raise BadContent("its faces do not add up to its corners")
+    return sizes

@@ -16,8 +16,9 @@ from faceviewer.io.limits import (
     read_bytes,
 )
 from faceviewer.io.meshes import make_scan
-from faceviewer.io.parsing import as_text, line_at, obj_statements
-from faceviewer.io.textures import find_picture, make_texture
+from faceviewer.io.parsing import obj_statements
+from faceviewer.io.text import as_text, line_at
+from faceviewer.io.textures import find_beside, make_texture
 from faceviewer.scan import Scan
 
 _MAX_MATERIAL_LINES = 1_000_000
@@ -67,7 +68,7 @@ def _pictures(
                 starts.append(triangles_so_far)
     picture_of: dict[str, Path | None] = {}
     for name in list(libraries)[:_MAX_LIBRARIES]:
-        if library := find_picture(path.parent, name):
+        if library := find_beside(path.parent, name):
             picture_of |= _read_library(library)
     if len(materials) == 1:
         picture_of[""] = next(iter(picture_of.values()), None)
@@ -85,7 +86,7 @@ def _read_library(path: Path) -> dict[str, Path | None]:
         if keyword.lower() == b"newmtl":
             material = _name(value)
         else:
-            picture_of[material] = find_picture(path.parent, _MAP_OPTION.sub("", _name(value)))
+            picture_of[material] = find_beside(path.parent, _MAP_OPTION.sub("", _name(value)))
     return picture_of
 
 

@@ -6,13 +6,13 @@ parser lives here.
 
 from __future__ import annotations
 
-import codecs
-
 import numpy as np
 from numba import njit
 
 from faceviewer.io.failures import BadContent, cut_short
-from faceviewer.io.limits import MAX_POINTS, not_utf8
+from faceviewer.io.limits import MAX_POINTS
+from faceviewer.io.meshes import places_within
+from faceviewer.io.text import line_at
 
 _compiled = njit(cache=True, nogil=True)
 _inlined = njit(cache=True, nogil=True, inline="always")
@@ -20,44 +20,26 @@ _inlined = njit(cache=True, nogil=True, inline="always")
 _POWERS = 10.0 ** np.arange(309)
 _LF, _CR, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _NINE = b"\n\r #+,-./09"
 _BACKSLASH, _LOWER, _E, _F, _I, _M, _N, _T, _U, _V = b"\\ efimntuv"
+_TAB, _QUOTE = b'\t"'
 _VERTEX = np.frombuffer(b"vertex", np.uint8)
 
 
-def as_text(data: bytes) -> bytes:
-    """Prepare text for the loops below, which rely on a line end to stop them."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise not_utf8()
-    data = data.removeprefix(codecs.BOM_UTF8)
-    return data if data.endswith(b"\n") else data + b"\n"
-
-
-def line_at(text: bytes, position: int) -> str:
-    """Name and quote the line that holds a byte, for a message."""
-    start = max(text.rfind(b"\n", 0, position), text.rfind(b"\r", 0, position)) + 1
-    number = 1 + (text.count(b"\n", 0, start) or text.count(b"\r", 0, start))
-    start = max(start, position - 40)
-    quoted = text[start : start + 60].splitlines()[0].decode(errors="replace").strip()
-    return f"line {number:,} ({quoted!r})"
-
-
-def read_numbers(
-    text: bytes, start: int = 0, end: int | None = None, *, commas_separate: bool = False
-) -> np.ndarray:
-    """Return all the numbers in a stretch of `as_text` output; "#" starts a comment.
-
-    A comma is a decimal mark unless `commas_separate`.
-    """
-    end = len(text) if end is None else end
-    numbers, stop = leading_numbers(text, start, (end - start + 1) // 2, commas_separate)
-    if stop < end:
-        raise BadContent(f"{line_at(text, stop)} holds something other than numbers")
+def read_numbers(text: bytes, start: int = 0, most: int | None = None) -> np.ndarray:
+    """Return the numbers from `start` to the end of `as_text` output; "#" starts a comment."""
+    numbers, stop = leading_numbers(text, start, len(text) if most is None else most)
+    if stop < len(text):
+        wrong = "more numbers than it should" if len(numbers) == most else "something else"
+        raise BadContent(f"where numbers belong, {line_at(text, stop)} holds {wrong}")
     return numbers
 
 
 def leading_numbers(
     text: bytes, start: int, most: int, commas_separate: bool = False
 ) -> tuple[np.ndarray, int]:
-    """Return up to `most` numbers from `start` on, and where the next thing begins."""
+    """Return up to `most` numbers from `start` on, and where the next thing begins.
+
+    A comma is a decimal mark unless `commas_separate`.
+    """
     assert text.endswith(b"\n")
     numbers = np.empty(min(most, (len(text) - start + 1) // 2, 20 * MAX_POINTS))
     count, stop = _fill(np.frombuffer(text, np.uint8), start, numbers, commas_separate)
@@ -279,6 +261,68 @@ def _obj_index(text: np.ndarray, i: int, count: int) -> tuple[int, int]:
     return count - value if backwards else value - 1, i
 
 
+@_compiled
+def point_rows(
+    text: np.ndarray, i: int, separator: int, mark: int, slots: np.ndarray, out: np.ndarray
+) -> tuple[int, int]:
+    """Fill `out` from delimited lines; return the rows filled and the start of a line that is odd.
+
+    `slots` gives each cell's column in `out`, or -1. A `separator` of a space means any blanks.
+    """
+    rows = 0
+    while i < len(text):
+        line, cell, found, needed = i, 0, 0, 0
+        if rows == len(out):
+            return rows, line
+        out[rows] = np.nan
+        while True:
+            i = _skip_padding(text, i, separator)
+            if _ends_line(_byte(text, i)) or (cell == 0 and _byte(text, i) == _HASH):
+                break
+            quoted = _byte(text, i) == _QUOTE
+            if quoted:
+                i = _skip_padding(text, i + 1, separator)
+            empty = _byte(text, i) == (_QUOTE if quoted else separator)
+            if cell >= len(slots) and not empty:
+                return rows, line
+            if not empty and slots[cell] >= 0:
+                own_mark = _POINT if mark == separator and not quoted else mark
+                out[rows, slots[cell]], i = _number(text, i, own_mark)
+                if i < 0:
+                    return rows, line
+                found, needed = found + 1, needed + (slots[cell] < 3)
+            elif not empty:
+                found += 1
+                while not _ends_cell(_byte(text, i), _QUOTE if quoted else separator):
+                    i += 1
+            if quoted and _byte(text, i) == _QUOTE:
+                i += 1
+            end, i = i, _skip_padding(text, i, separator)
+            if _byte(text, i) == separator:
+                i += 1
+            elif not (_ends_line(_byte(text, i)) or (separator == _SPACE and i > end)):
+                return rows, line
+            cell += 1
+        if needed == 3:
+            rows += 1
+        elif found and (separator == _SPACE or cell + 1 < len(slots)):
+            return rows, line
+        i = _line_end(text, i) + 1
+    return rows, len(text)
+
+
+@_inlined
+def _skip_padding(text: np.ndarray, i: int, separator: int) -> int:
+    while _byte(text, i) == _SPACE or (_byte(text, i) == _TAB and separator != _TAB):
+        i += 1
+    return i
+
+
+@_inlined
+def _ends_cell(byte: int, separator: int) -> bool:
+    return byte == separator or _ends_line(byte) or (separator == _SPACE and byte == _TAB)
+
+
 def walk_rows(
     data: np.ndarray, start: int, rows: int, layout: list[tuple[int, int]], big_endian: bool = False
 ) -> tuple[np.ndarray, np.ndarray, int]:
@@ -302,6 +346,16 @@ def walk_rows(
     if end < 0:
         raise cut_short()
     return starts, counts, end
+
+
+def read_polygons(
+    numbers: np.ndarray, count: int, trailing: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Split rows of "size, corners, `trailing` other numbers" into corners and sizes."""
+    if len(numbers) == count * (4 + trailing) and (numbers[:: 4 + trailing] == 3).all():
+        return numbers.reshape(count, 4 + trailing)[:, 1:4].ravel(), np.full(count, 3)
+    starts, sizes, _ = walk_rows(numbers.astype(float), 0, count, [(1, 1), (0, trailing)])
+    return numbers[np.repeat(starts[0], sizes[0]) + places_within(sizes[0])], sizes[0]
 
 
 @_compiled

@@ -12,7 +12,7 @@ from faceviewer.io.atomic import write_bytes
 from faceviewer.io.failures import BadContent, cut_short, not_a
 from faceviewer.io.limits import MAX_POINTS, MAX_TRIANGLES, check_count, read_bytes
 from faceviewer.io.meshes import fan, make_scan, places_within, triangle_counts
-from faceviewer.io.textures import find_picture, make_texture
+from faceviewer.io.textures import find_beside, make_texture
 from faceviewer.scan import Scan, Texture
 
 _TYPES = {
@@ -72,7 +72,7 @@ def read(path: Path) -> Scan:
     if key not in face.list_sizes:
         return make_scan(points, colours=colours)
     triangles = fan(face.values[key], face.list_sizes[key])
-    files = [find_picture(path.parent, name) for name in pictures]
+    files = [find_beside(path.parent, name) for name in pictures]
     texture = _texture(vertex, face, face.list_sizes[key], triangles, files) if files else None
     return make_scan(points, triangles, colours, texture)
 

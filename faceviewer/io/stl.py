@@ -11,7 +11,8 @@ from numba import njit
 from faceviewer.io.failures import BadContent, cut_short, not_a
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
 from faceviewer.io.meshes import make_scan
-from faceviewer.io.parsing import as_text, line_at, stl_corners
+from faceviewer.io.parsing import stl_corners
+from faceviewer.io.text import as_text, line_at
 from faceviewer.scan import Scan
 
 _HEADER_BYTES = 84

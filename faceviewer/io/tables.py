@@ -14,7 +14,7 @@ from pathlib import Path
 
 from faceviewer.io.atomic import write_text
 from faceviewer.io.failures import BadContent, blaming
-from faceviewer.io.limits import read_text
+from faceviewer.io.text import read_text
 
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50

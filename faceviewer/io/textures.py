@@ -42,7 +42,7 @@ class Unwrapped:
     image: np.ndarray
 
 
-def find_picture(folder: Path, name: str) -> Path | None:
+def find_beside(folder: Path, name: str) -> Path | None:
     """Find a file that a scan names, though it was written on another machine or in another case.
 
     Only `folder` and its surroundings are searched: an absolute path could be a network share.

@@ -1,0 +1,133 @@
+"""Work out, from its first lines, how a list of points is laid out."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from faceviewer.io.failures import BadContent
+from faceviewer.io.tables import SEPARATORS, column_name
+
+FEWEST_POINTS = 1000  # In a folder, a shorter list is taken for landmarks or a curve.
+_SAMPLE_BYTES = 1 << 16
+_SAMPLE_LINES = 200
+_NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.I | re.A)
+_UNIT = r"(?:_(?:mm|cm|m|coord|coordinate|pos|position))*"
+_PREFIX = r"(?:(?:pos|position|point|coord|coordinate|vertex)_?|p|v)?"
+_COLOUR_NAMES = (("r", "red", "rf"), ("g", "green", "gf"), ("b", "blue", "bf"))
+
+
+@dataclass(frozen=True)
+class PointLayout:
+    """Where the points are.
+
+    Attributes
+    ----------
+    start : int
+        The place of the first row of data.
+    separator : str
+        A space stands for any run of blanks.
+    columns : tuple of int
+        Those of x, y and z, then of any that may be colours, among the `width` cells of a row.
+    header : tuple of str
+        The columns' names, if the file gives them.
+    """
+
+    start: int
+    separator: str
+    decimal_comma: bool
+    width: int
+    columns: tuple[int, ...]
+    header: tuple[str, ...]
+
+
+def find_layout(text: bytes) -> PointLayout:
+    # Only ASCII matters here, and Latin-1 keeps one character for each byte.
+    lines = [line.decode("latin-1") for line in text[:_SAMPLE_BYTES].splitlines(keepends=True)]
+    lines = (lines[:-1] if len(text) > _SAMPLE_BYTES else lines)[:_SAMPLE_LINES]
+    # The comma comes after the others, since it may be a decimal mark.
+    for separator in SEPARATORS.replace(",", "") + " ,":
+        rows = [_cells(line, separator) for line in lines]
+        data = {i: row for i, row in enumerate(rows) if _is_data(row)}
+        if data and 2 * len(data) >= sum(map(any, rows[min(data) :])):
+            break
+    else:
+        raise BadContent(
+            "it has no rows of x, y and z", "Save one point a line, as three plain numbers."
+        )
+    width = Counter(map(len, data.values())).most_common(1)[0][0]
+    first = min(data)
+    header = _header(rows[:first], width, separator)
+    sample = [row for row in data.values() if len(row) == width]
+    columns = _named_columns(header) or _guessed_columns(sample)
+    numbers = "".join(row[c] for row in sample for c in columns[:3] if c < width)
+    if separator == "," and _are_split_decimals(sample, header):
+        raise BadContent(
+            "commas seem to be both its decimal mark and its separator",
+            "Save it with semicolons or decimal points, or name every column in a header.",
+        )
+    return PointLayout(
+        start=sum(map(len, lines[:first])),
+        separator=separator,
+        decimal_comma="," in numbers and "." not in numbers,
+        width=max(width, len(header)),
+        columns=columns,
+        header=header,
+    )
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return [cell.strip('"') for cell in line.split()]
+    row = next(csv.reader([line.rstrip()], delimiter=separator, skipinitialspace=True), [])
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _is_data(row: list[str]) -> bool:
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
+    return (
+        numbers >= 3 and not row[0].startswith(("#", "//")) and 2 * numbers >= sum(map(bool, row))
+    )
+
+
+def _header(rows: list[list[str]], width: int, separator: str) -> tuple[str, ...]:
+    """Return the last row above the data that names x, y and z, or else is as wide as the data."""
+    names = [tuple(map(column_name, row)) for row in rows[::-1]]
+    if separator == " ":  # A comment mark or a unit is no column.
+        names = [tuple(n for n in row if n not in ("", "mm", "cm", "m")) for row in names]
+    return next(filter(_named_columns, names), next((n for n in names if len(n) == width), ()))
+
+
+def _named_columns(header: tuple[str, ...]) -> tuple[int, ...]:
+    def find(pattern: str) -> list[int]:
+        return [i for i, name in enumerate(header) if re.fullmatch(pattern, name)][:1]
+
+    xyz = [i for k, a in enumerate("xyz") for i in find(f"{_PREFIX}{a}{_UNIT}|points_{k}")]
+    rgb = [i for names in _COLOUR_NAMES for i in find("|".join(names))]
+    return tuple(xyz + rgb if len(rgb) == 3 else xyz) if len(xyz) == 3 else ()
+
+
+def _guessed_columns(sample: list[list[str]]) -> tuple[int, ...]:
+    cells = list(zip(*sample, strict=True))
+    numeric = [i for i, c in enumerate(cells) if 2 * sum(map(_is_number, c)) > len(c)]
+    if len(numeric) < 3:
+        raise BadContent("its columns are unclear", "Add a header that names x, y and z.")
+    counted = [int(cell) if cell.isascii() and cell.isdigit() else -1 for cell in cells[numeric[0]]]
+    is_row_number = len(counted) > 2 and all(map(int.__lt__, counted, counted[1:]))
+    return tuple(numeric[1:10] if is_row_number and len(numeric) > 3 else numeric[:9])
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _are_split_decimals(sample: list[list[str]], header: tuple[str, ...]) -> bool:
+    """ "1,5,2,25,3,0" could be three numbers or six."""
+    if len(header) >= len(sample[0]) or len(sample[0]) < (4 if header else 6):
+        return False
+    return all(re.fullmatch(r"-?\d+", cell) for row in sample for cell in row)
