@@ -74,7 +74,7 @@ def _load(path: Path) -> dict[str, np.ndarray]:
 
 
 def _load_archive(path: Path) -> dict[str, np.ndarray]:
-    with np.load(path) as archive:
+    with path.open("rb") as file, np.load(file) as archive:
         check_unpacked(sum(member.file_size for member in archive.zip.infolist()))
         stored = {name.casefold(): name for name in archive.files}
         if len(stored) == 1:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from faceviewer.io.meshes import NO_MEASUREMENT, make_scan
+from faceviewer.io.meshes import NO_MEASUREMENT, make_scan, owned
 from faceviewer.io.textures import make_texture
 from faceviewer.scan import Scan, Units
 
@@ -36,8 +36,8 @@ def grid_scan(
         covers the grid cell for cell.
     """
     rows, columns = xyz.shape[1:]
-    valid = np.ones((rows, columns), bool) if valid is None else np.require(valid, bool, "CW")
-    points, numbers = _gather(np.require(xyz, np.float64, "CAW"), valid)
+    valid = np.ones((rows, columns), bool) if valid is None else owned(valid, bool)
+    points, numbers = _gather(owned(xyz, np.float64), valid)
     triangles = _join(points, numbers, LONGEST_EDGE * _typical_step(points, numbers))
     texture = None
     if picture is not None:

@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import os
-import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from faceviewer.errors import FaceviewerError
+from faceviewer.io.databases import Capture, Database, recognise
 from faceviewer.io.finding import Paths, as_paths, identity_of, scans_with_roots
-from faceviewer.io.labels import ROLE_WORDS, Grouping, LabelledScan, Role
+from faceviewer.io.folder_subjects import folder_role, folder_subjects
+from faceviewer.io.labels import Grouping, LabelledScan
 from faceviewer.io.manifest import read_manifest
-from faceviewer.io.reading import stem_of
+from faceviewer.io.reading import suffix_of
+from faceviewer.io.splits import database_of, follow
 
 __all__ = ["Grouping", "LabelledScan", "group_scans"]
 
-# Names that describe a capture, which many people's scans share.
-_NAMES_NOBODY = re.compile(
-    r"(neutral|frontal|front|smile|laugh|profile|expression)[-_ ]?\d*|scan|mesh|model|face|head",
-    re.IGNORECASE,
-)
+_NATIVE = (".abs", ".bnt", ".wrl", ".png")  # as the databases are published
 
 
 def group_scans(
@@ -32,7 +29,8 @@ def group_scans(
     A scan's subject is `subject`, else its row's in `manifest`, else the one in a known database's
     file name, else its folder; a file loose in a given folder is its own subject. A manifest also
     selects: scans that it does not list are left out. With no `paths`, all that it lists are taken.
-    A folder named gallery, probes or training gives a role to scans that have none.
+    A folder named gallery, probes or training gives a role to scans that have none; without such
+    folders, a known database gets the roles of its usual split.
 
     Raises
     ------
@@ -41,10 +39,7 @@ def group_scans(
     """
     given = as_paths(paths)
     roots = scans_with_roots(given)
-    if manifest is None:
-        grouping = _by_name(roots)
-    else:
-        grouping = _by_manifest(Path(manifest), given, roots)
+    grouping = _by_name(roots) if manifest is None else _by_manifest(Path(manifest), given, roots)
     if subject is not None:
         everyone = [scan.path for scan in grouping.scans]
         grouping = replace(grouping.with_subject(everyone, subject), scheme="given subject")
@@ -57,8 +52,8 @@ def _by_manifest(manifest: Path, given: list[Path], roots: dict[Path, Path]) -> 
     found = {identity_of(path): path for path in roots}
     inside = tuple(os.path.normcase(folder.resolve()) + os.sep for folder in folders)
     by_name = defaultdict(list)
-    for path in roots:
-        by_name[path.name].append(path)
+    for file in roots:
+        by_name[file.name].append(file)
 
     scans = []
     for scan in listed:
@@ -69,7 +64,7 @@ def _by_manifest(manifest: Path, given: list[Path], roots: dict[Path, Path]) -> 
         # A listed file that is missing stays in, to be reported as a failure.
         if path or not given or identity_of(scan.path).startswith(inside):
             path = path or scan.path
-            role = scan.role or _role(path, roots.get(path, manifest.parent))
+            role = scan.role or folder_role(path, roots.get(path, manifest.parent))
             scans.append(replace(scan, path=path, role=role))
     taken = {scan.path for scan in scans}
     unlisted = [path for path in roots if path not in taken]
@@ -82,9 +77,47 @@ def _by_manifest(manifest: Path, given: list[Path], roots: dict[Path, Path]) -> 
 
 
 def _by_name(roots: dict[Path, Path]) -> Grouping:
-    subjects = _folder_subjects(roots)
-    scans = (LabelledScan(path, subjects[path], _role(path, root)) for path, root in roots.items())
-    return Grouping(tuple(scans), "folders")
+    known = {path: found for path in roots if (found := recognise(path))}
+    subjects = folder_subjects({path: root for path, root in roots.items() if path not in known})
+    schemes = list(dict.fromkeys(database.name for database, _ in known.values()))
+    for path, (database, capture) in known.items():
+        # CASIA's 001 is not Texas's 001.
+        subjects[path] = f"{database.name} " * (len(schemes) > 1) + capture.subject
+    twins = _other_meshes(known)
+    scans = tuple(
+        LabelledScan(
+            path,
+            subjects[path],
+            folder_role(path, root),
+            known[path][1].conditions if path in known else {},
+        )
+        for path, root in roots.items()
+        if path not in twins
+    )
+    scheme = " and ".join(schemes + ["folders"] * (len(known) < len(roots) or not roots))
+    notes = _left_out(list(twins), "as another mesh of the same capture is used")
+    return _with_usual_roles(Grouping(scans, scheme, notes))
+
+
+def _other_meshes(known: dict[Path, tuple[Database, Capture]]) -> dict[Path, None]:
+    """Pick one file name for each capture, lest a probe match its own twin; return the others."""
+    meshes = defaultdict(list)
+    for path, (database, capture) in known.items():
+        meshes[database.name, capture.subject, capture.code].append(path)
+    others: dict[Path, None] = {}
+    for paths in meshes.values():
+        best = min(paths, key=lambda p: (known[p][1].second_best, suffix_of(p) not in _NATIVE))
+        others |= {path: None for path in paths if path.name != best.name}
+    return others
+
+
+def _with_usual_roles(grouping: Grouping) -> Grouping:
+    found = database_of(grouping)
+    if found is None or any(scan.role for scan in grouping.scans):
+        return grouping
+    database, captures = found
+    split = {scan.path: scan for scan in follow(database.protocols[0], grouping, captures).scans}
+    return replace(grouping, scans=tuple(split.get(scan.path, scan) for scan in grouping.scans))
 
 
 def _left_out(paths: list[Path], why: str) -> tuple[str, ...]:
@@ -92,41 +125,3 @@ def _left_out(paths: list[Path], why: str) -> tuple[str, ...]:
         return ()
     others = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
     return (f"Left out, {why}: {paths[0]}{others}.",)
-
-
-def _folders_below(path: Path, root: Path) -> tuple[str, ...]:
-    return path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
-
-
-def _role(path: Path, root: Path) -> Role | None:
-    names = (root.name, *_folders_below(path, root))
-    return next((ROLE_WORDS[n.casefold()] for n in names[::-1] if n.casefold() in ROLE_WORDS), None)
-
-
-def _folder_subjects(roots: dict[Path, Path]) -> dict[Path, str]:
-    """Name each scan's subject by the end of its trail, and by more of it where two trails meet."""
-    trails = {path: _trail(path, root) for path, root in roots.items()}
-    by_end = defaultdict(set)
-    for trail, shortest in trails.values():
-        by_end[trail[-shortest:]].add(trail)
-    names = {}
-    for end, meeting in by_end.items():
-        size = len(end)
-        while len({trail[-size:] for trail in meeting}) < len(meeting):
-            size += 1
-        names |= {(trail, len(end)): "/".join(trail[-size:]) for trail in meeting}
-    return {path: unicodedata.normalize("NFC", names[key]) for path, key in trails.items()}
-
-
-def _trail(path: Path, root: Path) -> tuple[tuple[str, ...], int]:
-    """Return the names that lead to a scan's subject, and how many of the last ones to show."""
-
-    def telling(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(name for name in names if name.casefold() not in ROLE_WORDS)
-
-    if below := telling(_folders_below(path, root)):
-        return below, 1
-    above, stem = path.parent.resolve().parts[1:], stem_of(path)
-    if not _NAMES_NOBODY.fullmatch(stem) or not above or above[-1].casefold() in ROLE_WORDS:
-        return (*telling(above), stem), 1
-    return (telling(above), 1) if path == root else ((*telling(above), stem), 2)

@@ -6,7 +6,7 @@ import io
 import stat
 from pathlib import Path
 
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 from faceviewer.io.failures import BadContent, cut_short
 
@@ -15,6 +15,7 @@ MAX_TRIANGLES = 2 * MAX_POINTS
 MAX_FILE_BYTES = 2_000_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_SIDE_FILE_BYTES = 200_000_000  # manifests, landmarks, materials
+MAX_LANDMARKS = 10_000
 MAX_TEXTURE_PIXELS = 12_000**2
 
 MAKE_SMALLER = "If it is not damaged, crop it to the head or thin it out, in MeshLab for example."
@@ -65,6 +66,6 @@ def _unpack(data: bytes, limit: int) -> bytes:
                 pieces.append(piece)
     except EOFError:
         raise cut_short() from None
-    except (OSError, isal_zlib.error):
+    except (OSError, igzip_lib.IsalError):
         raise BadContent("its packed data is damaged", "Copy or download it again.") from None
     return b"".join(pieces)

@@ -10,7 +10,7 @@ from pathlib import Path
 from faceviewer.io.atomic import check_targets
 from faceviewer.io.failures import BadContent, blaming
 from faceviewer.io.finding import identity_of
-from faceviewer.io.labels import ROLE_WORDS, Grouping, LabelledScan
+from faceviewer.io.labels import ROLE_WORDS, Grouping, LabelledScan, Role
 from faceviewer.io.tables import Row, read_table, write_table
 
 _OTHER_NAMES = {
@@ -18,7 +18,7 @@ _OTHER_NAMES = {
     "subject": ("subject_id", "subjectid", "person", "person_id", "identity", "name", "id"),
     "role": ("split", "set"),
 }
-_SAME_ROLES = ROLE_WORDS | {"test": "probe"}
+_SAME_ROLES: dict[str, Role] = {**ROLE_WORDS, "test": "probe"}
 
 
 def read_manifest(path: Path, folders: Sequence[Path] = ()) -> list[LabelledScan]:

@@ -26,8 +26,8 @@ def make_scan(
         triangles, texture = np.empty((0, 3), np.int32), None
     check_indices(triangles, len(points))
     check_count(len(triangles), "triangles", MAX_TRIANGLES)
-    points = np.require(points, np.float64, "CAWE")
-    triangles = np.require(triangles, np.int32, "CAWE")
+    points = owned(points, np.float64)
+    triangles = owned(triangles, np.int32)
     colours = None if colours is None or len(colours) != len(points) else as_bytes(colours)
 
     if len(points) and not (points.min() > -NO_MEASUREMENT and points.max() < NO_MEASUREMENT):
@@ -41,6 +41,11 @@ def make_scan(
     if len(points) == 0:
         raise BadContent("it holds no points")
     return Scan(points, triangles, colours, units, texture=texture)
+
+
+def owned(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Return a plain, contiguous, writeable array, so that numba compiles for one kind only."""
+    return np.require(array, dtype, ("C", "A", "W", "E"))
 
 
 def check_indices(indices: np.ndarray, count: int) -> None:

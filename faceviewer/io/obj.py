@@ -40,7 +40,8 @@ def read(path: Path) -> Scan:
     *used, bad = obj_statements(
         np.frombuffer(text, np.uint8), points, colours, uv, triangles, uv_corners, materials
     )
-    for array, rows in zip((points, colours, uv, triangles, materials), used, strict=True):
+    filled: list[np.ndarray] = [points, colours, uv, triangles, materials]
+    for array, rows in zip(filled, used, strict=True):
         array.resize((rows, array.shape[1]), refcheck=False)
     uv_corners.resize(triangles.shape, refcheck=False)
     check_count(len(points))

@@ -28,6 +28,8 @@ def read_numbers(text: bytes, start: int = 0, most: int | None = None) -> np.nda
     """Return the numbers from `start` to the end of `as_text` output; "#" starts a comment."""
     numbers, stop = leading_numbers(text, start, len(text) if most is None else most)
     if stop < len(text):
+        if len(numbers) != most and len(text[stop : stop + 30].split()) == 1:
+            raise cut_short()
         wrong = "more numbers than it should" if len(numbers) == most else "something else"
         raise BadContent(f"where numbers belong, {line_at(text, stop)} holds {wrong}")
     return numbers
@@ -54,7 +56,7 @@ def _byte(text: np.ndarray, i: int) -> int:
 
 @_inlined
 def _ends_line(byte: int) -> bool:
-    return byte == _LF or byte == _CR
+    return byte in (_LF, _CR)
 
 
 @_inlined
@@ -151,7 +153,7 @@ def _fill(text: np.ndarray, i: int, out: np.ndarray, commas_separate: bool) -> t
 
 @_compiled
 def stl_corners(text: np.ndarray, out: np.ndarray) -> tuple[int, int]:
-    """Fill `out` (C, 3) from the "vertex" lines; return their count and a bad byte's place or -1."""
+    """Fill `out` (C, 3) from the "vertex" lines; return their count, and a bad place or -1."""
     i = count = 0
     while i < len(text):
         i, matched = _skip_blanks(text, i), 0
@@ -237,7 +239,7 @@ def obj_statements(
                 i, count, last, last_uv = _skip_blanks(text, i), count + 1, vertex, place
             if count == 0:
                 bad = line
-        elif (key == _U or key == _M) and n_materials < len(materials):
+        elif key in (_U, _M) and n_materials < len(materials):
             materials[n_materials, 0], materials[n_materials, 1] = line, n_triangles
             n_materials += 1
         i = _line_end(text, i) + 1

@@ -16,6 +16,7 @@ from faceviewer.io.meshes import make_scan
 from faceviewer.io.parsing import read_numbers
 from faceviewer.scan import Scan
 
+_KINDS = {"f": "<f", "i": "<i", "u": "<u"}
 _DATA_LINE = re.compile(rb"^DATA[ \t]+(ascii|binary|binary_compressed)[ \t]*\r?\n", re.M | re.I)
 
 
@@ -30,10 +31,10 @@ def read(path: Path) -> Scan:
         names, rows = header["fields"], int(header.get("height", ["1"])[0])
         count = int(header["points"][0]) if "points" in header else rows * int(header["width"][0])
         repeats = map(int, header.get("count", ["1"] * len(names)))
-        kinds = zip(header["type"], header["size"], repeats, strict=True)
-        row = np.dtype([("", f"<{kind}{int(size)}", (repeat,)) for kind, size, repeat in kinds])
+        kinds = zip(map(_KINDS.__getitem__, header["type"]), header["size"], repeats, strict=True)
+        row = np.dtype([("", f"{kind}{int(size)}", (repeat,)) for kind, size, repeat in kinds])
         fields = dict(zip(names, row.names or (), strict=True))
-        is_sound = set("xyz") <= set(names) and set(header["type"]) <= set("fiu")
+        is_sound = set("xyz") <= set(names)
     except (LookupError, ValueError, TypeError, OverflowError):
         is_sound = False
     if not is_sound or not all(row[field].itemsize for field in row.names or ()):

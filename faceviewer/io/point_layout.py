@@ -13,7 +13,7 @@ from faceviewer.io.tables import SEPARATORS, column_name
 FEWEST_POINTS = 1000  # In a folder, a shorter list is taken for landmarks or a curve.
 _SAMPLE_BYTES = 1 << 16
 _SAMPLE_LINES = 200
-_NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.I | re.A)
+_NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*|,\d+)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.I | re.A)
 _UNIT = r"(?:_(?:mm|cm|m|coord|coordinate|pos|position))*"
 _PREFIX = r"(?:(?:pos|position|point|coord|coordinate|vertex)_?|p|v)?"
 _COLOUR_NAMES = (("r", "red", "rf"), ("g", "green", "gf"), ("b", "blue", "bf"))
@@ -89,10 +89,10 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _is_data(row: list[str]) -> bool:
-    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
-    return (
-        numbers >= 3 and not row[0].startswith(("#", "//")) and 2 * numbers >= sum(map(bool, row))
-    )
+    numbers, filled = sum(map(_is_number, row)), [cell for cell in row if cell]
+    if numbers < 3 or 2 * numbers < len(filled) or row[0].startswith(("#", "//")) or "," in row:
+        return False
+    return filled != [str(i) for i in range(len(filled))]  # pandas numbers its columns.
 
 
 def _header(rows: list[list[str]], width: int, separator: str) -> tuple[str, ...]:

@@ -68,7 +68,7 @@ def _merge(bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             same_xy = bits[other, 0] == bits[row, 0] and bits[other, 1] == bits[row, 1]
             if same_xy and bits[other, 2] == bits[row, 2]:
                 break
-            slot = slot + 1 if slot + 1 < size else 0
+            slot = (slot + 1) % size
         if slots[slot] < 0:
             slots[slot], firsts[count] = count, row
             count += 1

@@ -140,9 +140,13 @@ def write_table(
     overwrite: bool = True,
 ) -> None:
     """Write `table_text` atomically. Pass numbers as numbers: the text "-1" is guarded."""
+    write_text(path, csv_file_text(header, rows), overwrite=overwrite)
+
+
+def csv_file_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return `table_text`, after a byte-order mark where Excel needs one to see UTF-8."""
     text = table_text(header, rows)
-    # Excel reads UTF-8 only after a byte-order mark, which other programs would rather not see.
-    write_text(path, text if text.isascii() else "\ufeff" + text, overwrite=overwrite)
+    return text if text.isascii() else "\ufeff" + text
 
 
 def _guarded(cell: object) -> object:

@@ -68,7 +68,7 @@ def make_texture(
     pictures: Sequence[Path | bytes | None],
     numbers: np.ndarray | int = 0,
 ) -> Texture | None:
-    """Make a sound texture. A triangle whose picture is missing or whose indices are wrong is bare."""
+    """Make a sound texture. A triangle with a missing picture or a wrong index stays bare."""
     if len(uv) == 0 or not any(pictures):
         return None
     found = {picture: i for i, picture in enumerate(dict.fromkeys(filter(None, pictures)))}
@@ -80,7 +80,10 @@ def make_texture(
     numbers = np.broadcast_to(numbers, len(corners))
     if len(corners) and not (corners.min() >= 0 and corners.max() < len(uv)):
         sound = ((corners >= 0) & (corners < len(uv))).all(axis=1)
-        corners, numbers = np.where(sound[:, None], corners, 0), np.where(sound, numbers, -1)
+        corners, numbers = (
+            np.where(np.reshape(sound, (-1, 1)), corners, 0),
+            np.where(sound, numbers, -1),
+        )
     if numbers.max(initial=-1) < 0:
         return None
     return Texture(uv, corners.astype(np.int32, copy=False), numbers, tuple(found))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import lzma
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import numpy as np
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 from pybase64 import b64decode
 
 from faceviewer.io.failures import BadContent, cut_short, not_a
@@ -19,7 +20,7 @@ from faceviewer.io.parts import Part, join
 from faceviewer.scan import Scan
 
 _APPENDED = re.compile(rb"<AppendedData\s[^>]{0,200}?(raw|base64)[^>]{0,200}>\s*_")
-_UNPACKERS = {
+_UNPACKERS: dict[str, Callable[[], Any]] = {
     "vtkZLibDataCompressor": isal_zlib.decompressobj,
     "vtkLZMADataCompressor": lambda: lzma.LZMADecompressor(memlimit=MAX_UNPACKED_BYTES),
 }
@@ -96,7 +97,7 @@ class _Document:
 def read(path: Path) -> Scan:
     try:
         return join(_parts(_Document(read_bytes(path))))
-    except (LookupError, ValueError, TypeError, isal_zlib.error, lzma.LZMAError):
+    except (LookupError, ValueError, TypeError, igzip_lib.IsalError, lzma.LZMAError):
         raise BadContent("one of its arrays is cut short or damaged") from None
 
 

@@ -1,0 +1,194 @@
+"""Save what an analysis found, in files that other programs open."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from faceviewer.errors import FaceviewerError
+from faceviewer.geometry import apply
+from faceviewer.io.atomic import check_targets, write_bytes
+from faceviewer.io.landmarks.comparison import landmarks_of, registration_of
+from faceviewer.io.landmarks.writing import landmark_file_text
+from faceviewer.io.ply import ply_bytes
+from faceviewer.io.reading import stem_of
+from faceviewer.io.tables import table_text
+from faceviewer.io.textures import point_colours
+from faceviewer.scan import Scan
+
+if TYPE_CHECKING:
+    from faceviewer.analysis import Analysis
+
+FORMAT_VERSION = 1
+
+
+def _scan(analysis: Analysis) -> bytes:
+    scan = analysis.scan
+    points = apply(registration_of(analysis).transform, scan.points)
+    return ply_bytes(Scan(points, scan.triangles, point_colours(scan)))
+
+
+def _transform(analysis: Analysis) -> str:
+    registration = registration_of(analysis)
+    content = {
+        "version": FORMAT_VERSION,
+        "file": analysis.scan.source and analysis.scan.source.name,
+        "status": analysis.status,
+        "problems": [
+            {"stage": p.stage, "message": p.message, "advice": p.advice} for p in analysis.problems
+        ],
+        "transform": registration.transform.tolist(),
+        "units": registration.units,
+        "corrected": bool(analysis.corrections),
+        "settings": asdict(analysis.settings),
+    }
+    return json.dumps(content, indent=1) + "\n"
+
+
+def _depth(analysis: Analysis) -> bytes | None:
+    from PIL import Image
+
+    if (depth := analysis.depth) is None:
+        return None
+    grid = {
+        "version": FORMAT_VERSION,
+        "pixel_mm": float(depth.pixel_mm),
+        "left_x_mm": float(depth.x_mm[0]),
+        "top_y_mm": float(depth.y_mm[0]),
+    }
+    file = io.BytesIO()
+    Image.fromarray(depth.z_mm.astype(np.float32)).save(file, "TIFF", description=json.dumps(grid))
+    return file.getvalue()
+
+
+def _contour(analysis: Analysis) -> str | None:
+    if (contour := analysis.contour) is None:
+        return None
+    curves = enumerate([contour.points_mm, *contour.others])
+    rows = ([number, *point] for number, curve in curves for point in _rounded(curve))
+    return table_text(["curve", "x_mm", "y_mm", "z_mm"], rows)
+
+
+def _keypoints(analysis: Analysis) -> str | None:
+    if not analysis.keypoints:
+        return None
+    rows = (
+        [
+            f"c{keypoint.number}",
+            *([None] * 3 if keypoint.position_mm is None else _rounded(keypoint.position_mm)),
+            int(keypoint.manual),
+        ]
+        for keypoint in analysis.keypoints
+    )
+    return table_text(["name", "x_mm", "y_mm", "z_mm", "manual"], rows)
+
+
+def _curves(analysis: Analysis) -> str | None:
+    if analysis.sweep is None:
+        return None
+    rows = (
+        [curve.plane, *row, round(float(curve.picked_deg), 4)]
+        for curve in analysis.sweep.curves
+        for row in _rounded(np.c_[curve.angles_deg, curve.variances_mm2, curve.complementary_mm2])
+    )
+    header = ["plane", "angle_deg", "variance_mm2", "complementary_mm2", "picked_deg"]
+    return table_text(header, rows)
+
+
+def _landmarks(analysis: Analysis) -> str:
+    return landmark_file_text(".csv", landmarks_of(analysis))
+
+
+def _rounded(values: np.ndarray) -> list:
+    return np.asarray(values, float).round(4).tolist()
+
+
+_PARTS: dict[str, tuple[str, Callable[[Analysis], bytes | str | None]]] = {
+    "scan": (".registered.ply", _scan),
+    "transform": (".transform.json", _transform),
+    "depth": (".depth.tif", _depth),
+    "contour": (".contour.csv", _contour),
+    "keypoints": (".keypoints.csv", _keypoints),
+    "curves": (".curves.csv", _curves),
+    "landmarks": (".landmarks.csv", _landmarks),
+}
+PARTS = tuple(_PARTS)
+
+
+def export_analysis(
+    analysis: Analysis,
+    folder: str | os.PathLike[str],
+    name: str | None = None,
+    parts: Collection[str] = PARTS,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write `parts` of an analysis into `folder`, each atomically, and list the files.
+
+    Files are called `name`, which defaults to the scan's, with an ending for each part. A stage
+    that was not reached gives no file.
+
+    Raises
+    ------
+    WouldOverwriteError
+        Before anything is written, unless `overwrite`.
+    FaceviewerError
+        If no face was found, or a file would replace the scan or cannot be written.
+    """
+    registration_of(analysis)
+    source = analysis.scan.source
+    targets = _targets(Path(folder), name or (stem_of(source) if source else "scan"), parts)
+    check_targets(targets.values(), overwrite, inputs=[source] if source else [])
+    written = []
+    for part, target in targets.items():
+        content = _PARTS[part][1](analysis)
+        if content is None:
+            target.unlink(missing_ok=True)  # An earlier export's file would pass for this one's.
+        else:
+            data = content.encode() if isinstance(content, str) else content
+            write_bytes(target, data, overwrite=overwrite)
+            written.append(target)
+    return written
+
+
+def plan_exports(
+    scans: Sequence[Path],
+    folder: str | os.PathLike[str],
+    parts: Collection[str] = PARTS,
+    overwrite: bool = False,
+) -> dict[Path, str]:
+    """Give each scan a `name` for `export_analysis`, having checked every file it would write."""
+    names = export_names(scans)
+    targets = (t for name in names.values() for t in _targets(Path(folder), name, parts).values())
+    check_targets(targets, overwrite, inputs=scans)
+    return names
+
+
+def export_names(scans: Sequence[Path]) -> dict[Path, str]:
+    """Return relative names that mirror the scans' folders and differ even if case is ignored."""
+    folders = {scan: scan.parent.resolve().parts[1:] for scan in scans}
+    shared = len(os.path.commonprefix(list(folders.values())))
+    names = {scan: "/".join([*folders[scan][shared:], stem_of(scan)]) for scan in scans}
+    stems = Counter(name.casefold() for name in names.values())
+    taken = set()
+    for scan, name in names.items():
+        if stems[name.casefold()] > 1:
+            name += scan.name.removeprefix(stem_of(scan))
+        while name.casefold() in taken:
+            name += "_"
+        taken.add(name.casefold())
+        names[scan] = name
+    return names
+
+
+def _targets(folder: Path, name: str, parts: Collection[str]) -> dict[str, Path]:
+    if unknown := [part for part in parts if part not in _PARTS]:
+        raise FaceviewerError(f"There is no part {unknown[0]!r}. Choose from {', '.join(PARTS)}.")
+    return {part: folder / (name + _PARTS[part][0]) for part in parts}
