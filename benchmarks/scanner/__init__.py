@@ -1,0 +1,1 @@
+"""A simulated face scanner, with ground truth. See docs/benchmarks.md."""

@@ -1,0 +1,153 @@
+"""The stages from a scan to its flower of regions."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from faceviewer.corrections import NO_CORRECTIONS, Corrections
+from faceviewer.features.contour import Contour, contour_problems, trace_contour
+from faceviewer.features.depth import DepthImage
+from faceviewer.features.keypoints import Keypoint, cast_rays, depth_for_nose, find_keypoints
+from faceviewer.features.regions import Region, cut_regions, region_problems
+from faceviewer.problems import Problem, Stage, Status, overall_status
+from faceviewer.scan import Scan
+from faceviewer.settings import PRESETS, Settings
+
+if TYPE_CHECKING:
+    from faceviewer.registration.result import Registration
+    from faceviewer.registration.variance import VarianceSweep
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Every stage's result. A stage that could not run leaves None, or nothing, from there on.
+
+    `seconds` holds the time of each stage. `after_registration` and `after_depth` are this analysis
+    as it stood then, for `analyse` to resume from.
+    """
+
+    scan: Scan
+    settings: Settings
+    corrections: Corrections
+    registration: Registration | None = None
+    sweep: VarianceSweep | None = None
+    depth: DepthImage | None = None
+    contour: Contour | None = None
+    keypoints: tuple[Keypoint, ...] = ()
+    regions: tuple[Region, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    seconds: dict[Stage, float] = field(default_factory=dict)
+    after_registration: Analysis | None = field(default=None, repr=False)
+    after_depth: Analysis | None = field(default=None, repr=False)
+
+    @property
+    def status(self) -> Status:
+        return overall_status(self.problems)
+
+
+def analyse(
+    scan: Scan,
+    settings: Settings = PRESETS["default"],
+    corrections: Corrections = NO_CORRECTIONS,
+    previous: Analysis | None = None,
+) -> Analysis:
+    """Register a scan, and find its depth image, contour, keypoints and regions.
+
+    A scan with no face does not raise: see the result's `status` and `problems`. Given the
+    `previous` analysis of the same scan, only the stages that a change affects are run again.
+    """
+    wanted = Analysis(scan, settings, corrections)
+
+    def resume(done: Analysis | None, *stages: str) -> Analysis | None:
+        if (
+            done is None
+            or done.scan is not scan
+            or _inputs(done, stages) != _inputs(wanted, stages)
+        ):
+            return None
+        return replace(done, settings=settings, corrections=corrections)
+
+    registered = resume(previous and previous.after_registration, "registration") or _register(
+        wanted
+    )
+    if registered.registration is None:
+        return replace(registered, after_registration=registered)
+    imaged = resume(previous and previous.after_depth, "registration", "depth") or _image(
+        registered
+    )
+    return replace(_find_features(imaged), after_registration=registered, after_depth=imaged)
+
+
+def _inputs(analysis: Analysis, stages: tuple[str, ...]) -> tuple[object, ...]:
+    hand = analysis.corrections
+    nudge = hand.nudge_deg if "depth" in stages else None
+    return analysis.settings.of_stages(*stages), hand.nose_tip, hand.eye_corners, nudge
+
+
+# The first two stages import numba, which a process that only draws or adjusts results can spare.
+def _register(so_far: Analysis) -> Analysis:
+    from faceviewer.compute import one_thread
+    from faceviewer.registration.register import register
+
+    seconds: dict[Stage, float] = {}
+    with _timed(seconds, Stage.REGISTRATION), one_thread():
+        registration, sweep, problems = register(so_far.scan, so_far.settings, so_far.corrections)
+    return replace(
+        so_far, registration=registration, sweep=sweep, problems=tuple(problems), seconds=seconds
+    )
+
+
+def _image(so_far: Analysis) -> Analysis:
+    from faceviewer.features.depth_fitting import make_depth_image
+    from faceviewer.registration.register import nudged, pose_problems
+
+    assert so_far.registration is not None
+    seconds = dict(so_far.seconds)
+    with _timed(seconds, Stage.DEPTH):
+        registration = nudged(so_far.registration, so_far.corrections.nudge_deg)
+        depth = make_depth_image(registration, so_far.settings)
+    problems = (*so_far.problems, *pose_problems(registration))
+    return replace(
+        so_far, registration=registration, depth=depth, problems=problems, seconds=seconds
+    )
+
+
+def _find_features(so_far: Analysis) -> Analysis:
+    assert so_far.depth is not None
+    depth, settings, hand = so_far.depth, so_far.settings, so_far.corrections
+    seconds = dict(so_far.seconds)
+    with _timed(seconds, Stage.CONTOUR):
+        rays = cast_rays(depth)
+        depth_mm = hand.iso_depth_mm or settings.iso_depth_mm
+        if settings.iso_depth_mode == "adaptive" and hand.iso_depth_mm is None:
+            depth_mm = depth_for_nose(rays, depth_mm)
+        contour = trace_contour(depth, depth_mm)
+    with _timed(seconds, Stage.KEYPOINTS):
+        keypoints, misses = find_keypoints(depth, rays, depth_mm, dict(hand.keypoints))
+    with _timed(seconds, Stage.REGIONS):
+        regions = cut_regions(
+            depth,
+            keypoints,
+            hand.centre_radius_mm or settings.centre_radius_mm,
+            hand.petal_radius_mm or settings.petal_radius_mm,
+        )
+    problems = (*so_far.problems, *contour_problems(contour), *misses, *region_problems(regions))
+    return replace(
+        so_far,
+        contour=contour,
+        keypoints=keypoints,
+        regions=regions,
+        problems=problems,
+        seconds=seconds,
+    )
+
+
+@contextmanager
+def _timed(seconds: dict[Stage, float], stage: Stage) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    seconds[stage] = time.perf_counter() - start

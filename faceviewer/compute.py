@@ -1,0 +1,19 @@
+"""How the numerical work is compiled and threaded."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from functools import cache
+
+import numba
+import pykdtree.kdtree  # noqa: F401  (loads OpenMP, so that the controller finds it)
+from threadpoolctl import ThreadpoolController
+
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+_controller = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Keep BLAS and OpenMP on one thread: faster on small matrices, and repeatable."""
+    return _controller().limit(limits=1)

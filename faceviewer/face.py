@@ -1,0 +1,145 @@
+"""What matching needs of an analysed scan, without its file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from faceviewer.analysis import Analysis, analyse
+from faceviewer.corrections import Corrections
+from faceviewer.errors import CannotMatchError
+from faceviewer.features.depth import DepthImage
+from faceviewer.geometry import apply, rotation_in
+from faceviewer.model.face_model import fingerprint_of, load_model
+from faceviewer.problems import Cause, Status
+from faceviewer.registration.result import Confidence
+from faceviewer.scan import Scan
+from faceviewer.settings import Settings
+
+ANALYSIS_VERSION = 1  # raise it when the same scan and settings would give another Face
+_DOUBTS = {Cause.DOUBTFUL_FIT, Cause.WRONG_NOSE_TIP, Cause.WRONG_POSE}
+_GUIDES = ("nose_tip", "eye_outer_right", "eye_outer_left")
+_HALF_PRECISION = ("points_mm", "offsets_mm", "identity_spread", "z_mm")
+
+
+def analysis_fingerprint(settings: Settings) -> str:
+    """Name the settings, model and method behind a `Face`."""
+    used = settings.of_stages("registration", "depth", "features")
+    used["model"] = load_model(settings.model_path).fingerprint
+    return fingerprint_of(f"{ANALYSIS_VERSION} {used}")
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """A registered face. Its arrays are rounded as they are stored, so a stored one is the same.
+
+    Attributes
+    ----------
+    points_mm, guides_mm, true_size
+        What lasts, and is enough to analyse the scan again: its points in the file's own axes, the
+        nose tip and outer eye corners among them, and whether the file's units were known.
+    rotation : ndarray of shape (3, 3)
+        Turns `points_mm` into the registered frame.
+    keypoints_mm, radii_mm
+        The flower: (9, 3) with NaN for a missing keypoint, and the radii of R1 and of the rest.
+    from_model : ndarray of shape (4, 4)
+        From the frame of the fitted model to the registered frame.
+    coefficients, offsets_mm
+        As in `FaceFit`.
+    identity_spread : ndarray of shape (I, I)
+        The Cholesky factor of `FaceFit.identity_covariance`.
+    doubtful : bool
+        The registration may be wrong, so this scan must not name anyone.
+    """
+
+    points_mm: np.ndarray
+    guides_mm: np.ndarray
+    true_size: bool
+    rotation: np.ndarray
+    depth: DepthImage
+    keypoints_mm: np.ndarray
+    radii_mm: np.ndarray
+    from_model: np.ndarray
+    coefficients: np.ndarray
+    offsets_mm: np.ndarray
+    identity_spread: np.ndarray
+    status: Status
+    confidence: Confidence
+    doubtful: bool
+    fingerprint: str
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> Face:
+        registration, depth = analysis.registration, analysis.depth
+        if analysis.status is Status.FAILED or not (registration and registration.fit and depth):
+            raise CannotMatchError(" ".join(p.message for p in analysis.problems[:1]))
+        fit, rotation = registration.fit, rotation_in(registration.transform)
+        guides = np.array([registration.landmarks[name].position for name in _GUIDES])
+        missing = np.full(3, np.nan)
+        radii = {region.number > 1: region.radius_mm for region in analysis.regions}
+        face = cls(
+            points_mm=registration.points_mm @ rotation.astype(np.float32),
+            guides_mm=apply(registration.transform, guides) @ rotation,
+            true_size=registration.units is not None,
+            rotation=rotation,
+            depth=depth,
+            keypoints_mm=np.array(
+                [missing if k.position_mm is None else k.position_mm for k in analysis.keypoints]
+            ),
+            radii_mm=np.array([radii[False], radii.get(True, analysis.settings.petal_radius_mm)]),
+            from_model=registration.transform @ np.linalg.inv(fit.transform),
+            coefficients=fit.coefficients,
+            offsets_mm=fit.offsets_mm,
+            identity_spread=np.linalg.cholesky(fit.identity_covariance),
+            status=analysis.status,
+            confidence=registration.confidence,
+            doubtful=any(problem.cause in _DOUBTS for problem in analysis.problems),
+            fingerprint=analysis_fingerprint(analysis.settings),
+        )
+        return cls.from_arrays(face.to_arrays())
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        values: dict[str, Any] = {f.name: getattr(self, f.name) for f in fields(self)}
+        depth = values.pop("depth")
+        values |= {"z_mm": depth.z_mm, "cells": depth.cells, "pixel_mm": depth.pixel_mm}
+        values |= {
+            "status": self.status.value,
+            "confidence": np.array(astuple(self.confidence), float),
+        }
+        return {
+            k: np.asarray(v, np.float16 if k in _HALF_PRECISION else None)
+            for k, v in values.items()
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Face:
+        values: dict[str, Any] = {k: a.item() if a.ndim == 0 else a for k, a in arrays.items()}
+        z_mm = values.pop("z_mm").astype(np.float32)
+        values["depth"] = DepthImage(z_mm, values.pop("cells"), values.pop("pixel_mm"))
+        fit_mm, coverage, symmetry_mm, score = values["confidence"].tolist()
+        symmetry_mm = None if np.isnan(symmetry_mm) else symmetry_mm
+        values["confidence"] = Confidence(fit_mm, coverage, symmetry_mm, score)
+        values["status"] = Status(values["status"])
+        return cls(**values)
+
+    @classmethod
+    def from_lasting(cls, arrays: Mapping[str, np.ndarray], settings: Settings) -> Face:
+        """Analyse again from `points_mm`, `guides_mm` and `true_size`, kept by every release."""
+        scan, in_mm = Scan(arrays["points_mm"].astype(float)), replace(settings, units="mm")
+        analysis = analyse(scan, in_mm)
+        tip, right_eye, left_eye = map(tuple, arrays["guides_mm"].tolist())
+        if any(p.cause in (Cause.NO_FACE, Cause.DOUBTFUL_FIT) for p in analysis.problems):
+            analysis = analyse(scan, in_mm, Corrections(tip, (right_eye, left_eye)))
+        true_size, fingerprint = bool(arrays["true_size"]), analysis_fingerprint(settings)
+        return replace(cls.of(analysis), true_size=true_size, fingerprint=fingerprint)
+
+    def rebuilt(self, settings: Settings) -> Face:
+        """Return this face as `settings` would have made it."""
+        return self.from_lasting(self.to_arrays(), settings)
+
+    @property
+    def registered_points_mm(self) -> np.ndarray:
+        return self.points_mm.astype(np.float32) @ self.rotation.T.astype(np.float32)

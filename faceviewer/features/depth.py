@@ -1,0 +1,90 @@
+"""The depth image: z(x, y) of the registered face, with a record of what was really measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+HALF_WIDTH_MM = 80.0
+HALF_HEIGHT_MM = 95.0
+
+
+class Cell(IntEnum):
+    EMPTY = 0
+    MEASURED = 1
+    FILLED = 2  # a hole in the scan
+    SPIKE = 3  # a stray point was taken out; filled in if it is inside the face
+    COVERED = 4  # likewise, for hair or a hand
+
+
+@dataclass(frozen=True, eq=False)
+class DepthImage:
+    """Depth on a square grid whose middle cell is the nose tip. Row 0 is at the top.
+
+    Attributes
+    ----------
+    z_mm : ndarray of shape (rows, columns)
+        Smoothed, with holes filled; NaN off the scan.
+    cells : ndarray of the same shape
+        Where each value came from, as `Cell`.
+    """
+
+    z_mm: np.ndarray
+    cells: np.ndarray
+    pixel_mm: float
+
+    @classmethod
+    def blank(cls, pixel_mm: float) -> DepthImage:
+        shape = [2 * int(half / pixel_mm) + 1 for half in (HALF_HEIGHT_MM, HALF_WIDTH_MM)]
+        return cls(np.full(shape, np.nan, np.float32), np.zeros(shape, np.uint8), pixel_mm)
+
+    @cached_property
+    def measured(self) -> np.ndarray:
+        return self.cells == Cell.MEASURED
+
+    @property
+    def x_mm(self) -> np.ndarray:
+        return (np.arange(self.z_mm.shape[1]) - self.z_mm.shape[1] // 2) * self.pixel_mm
+
+    @property
+    def y_mm(self) -> np.ndarray:
+        return (self.z_mm.shape[0] // 2 - np.arange(self.z_mm.shape[0])) * self.pixel_mm
+
+    @property
+    def points_mm(self) -> np.ndarray:
+        """Every cell as a point, of shape (rows, columns, 3)."""
+        return np.dstack([*np.meshgrid(self.x_mm, self.y_mm), self.z_mm])
+
+    def to_pixels(self, xy_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the fractional rows and columns of points (..., 2)."""
+        xy_mm = np.asarray(xy_mm)
+        rows, columns = self.z_mm.shape
+        return rows // 2 - xy_mm[..., 1] / self.pixel_mm, columns // 2 + xy_mm[
+            ..., 0
+        ] / self.pixel_mm
+
+    def to_mm(self, pixels: np.ndarray) -> np.ndarray:
+        """Return the (x, y) of (row, column) pairs."""
+        return (pixels - np.array(self.z_mm.shape) // 2)[..., ::-1] * (
+            self.pixel_mm,
+            -self.pixel_mm,
+        )
+
+    def sample(self, xy_mm: np.ndarray, image: np.ndarray | None = None) -> np.ndarray:
+        """Interpolate the depth, or another `image` on this grid, at (..., 2); NaN outside."""
+        from scipy.ndimage import map_coordinates
+
+        rows, columns = self.to_pixels(xy_mm)
+        source = self.z_mm if image is None else np.asarray(image, np.float32)
+        at = np.nan_to_num([rows.ravel(), columns.ravel()], nan=-1)
+        return map_coordinates(source, at, order=1, cval=np.nan).reshape(rows.shape)
+
+    def is_measured(self, xy_mm: np.ndarray) -> np.ndarray:
+        return self.sample(xy_mm, self.measured) > 0.5
+
+    def drape(self, xy_mm: np.ndarray) -> np.ndarray:
+        """Lift points (..., 2) onto the surface; z is NaN off it."""
+        return np.concatenate([xy_mm, self.sample(xy_mm)[..., None]], axis=-1)

@@ -1,0 +1,68 @@
+"""The flower: a disc of the depth image at each keypoint."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from faceviewer.features.depth import DepthImage
+from faceviewer.features.keypoints import Keypoint
+from faceviewer.problems import Cause, Problem, Stage
+
+CENTRE_SAMPLES, PETAL_SAMPLES = 40, 25
+LEAST_MEASURED_SHARE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """One of R1 to R9. `depths_mm` is a square of samples, NaN outside the disc or the scan."""
+
+    number: int
+    centre_mm: np.ndarray
+    radius_mm: float
+    depths_mm: np.ndarray
+    measured_share: float
+
+
+def disc_samples(number: int, radius_mm: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return a region's sample offsets (n, n, 2), top row first, and which lie in its disc."""
+    count = CENTRE_SAMPLES if number == 1 else PETAL_SAMPLES
+    steps = (np.arange(count) + 0.5) * 2 / count - 1
+    offsets = np.dstack(np.meshgrid(steps, -steps))
+    return radius_mm * offsets, np.linalg.norm(offsets, axis=2) <= 1
+
+
+def cut_regions(
+    depth: DepthImage,
+    keypoints: Iterable[Keypoint],
+    centre_radius_mm: float,
+    petal_radius_mm: float,
+) -> tuple[Region, ...]:
+    """Return a region for each keypoint that was found."""
+    regions = []
+    for keypoint in keypoints:
+        if keypoint.position_mm is not None:
+            radius_mm = centre_radius_mm if keypoint.number == 1 else petal_radius_mm
+            offsets, inside = disc_samples(keypoint.number, radius_mm)
+            xy = keypoint.position_mm[:2] + offsets
+            depths = np.where(inside, depth.sample(xy), np.nan)
+            share = float(depth.is_measured(xy[inside]).mean())
+            regions.append(Region(keypoint.number, keypoint.position_mm, radius_mm, depths, share))
+    return tuple(regions)
+
+
+def region_problems(regions: Iterable[Region]) -> list[Problem]:
+    return [
+        Problem(
+            Stage.REGIONS,
+            Cause.REGION_OFF_SCAN,
+            f"R{region.number}: only {region.measured_share:.0%} of it lies on the scan.",
+            "Try a smaller radius, or a scan that shows this part of the face.",
+            where_mm=tuple(region.centre_mm.tolist()),
+            keypoint=region.number,
+        )
+        for region in regions
+        if region.measured_share < LEAST_MEASURED_SHARE
+    ]

@@ -1,0 +1,147 @@
+"""The fitted face model and its file."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import zipfile
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from faceviewer.errors import FaceviewerError
+from faceviewer.model.grid import FINE_GRID, GRID
+
+BUILT_IN = Path(__file__).parents[1] / "resources" / "face_model.npz"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class FaceModel:
+    """An average face and the ways that faces differ from it, in the registered frame.
+
+    A face is `mean_mm + basis_mm @ coefficients`. The first `identities` coefficients tell people
+    apart; the rest are expression and day-to-day change. Each has a standard deviation of one.
+
+    Attributes
+    ----------
+    fine_mean_mm : ndarray of shape (F, 3)
+        The average face on `FINE_GRID`.
+    basis_mm : ndarray of shape (V, 3, K)
+        On `GRID`.
+    landmark_mean_mm, landmark_basis_mm : ndarray of shapes (10, 3) and (10, 3, K)
+        The same model for the points of `LANDMARK_NAMES`.
+    noise_mm : ndarray of shape (V,)
+        What the model leaves unexplained at each vertex.
+    calm_covariance : ndarray of shape (K - identities, K - identities)
+        Of the expression coefficients on a face at rest.
+    expressions : dict
+        Name to typical expression coefficients.
+    matching : dict
+        Weights and thresholds of the matchers, as arrays.
+    """
+
+    fine_mean_mm: np.ndarray
+    basis_mm: np.ndarray
+    landmark_mean_mm: np.ndarray
+    landmark_basis_mm: np.ndarray
+    noise_mm: np.ndarray
+    calm_covariance: np.ndarray
+    expressions: dict[str, np.ndarray]
+    matching: dict[str, np.ndarray]
+
+    @cached_property
+    def mean_mm(self) -> np.ndarray:
+        return self.fine_mean_mm[FINE_GRID.every(2)]
+
+    @property
+    def triangles(self) -> np.ndarray:
+        return GRID.triangles
+
+    @property
+    def size(self) -> int:
+        return self.basis_mm.shape[2]
+
+    @property
+    def identities(self) -> int:
+        return self.size - len(self.calm_covariance)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names the shape model; the matchers' weights are left out."""
+        return fingerprint_of(self.fine_mean_mm, self.landmark_basis_mm, self.noise_mm)
+
+    @cached_property
+    def growth(self) -> np.ndarray:
+        """The coefficients that make the average face twice its size."""
+        basis = self.basis_mm[::4, :, : self.identities]
+        basis = (basis - basis.mean(axis=0)).reshape(-1, self.identities)
+        mean = self.mean_mm[::4] - self.mean_mm[::4].mean(axis=0)
+        solved = np.linalg.solve(
+            basis.T @ basis + 4 * np.eye(self.identities), mean.ravel() @ basis
+        )
+        return np.pad(solved, (0, self.size - self.identities))
+
+    def shape(self, coefficients: np.ndarray) -> np.ndarray:
+        """Return the face (V, 3) that `coefficients` (K,) describe."""
+        moves = self.basis_mm.reshape(-1, self.size) @ coefficients.astype(np.float32)
+        return self.mean_mm + moves.reshape(-1, 3)
+
+    def landmarks(self, coefficients: np.ndarray) -> np.ndarray:
+        return self.landmark_mean_mm + self.landmark_basis_mm @ coefficients
+
+    def relative_size(self, coefficients: np.ndarray) -> float:
+        """Return the size of this person's face, the average face being one."""
+        at_rest = np.where(np.arange(self.size) < self.identities, coefficients, 0)
+        return float(
+            np.sqrt(self.shape(at_rest).var(axis=0).sum() / self.mean_mm.var(axis=0).sum())
+        )
+
+    def to_bytes(self) -> bytes:
+        arrays: dict[str, np.ndarray] = {"format_version": np.array(FORMAT_VERSION)}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, dict):
+                arrays |= {f"{field.name}/{name}": array for name, array in value.items()}
+            else:
+                arrays[field.name] = value.astype("f2" if field.name == "basis_mm" else "f4")
+        stream = io.BytesIO()
+        np.savez(stream, **arrays)  # type: ignore[arg-type]
+        return stream.getvalue()
+
+
+def fingerprint_of(*parts: np.ndarray | str) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode() if isinstance(part, str) else part.tobytes())
+    return digest.hexdigest()[:16]
+
+
+def load_model(path: Path | None = None) -> FaceModel:
+    """Read a model made by `faceviewer fit-model`, or the built-in one."""
+    path = path or BUILT_IN
+    try:
+        return _read(path, path.stat().st_mtime_ns)
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise FaceviewerError(
+            f"{path} cannot be read as a face model ({error}). Make one with `faceviewer "
+            "fit-model`, or clear the `model` setting."
+        ) from error
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path, _modified_ns: int) -> FaceModel:
+    with np.load(path, allow_pickle=False) as file:
+        if file["format_version"] != FORMAT_VERSION:
+            raise ValueError(f"its format is version {file['format_version']}")
+        groups: dict[str, dict[str, np.ndarray]] = {"expressions": {}, "matching": {}}
+        for key in file:
+            group, _, name = key.partition("/")
+            if name:
+                groups[group][name] = file[key]
+        arrays = {
+            f.name: file[f.name].astype("f4") for f in fields(FaceModel) if f.name not in groups
+        }
+    return FaceModel(**arrays, **groups)  # type: ignore[arg-type]

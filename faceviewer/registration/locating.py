@@ -1,0 +1,185 @@
+"""Find the face at its true scale: quick tries first, harder ones only while in doubt."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from faceviewer.corrections import Corrections
+from faceviewer.geometry import rigid, superimpose
+from faceviewer.model.face_model import FaceModel
+from faceviewer.registration.cloud import FEWEST_POINTS, resample
+from faceviewer.registration.fitting import SurfaceFit, fit_surface
+from faceviewer.registration.judging import Evidence, weigh
+from faceviewer.registration.result import LANDMARK_NAMES
+from faceviewer.registration.search import Pose, Search
+from faceviewer.scan import Scan
+
+MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
+HUMAN_SIZES = (0.66, 1.4)  # of the average face; outside this, the file has no known unit
+RADII_MM = (28.0, 900.0)  # typical distance from a scan's middle: a tight crop, a whole scene
+SWEPT_RADII_MM = (75, 98, 58, 127, 165, 44, 215, 280, 34, 365, 475)  # likeliest first
+SIZE_STEP = 1.3
+PROMISING_SCORE = 0.04
+EASY_STRAIN = 1.25
+COARSEST_SPACING_MM = 12.0
+HINT_REACH_MM = 25.0
+_HINTED = [LANDMARK_NAMES.index(n) for n in ("nose_tip", "eye_outer_right", "eye_outer_left")]
+
+
+class View:
+    """A scan taken to millimetres by one guess at its scale, about its own middle."""
+
+    def __init__(
+        self, scan: Scan, middle: np.ndarray, mm_per_unit: float, model: FaceModel
+    ) -> None:
+        self.mm_per_unit, self._model = mm_per_unit, model
+        self.transform = rigid(mm_per_unit * np.eye(3), middle)
+        self.cloud = resample(scan.points, scan.triangles, middle, mm_per_unit)
+        self.strays = np.empty((0, 3), np.float32)
+        if self.usable:
+            self.cloud, self.strays = self.cloud.without_strays()
+
+    @property
+    def usable(self) -> bool:
+        enough = len(self.cloud.points) >= FEWEST_POINTS
+        return enough and self.cloud.spacing_mm <= COARSEST_SPACING_MM
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.cloud, self._model)
+
+    def place(self, points: object) -> np.ndarray:
+        return np.asarray(points) * self.mm_per_unit + self.transform[:3, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    view: View
+    fit: SurfaceFit
+    evidence: Evidence
+
+
+class Locator:
+    """The search for the face in one scan. `units` are the stated ones, if any."""
+
+    def __init__(self, scan: Scan, model: FaceModel, units: str | None, hints: Corrections) -> None:
+        self._scan, self._model, self._units, self._hints = scan, model, units, hints
+        sample = scan.points[:: 1 + len(scan.points) // 2000]
+        self._middle = np.median(sample, axis=0).astype(float)
+        self._radius = float(np.quantile(np.linalg.norm(sample - self._middle, axis=1), 0.6)) or 1.0
+        self._views: dict[float, View] = {}
+
+    @cached_property
+    def likely_scales(self) -> list[float]:
+        """The known units under which the scan has a plausible size, likeliest first."""
+        if self._units:
+            return [MM_PER_UNIT[self._units]]
+        scales = [s for s in MM_PER_UNIT.values() if RADII_MM[0] < s * self._radius < RADII_MM[1]]
+        return sorted(scales, key=lambda scale: abs(np.log(scale * self._radius / 130)))
+
+    def view(self, mm_per_unit: float) -> View:
+        if mm_per_unit not in self._views:
+            self._views[mm_per_unit] = View(self._scan, self._middle, mm_per_unit, self._model)
+        return self._views[mm_per_unit]
+
+    def fallback_view(self) -> View:
+        """The scan at its likeliest scale, for when no face was found to tell it."""
+        return self.view((self.likely_scales or [SWEPT_RADII_MM[0] / self._radius])[0])
+
+    def locate(self) -> Attempt | None:
+        """Return the best fit, face or not; None if nothing could even be tried."""
+        best = None
+        for view, pose in self._starts():
+            attempt = self._fit(view, pose)
+            if attempt.evidence.is_face and attempt.evidence.strain > EASY_STRAIN:
+                attempt = self._unstick(attempt)
+            if self._near_hint(attempt) and (
+                not best or attempt.evidence.merit > best.evidence.merit
+            ):
+                best = attempt
+            if best and best.evidence.is_sure:
+                break
+        return self._at_true_scale(best) if best and best.evidence.is_face else best
+
+    def _starts(self) -> Iterator[tuple[View, Pose]]:
+        if self._hints.nose_tip and self._hints.eye_corners:
+            yield from self._start_at_three_points(self._hints.nose_tip, *self._hints.eye_corners)
+            return
+        likely = [view for view in map(self.view, self.likely_scales) if view.usable]
+        for view in likely:
+            poses = self._poses(view)
+            yield from ((view, pose) for pose in poses[:1])
+            yield from ((view, pose) for pose in poses[1:3] if pose.score > PROMISING_SCORE)
+        sized = [s * step for s in self.likely_scales[:1] for step in (SIZE_STEP, 1 / SIZE_STEP)]
+        swept = [] if self._units else [radius / self._radius for radius in SWEPT_RADII_MM]
+        others = [s for s in swept if all(abs(np.log(s / t)) > 0.1 for t in [*sized, *self._views])]
+        unpromising = []
+        for scale, hard in [
+            *((s, True) for s in self.likely_scales[:1]),
+            *((s, False) for s in sized + others),
+        ]:
+            view = (
+                View(self._scan, self._middle, scale, self._model) if not hard else self.view(scale)
+            )
+            for pose in self._poses(view, hard)[:2] if view.usable else ():
+                if pose.score > PROMISING_SCORE:
+                    yield view, pose
+                else:
+                    unpromising.append((view, pose))
+            unpromising = sorted(unpromising, key=lambda start: -start[1].score)[:3]
+        yield from unpromising
+
+    def _poses(self, view: View, hard: bool = False) -> list[Pose]:
+        if self._hints.nose_tip is None:
+            return view.search.anywhere(4, 24) if hard else view.search.anywhere()
+        tip = view.place(self._hints.nose_tip)
+        poses = view.search.anywhere(4, 24) if hard else view.search.at_nose(tip)
+        return [pose for pose in poses if np.linalg.norm(pose.shift - tip) < HINT_REACH_MM]
+
+    def _start_at_three_points(self, *points: tuple[float, ...]) -> Iterator[tuple[View, Pose]]:
+        average = self._model.landmark_mean_mm[_HINTED]
+        spread = np.sqrt(np.var(points, axis=0).sum())
+        if spread > 0:
+            view = self.view(float(np.sqrt(average.var(axis=0).sum()) / spread))
+            start = superimpose(average, view.place(points))
+            if view.usable:
+                yield view, Pose(start[:3, :3], start[:3, 3])
+
+    def _fit(self, view: View, pose: Pose, expression: np.ndarray | None = None) -> Attempt:
+        fit = fit_surface(view.cloud, self._model, pose, expression)
+        return Attempt(view, fit, weigh(fit, view.search, self._model))
+
+    def _pose_of(self, attempt: Attempt, zoom: float = 1.0) -> Pose:
+        tip = attempt.fit.rotation @ self._model.landmarks(attempt.fit.coefficients)[0]
+        size = attempt.evidence.size * zoom
+        return Pose(attempt.fit.rotation, (tip + attempt.fit.shift) * zoom, size)
+
+    def _unstick(self, attempt: Attempt) -> Attempt:
+        """A strained fit has often taken an open mouth for a chin: start again, both ways."""
+        widest = max(self._model.expressions.values(), key=lambda c: float(c @ c))
+        again = [self._fit(attempt.view, self._pose_of(attempt), e) for e in (None, 1.3 * widest)]
+        return max([attempt, *again], key=lambda a: a.evidence.likeness - 0.03 * a.evidence.strain)
+
+    def _near_hint(self, attempt: Attempt) -> bool:
+        if self._hints.nose_tip is None or self._hints.eye_corners:
+            return True
+        gap = self._pose_of(attempt).shift - attempt.view.place(self._hints.nose_tip)
+        return bool(np.linalg.norm(gap) < HINT_REACH_MM)
+
+    def _at_true_scale(self, attempt: Attempt) -> Attempt:
+        """Refit in the unit that gives the face a human size or, failing that, at average size."""
+        average_scale = attempt.view.mm_per_unit / attempt.evidence.size
+        human = (
+            s for s in MM_PER_UNIT.values() if HUMAN_SIZES[0] < s / average_scale < HUMAN_SIZES[1]
+        )
+        scale = MM_PER_UNIT[self._units] if self._units else next(human, average_scale)
+        if scale == attempt.view.mm_per_unit:
+            return attempt
+        view = self.view(scale)
+        if not view.usable:
+            return attempt
+        return self._fit(view, self._pose_of(attempt, scale / attempt.view.mm_per_unit))

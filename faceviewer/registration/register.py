@@ -1,0 +1,156 @@
+"""Register a scan: by the face model's fit, or by the paper's sweeps checked against that fit."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from faceviewer.corrections import Corrections
+from faceviewer.geometry import angle_between_deg, apply, rigid, turn
+from faceviewer.model.face_model import FaceModel, load_model
+from faceviewer.problems import Cause, Problem, Stage, Status
+from faceviewer.registration.cloud import FEWEST_POINTS
+from faceviewer.registration.judging import TRUSTED, confidence_of, fit_problems, no_face
+from faceviewer.registration.landmarks import place_landmarks
+from faceviewer.registration.locating import MM_PER_UNIT, Attempt, Locator, View
+from faceviewer.registration.result import Confidence, FaceFit, Landmark, Registration
+from faceviewer.registration.variance import VarianceSweep, in_crop, sweep_problems, sweep_variances
+from faceviewer.scan import Scan
+from faceviewer.settings import Settings
+
+KEPT_RADIUS_MM = 150.0
+FARTHEST_RIGHT_TIP_MM = 8.0
+LARGEST_FRONTAL_TURN_DEG = 10.0
+
+
+def register(
+    scan: Scan, settings: Settings, hints: Corrections
+) -> tuple[Registration | None, VarianceSweep | None, list[Problem]]:
+    """Find the nose tip and the pose. The sweeps are made about that tip, whichever is in force."""
+    if len(scan.points) < FEWEST_POINTS:
+        return None, None, [no_face(f"the scan has only {len(scan.points)} points")]
+    model = load_model(settings.model_path)
+    locator = Locator(
+        scan, model, scan.units if settings.units == "auto" else settings.units, hints
+    )
+    attempt = locator.locate()
+    # Three points are the user's word that this is a face, so the fit is kept, as doubtful.
+    if attempt and (attempt.evidence.is_face or hints.eye_corners):
+        view, problems = attempt.view, fit_problems(attempt.evidence)
+        landmarks = place_landmarks(attempt, model)
+    else:
+        view, landmarks = locator.fallback_view(), {}
+        problems, attempt = [no_face(_why_no_face(view, hints))], None
+        if settings.registration == "surface" or not view.usable:
+            return None, None, problems
+
+    if hints.nose_tip is not None:
+        tip = Landmark(np.array(hints.nose_tip, float), True)
+    elif settings.registration == "variance":
+        nearest = view.cloud.points[view.cloud.points[:, 2].argmax()]
+        tip = Landmark(apply(np.linalg.inv(view.transform), nearest), True)
+    else:
+        tip = landmarks["nose_tip"]
+    around = view.cloud.points - view.place(tip.position).astype(np.float32)
+    crop = around.compress(in_crop(around, settings), axis=0)
+    sweep = sweep_variances(crop if len(crop) > 2 else around)
+    by_fit = attempt is not None and settings.registration == "surface"
+    rotation = attempt.fit.rotation.T if attempt and by_fit else sweep.rotation
+    transform = rigid(view.mm_per_unit * rotation, tip.position)
+
+    face_tips = [mark.position for mark in (tip, landmarks.get("nose_tip", tip))]
+    kept = view.cloud.within(view.place(face_tips), KEPT_RADIUS_MM)
+    to_registered = (transform @ np.linalg.inv(view.transform)).astype(np.float32)
+    units = next((name for name, mm in MM_PER_UNIT.items() if mm == view.mm_per_unit), None)
+    registration = Registration(
+        transform=transform,
+        units=units,
+        landmarks=landmarks | {"nose_tip": tip},
+        points_mm=apply(to_registered, kept.points),
+        spikes_mm=apply(to_registered, view.strays),
+        spacing_mm=view.cloud.spacing_mm,
+        fit=_face_fit(attempt, model) if attempt else None,
+        confidence=confidence_of(attempt.fit, attempt.evidence)
+        if attempt
+        else Confidence(0, 0, None, 0),
+    )
+    if attempt:
+        problems += _tip_problems(tip, landmarks["nose_tip"], transform)
+    if attempt and units is None:
+        problems.append(_fitted_scale(view))
+    if settings.registration == "variance":
+        problems += sweep_problems(sweep)
+    return registration, sweep, problems
+
+
+def nudged(registration: Registration, angles_deg: tuple[float, float, float]) -> Registration:
+    """Turn a registration about the nose tip by yaw, pitch and roll."""
+    if not any(angles_deg):
+        return registration
+    nudge = rigid(turn(*angles_deg))
+    return replace(
+        registration,
+        transform=nudge @ registration.transform,
+        points_mm=apply(nudge.astype(np.float32), registration.points_mm),
+        spikes_mm=apply(nudge.astype(np.float32), registration.spikes_mm),
+    )
+
+
+def pose_problems(registration: Registration) -> list[Problem]:
+    """Report a pose in force that is far from the one that the face model found."""
+    if registration.fit is None:
+        return []
+    angle = angle_between_deg(registration.transform, registration.fit.transform)
+    if angle <= LARGEST_FRONTAL_TURN_DEG:
+        return []
+    message = f"The face is turned {angle:.0f}° from the frontal pose that the face model finds."
+    advice = "Use the surface registration, or nudge the pose."
+    return [Problem(Stage.REGISTRATION, Cause.WRONG_POSE, message, advice, where_mm=(0, 0, 0))]
+
+
+def _face_fit(attempt: Attempt, model: FaceModel) -> FaceFit:
+    fit, identity = attempt.fit, slice(model.identities)
+    return FaceFit(
+        transform=rigid(fit.rotation.T, fit.shift) @ attempt.view.transform,
+        coefficients=fit.coefficients,
+        shape_mm=fit.shape_mm,
+        offsets_mm=np.where(fit.trust > TRUSTED / 3, fit.heights_mm, np.nan),
+        identity_covariance=fit.covariance[identity, identity],
+    )
+
+
+def _tip_problems(tip: Landmark, fitted: Landmark, transform: np.ndarray) -> list[Problem]:
+    error_mm = np.linalg.norm(apply(transform, fitted.position))
+    if error_mm > FARTHEST_RIGHT_TIP_MM:
+        cause = Cause.WRONG_NOSE_TIP
+        message = f"The nose tip in use is {error_mm:.0f} mm from where the face model finds it."
+    elif not tip.measured:
+        cause = Cause.PARTIAL_FACE
+        message = "The scan has no skin at the nose tip, so its place is inferred."
+    else:
+        return []
+    advice = "Click the nose tip, or use the surface registration on a scan that shows it."
+    return [Problem(Stage.NOSE_TIP, cause, message, advice, where_mm=(0, 0, 0))]
+
+
+def _fitted_scale(view: View) -> Problem:
+    return Problem(
+        Stage.REGISTRATION,
+        Cause.FITTED_SCALE,
+        f"The file is not in mm, cm or m; it was scaled by {view.mm_per_unit:.4g} to an average "
+        "face's size.",
+        "Distances are approximate, and size is left out of matching. Export it at true size.",
+        Status.OK,
+    )
+
+
+def _why_no_face(view: View, hints: Corrections) -> str:
+    if not view.usable:
+        return "the points are too few or too far apart to make a surface"
+    if hints.nose_tip is not None:
+        return "the surface around the chosen nose tip is not a nose"
+    spreads = np.linalg.eigvalsh(np.cov(view.cloud.points, rowvar=False))
+    if spreads[0] < 1e-3 * spreads[2]:
+        return "the surface is flat"
+    return "nothing on the surface has a face's nose, eye sockets and cheeks"
