@@ -53,12 +53,17 @@ def save_corrections(key: str, corrections: Corrections) -> None:
     path = _path_of(key)
     load_corrections(key)  # refuses to replace what it cannot read
     if not corrections:
-        path.unlink(missing_ok=True)
+        delete_corrections(key)
         return
     path.parent.mkdir(mode=0o700, exist_ok=True)
     stored = {"version": FORMAT_VERSION, **asdict(corrections)}
     text = json.dumps(stored, allow_nan=False, default=lambda number: number.tolist())
     write_text(path, text)
+
+
+def delete_corrections(key: str) -> None:
+    """Delete what is saved for the scan with this key, readable or not."""
+    _path_of(key).unlink(missing_ok=True)
 
 
 def corrected_keys() -> list[str]:

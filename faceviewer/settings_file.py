@@ -75,7 +75,7 @@ def _settings_of(table: dict[str, Any], base: Settings) -> Settings:
         raise FaceviewerError("A setting is given twice, in different spellings. Keep one.")
     version = values.pop("version", FORMAT_VERSION)
     if type(version) is not int or version < 1:
-        raise FaceviewerError(f"version is {version!r}, but must be {FORMAT_VERSION}.")
+        raise FaceviewerError(f"version is {version!r}, but must be the bare number 1.")
     if version > FORMAT_VERSION:
         raise FaceviewerError("It was saved by a newer faceviewer. Update faceviewer to use it.")
     if "preset" in values:
@@ -92,6 +92,8 @@ def _settings_of(table: dict[str, Any], base: Settings) -> Settings:
             close = difflib.get_close_matches(name, rules, n=1)
             hint = f"Did you mean {close[0]}?" if close else f"They are: {', '.join(rules)}."
             raise FaceviewerError(f"There is no setting {name!r}. {hint}")
+        if "range" in rules[name] and isinstance(value, str):
+            raise FaceviewerError(f"{name} is {value!r}. Write a number, without quotes or units.")
         if "choices" in rules[name] and isinstance(value, str):
             values[name] = value.strip().lower()
     return replace(base, **values)

@@ -16,14 +16,15 @@ import numpy as np
 
 from faceviewer.analysis import analyse
 from faceviewer.batch.cache import Cache
+from faceviewer.batch.failures import cannot_match, problem_of
 from faceviewer.batch.summary import ScanSummary
 from faceviewer.correction_store import scan_key
 from faceviewer.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.errors import CannotMatchError, FaceviewerError
 from faceviewer.face import Face
-from faceviewer.io import ScanReadError, read_scan
+from faceviewer.io import read_scan
 from faceviewer.packed import pack, unpack
-from faceviewer.problems import Cause, Problem, Stage, Status, overall_status
+from faceviewer.problems import Problem, Status, overall_status
 from faceviewer.scan import Scan
 from faceviewer.settings import Settings
 
@@ -130,25 +131,12 @@ def examine(job: Job) -> Outcome:
     """Do one job. Whatever goes wrong becomes a problem of that scan."""
     try:
         return _examine(job)
-    except ScanReadError as error:
-        return Outcome(failed(job, error.message, error.advice))
-    except FaceviewerError as error:
-        return Outcome(failed(job, str(error), "Mend that, then run this again."))
-    except MemoryError:
-        return Outcome(failed(job, f"Memory ran out on {job.path}.", "Thin or crop the scan."))
     except Exception as error:
-        message = f"{job.path} met a fault in faceviewer ({type(error).__name__}: {error})."
-        return Outcome(failed(job, message, "Please report it."))
+        return Outcome(failed(job, problem_of(error, job.path)))
 
 
-def failed(job: Job, message: str, advice: str) -> ScanResult:
-    problem = Problem(Stage.READING, Cause.UNREADABLE, message, advice, Status.FAILED)
+def failed(job: Job, problem: Problem) -> ScanResult:
     return ScanResult(job.index, job.path, ScanSummary("", (problem,)))
-
-
-def cannot_match(error: Exception) -> Problem:
-    advice = "Inspect the scan, or try another matcher."
-    return Problem(Stage.MATCHING, Cause.CANNOT_MATCH, str(error), advice, Status.FAILED)
 
 
 def recall(job: Job, content: Content, with_template: bool = True) -> ScanResult | None:

@@ -20,13 +20,14 @@ from faceviewer.batch.examine import (
     failed,
     recall,
 )
+from faceviewer.batch.failures import death_of, reason_in
 from faceviewer.batch.progress import DEFAULT_BATCH, Batch, Meter
 from faceviewer.batch.runner import run_jobs
 from faceviewer.correction_store import corrected_keys, load_corrections
 from faceviewer.corrections import Corrections
 from faceviewer.errors import CannotMatchError, FaceviewerError
 from faceviewer.face import Face, analysis_fingerprint
-from faceviewer.problems import Problem, Status
+from faceviewer.io.reading import side_files
 from faceviewer.settings import PRESETS, Settings
 
 # A file written this recently could change again without its times showing it.
@@ -83,11 +84,6 @@ def load_face(
     return result.face
 
 
-def reason_in(problems: Iterable[Problem]) -> str:
-    """Return what made a scan fail, in words."""
-    return " ".join(p.message for p in problems if p.severity is Status.FAILED)
-
-
 def _merged(
     count: int, ready: dict[int, Job], computed: Iterator[ScanResult], meter: Meter
 ) -> Iterator[ScanResult]:
@@ -117,8 +113,7 @@ def _computed(jobs: list[Job], meter: Meter) -> Generator[ScanResult]:
 
 def _kept(job: Job, outcome: Outcome | None) -> ScanResult:
     if outcome is None:
-        message = f"The process that worked on {job.path} died."
-        return failed(job, message, "The file may be damaged, or too large for the memory.")
+        return failed(job, death_of(job.path))
     if outcome.content and job.request.cache:
         link = {job.stamp: " ".join(outcome.content).encode()} if job.stamp else {}
         job.request.cache.write(outcome.blobs | link)
@@ -153,8 +148,8 @@ def _job(request: Request, index: int, path: Path) -> Job:
 def _stamp(path: Path) -> str | None:
     """Name a file as it is now without reading it, as git does; None if that is not safe."""
     try:
-        states = [path.stat()]
-    except (OSError, ValueError):
+        states = [file.stat() for file in (path, *side_files(path))]
+    except (OSError, ValueError, FaceviewerError):
         return None
     if any(abs(time.time() - max(s.st_mtime, s.st_ctime)) < SETTLED_S for s in states):
         return None

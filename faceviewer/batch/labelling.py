@@ -7,18 +7,30 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from faceviewer.errors import FaceviewerError
-from faceviewer.io.grouping import LabelledScan, group_scans
+from faceviewer.io.grouping import Grouping, LabelledScan, group_scans
 
-Scans = Path | str | Iterable[Path | str | LabelledScan]
+Scans = Path | str | Grouping | Iterable[Path | str | LabelledScan]
 
 
-def labelled(scans: Scans, manifest: Path | str | None = None) -> tuple[LabelledScan, ...]:
-    """Give files and folders their subjects, as `group_scans` does. Labelled scans pass as is."""
+def grouped(
+    scans: Scans, manifest: Path | str | None = None, subject: str | None = None
+) -> Grouping:
+    """Label files and folders as `group_scans` does. What is labelled already passes as it is."""
+    if isinstance(scans, Grouping):
+        scans, grouping = (), scans
+    else:
+        grouping = Grouping((), "given labels")
     items = [scans] if isinstance(scans, str | os.PathLike) else list(scans)
     paths = [Path(item) for item in items if not isinstance(item, LabelledScan)]
-    result = tuple(item for item in items if isinstance(item, LabelledScan))
     if paths:
-        result += group_scans(paths, manifest=Path(manifest) if manifest else None).scans
-    if not result:
-        raise FaceviewerError(f"No scans were found in {', '.join(map(str, paths)) or 'the list'}.")
-    return result
+        grouping = group_scans(paths, subject, manifest)
+    every = (*(item for item in items if isinstance(item, LabelledScan)), *grouping.scans)
+    require_scans([scan.path for scan in every], paths)
+    return Grouping(every, grouping.scheme, grouping.notes)
+
+
+def require_scans(found: list[Path], given: Iterable[Path]) -> None:
+    """Refuse a search of the `given` files and folders that `found` nothing."""
+    if not found:
+        where = ", ".join(map(str, given)) or "what was given"
+        raise FaceviewerError(f"There are no scans in {where}.")

@@ -36,7 +36,7 @@ class WorkerPool(ProcessPoolExecutor):
         super().__init__(min(workers, MOST_WORKERS), self._context, initializer=_prepare_worker)
 
     def stop(self) -> None:
-        """End the workers without waiting for their tasks. They write nothing, so it is safe."""
+        """End the workers without waiting for their tasks."""
         for process in self._context.processes:
             if process.pid is not None:
                 process.kill()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections import deque
@@ -27,6 +28,13 @@ class Progress:
     done: int
     total: int
     seconds_left: float | None = None
+
+    def __str__(self) -> str:
+        words, left = f"{self.task}: {self.done:,} of {self.total:,}", self.seconds_left
+        if not left:
+            return words
+        size, unit = (1, "s") if left < 90 else (60, "min") if left < 7200 else (3600, "h")
+        return f"{words}, about {math.ceil(left / size)} {unit} left"
 
 
 @dataclass(frozen=True)

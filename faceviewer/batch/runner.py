@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, wait
+from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
 from faceviewer.batch.pool import WorkerPool, core_count
-from faceviewer.batch.progress import Meter
+from faceviewer.batch.progress import Batch, Meter
 from faceviewer.errors import FaceviewerError
 
 Job = TypeVar("Job")
@@ -25,19 +26,21 @@ def run_jobs(
     count: int,
     meter: Meter,
     few: int = FEW_JOBS,
-) -> Iterator[tuple[Job, Result | None]]:
+    batch: Batch | None = None,
+) -> Generator[tuple[Job, Result | None]]:
     """Yield each job with its result, as they finish; None for a job that kills its worker.
 
-    `jobs` is drawn on only as workers become free. The caller advances `meter`.
+    `jobs` is drawn on only as workers become free. The caller advances `meter`, whose batch says
+    where they run unless `batch` is given.
     """
-    batch = meter.batch
+    batch = batch or meter.batch
     if batch.executor is None and (batch.workers == 1 or (count <= few and not batch.workers)):
         for job in jobs:
             meter.advance(0)
             yield job, function(job)
     elif count:
         workers = min(batch.workers or core_count(), count)
-        yield from _Dispatcher(function, jobs, meter, workers).results()
+        yield from _Dispatcher(function, jobs, meter, workers).results(batch.executor)
 
 
 class _Dispatcher(Generic[Job, Result]):
@@ -48,30 +51,27 @@ class _Dispatcher(Generic[Job, Result]):
         self._workers = workers
         self._pool: WorkerPool | None = None
         self._running: dict[Future[Result], Job] = {}
+        self._ended: SimpleQueue[Future[Result]] = SimpleQueue()
         # Jobs under way when a worker died. Each is run again alone, to find the one at fault.
         self._suspects: deque[Job] = deque()
         self._alone = False
         self._warm = False
 
-    def results(self) -> Iterator[tuple[Job, Result | None]]:
+    def results(self, executor: Executor | None) -> Iterator[tuple[Job, Result | None]]:
         try:
-            executor = self._meter.batch.executor or self._new_pool()
+            executor = executor or self._new_pool()
             self._submit(executor)
             while self._running:
-                broken = False
-                for future in self._finished():
-                    job = self._running.pop(future)
-                    if not isinstance(future.exception(), BrokenExecutor):
-                        self._warm = True
-                        yield job, future.result()
-                        continue
-                    broken = True
+                future = self._finished()
+                job = self._running.pop(future)
+                if not isinstance(future.exception(), BrokenExecutor):
+                    self._warm = True
+                    yield job, future.result()
+                else:
                     if self._alone:
                         yield job, None
                     else:
-                        self._suspects.append(job)
-                if broken:
-                    self._suspects.extend(self._running.values())
+                        self._suspects.extend([job, *self._running.values()])
                     self._running.clear()
                     executor = self._new_pool()
                 self._submit(executor)
@@ -99,11 +99,17 @@ class _Dispatcher(Generic[Job, Result]):
                 future, room = Future(), 0
                 future.set_exception(error)
             self._running[future] = job
+            future.add_done_callback(self._ended.put)
 
-    def _finished(self) -> set[Future[Result]]:
-        while not (done := wait(self._running, POLL_S, FIRST_COMPLETED).done):
-            self._meter.advance(0)
-        return done
+    def _finished(self) -> Future[Result]:
+        while True:
+            try:
+                future = self._ended.get(timeout=POLL_S)
+            except Empty:
+                self._meter.advance(0)
+            else:
+                if future in self._running:
+                    return future
 
     def _new_pool(self) -> WorkerPool:
         if self._pool is not None:

@@ -9,9 +9,11 @@ from typing import Literal
 
 from faceviewer.batch.examine import ScanResult
 from faceviewer.batch.files import analyse_files
-from faceviewer.batch.labelling import Scans, labelled
+from faceviewer.batch.labelling import Scans, grouped
 from faceviewer.batch.progress import DEFAULT_BATCH, Batch
+from faceviewer.errors import FaceviewerError
 from faceviewer.gallery.file import Change, GalleryFile, NewScan, checked_name
+from faceviewer.gallery.members import is_gallery_file
 from faceviewer.gallery.rebuilding import template_kind
 from faceviewer.packed import pack
 from faceviewer.problems import Problem, Status
@@ -20,6 +22,8 @@ from faceviewer.settings import PRESETS, Settings
 # Scans are saved in small groups, since each commit waits for the disk.
 SAVE_EVERY_S = 1.0
 SAVED_TOGETHER = 64
+
+Outcome = Change | Literal["failed"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Enrolment:
 
     path: Path
     subject: str
-    outcome: Change | Literal["failed"]
+    outcome: Outcome
     enrolled_as: str | None
     status: Status
     problems: tuple[Problem, ...]
@@ -54,7 +58,11 @@ def enroll(
 
     If this is stopped, the scans saved so far stay enrolled, and running it again adds the rest.
     """
-    files = labelled(scans)
+    if not Path(gallery).is_dir() and not is_gallery_file(gallery):
+        raise FaceviewerError(
+            f"{gallery} is named like a scan. The gallery comes first, such as people.gallery."
+        )
+    files = grouped(scans).scans
     subjects = [checked_name(file.subject) for file in files]
     kind = template_kind(settings)
     store = GalleryFile(gallery, create=True)
@@ -72,11 +80,12 @@ def enroll(
             for r in results
             if r.face is not None and r.template is not None
         }
-        changes = dict(zip(new, store.add(list(new.values())), strict=True))
+        changes: dict[int, tuple[Outcome, str | None]] = {}
+        changes.update(zip(new, store.add(list(new.values())), strict=True))
         for r in results:
-            outcome, enrolled_as = changes[r.index] if r.index in changes else ("failed", None)
+            outcome, enrolled_as = changes.get(r.index, ("failed", None))
             facts = (r.status, r.problems, r.summary.corrected)
-            enrolments.append(Enrolment(r.path, subjects[r.index], outcome, enrolled_as, *facts))  # type: ignore[arg-type]
+            enrolments.append(Enrolment(r.path, subjects[r.index], outcome, enrolled_as, *facts))
 
     paths = [file.path for file in files]
     ready, saved_at = [], time.monotonic()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from faceviewer.batch.examine import cannot_match
+from faceviewer.batch.failures import cannot_match
 from faceviewer.batch.files import analyse_files, load_face
 from faceviewer.batch.progress import Batch
 from faceviewer.batch.summary import ScanSummary
@@ -15,10 +15,10 @@ from faceviewer.errors import CannotMatchError
 from faceviewer.face import Face
 from faceviewer.gallery.file import GalleryFile
 from faceviewer.gallery.rebuilding import load_templates
-from faceviewer.io import SCAN_SUFFIXES
 from faceviewer.io.grouping import LabelledScan
+from faceviewer.io.reading import READERS, suffix_of
 from faceviewer.matching import Template
-from faceviewer.problems import Problem
+from faceviewer.problems import Problem, Status, overall_status
 from faceviewer.settings import Settings
 
 
@@ -50,6 +50,10 @@ class Entry:
     stored: tuple[GalleryFile, int] | None = field(default=None, repr=False)
 
     @property
+    def failed(self) -> bool:
+        return overall_status(self.problems) is Status.FAILED
+
+    @property
     def label(self) -> str:
         """Tells the scan from all others."""
         return f"{self.name} (scan {self.stored[1]})" if self.stored else str(self.path)
@@ -67,7 +71,7 @@ def is_gallery_file(source: object) -> bool:
     """Tell whether a GALLERY argument is meant as a gallery file, rather than as scans."""
     if not isinstance(source, str | os.PathLike) or Path(source).is_dir():
         return False
-    return not Path(source).name.lower().endswith(tuple(SCAN_SUFFIXES))
+    return suffix_of(Path(source)) not in READERS
 
 
 def entries_of_gallery(path: Path, settings: Settings, batch: Batch) -> list[Entry]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from faceviewer.batch.examine import cannot_match
-from faceviewer.batch.files import analyse_files, reason_in
-from faceviewer.batch.labelling import Scans, labelled
+from faceviewer.batch.failures import cannot_match, reason_in
+from faceviewer.batch.files import analyse_files
+from faceviewer.batch.labelling import Scans, grouped
 from faceviewer.batch.progress import DEFAULT_BATCH, Batch
 from faceviewer.errors import CannotMatchError
 from faceviewer.face import Face, analysis_fingerprint
@@ -77,7 +77,7 @@ def open_gallery(
     if isinstance(source, str | Path) and is_gallery_file(source):
         entries = entries_of_gallery(Path(source), settings, batch)
     else:
-        entries = entries_of_files(labelled(source), settings, batch, "Reading the gallery")
+        entries = entries_of_files(grouped(source).scans, settings, batch, "Reading the gallery")
     templates = [entry.template for entry in entries if entry.template is not None]
     usable = tuple(entry for entry in entries if entry.template is not None)
     skipped = tuple(entry for entry in entries if entry.template is None)
@@ -92,8 +92,7 @@ def identify(
     gallery: OpenGallery, paths: Path | str | Iterable[Path | str], batch: Batch = DEFAULT_BATCH
 ) -> Iterator[Search]:
     """Search the gallery for each scan in the given files and folders, in their order."""
-    given = [paths] if isinstance(paths, str | Path) else paths
-    files = find_scans([Path(path) for path in given])
+    files = find_scans(paths)
     for result in analyse_files(
         files, gallery.settings, batch, templates=True, ordered=True, task="Identifying"
     ):

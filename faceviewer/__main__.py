@@ -1,0 +1,6 @@
+"""``python -m faceviewer``."""
+
+from faceviewer.cli import main
+
+if __name__ == "__main__":
+    main()

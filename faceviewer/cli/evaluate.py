@@ -1,0 +1,147 @@
+"""The evaluate command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from faceviewer.batch.progress import Batch
+from faceviewer.cli.options import Json, Manifest, Matcher, Overwrite, with_matcher
+from faceviewer.cli.output import (
+    SOME_FAILED,
+    counted,
+    say,
+    say_corrected,
+    show,
+    show_json,
+    show_table,
+)
+from faceviewer.errors import FaceviewerError
+from faceviewer.settings import Settings
+
+if TYPE_CHECKING:
+    from faceviewer.evaluation.study import Study
+    from faceviewer.evaluation.tables import Table
+
+
+def evaluate(
+    gallery: Annotated[
+        Path,
+        Argument(
+            metavar="GALLERY",
+            help="A gallery file or a folder. With no PROBES, a whole database or its manifest.",
+        ),
+    ],
+    settings: Settings,
+    batch: Batch,
+    probes: Annotated[Path | None, Argument(metavar="PROBES", help="A folder of scans.")] = None,
+    matcher: Matcher = None,
+    protocol: Annotated[
+        str | None,
+        Option(metavar="NAME", help="roles, first-neutral, leave-one-out, or a database's split."),
+    ] = None,
+    manifest: Manifest = None,
+    training: Annotated[
+        Path | None, Option(metavar="PATH", help="Scans to learn from, in place of the gallery.")
+    ] = None,
+    compare: Annotated[
+        list[str] | None,
+        Option(metavar="NAMES", help="More matchers, presets or .toml files, by commas; or all."),
+    ] = None,
+    parts: Annotated[
+        bool, Option("--parts", help="Evaluate each classifier and region too.")
+    ] = False,
+    baseline: Annotated[
+        bool, Option("--baseline", help="Measure difficulty: icp on a sample.")
+    ] = False,
+    out: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write the report, plots and tables here.")
+    ] = None,
+    scores: Annotated[bool, Option("--scores", help="With --out, write every score too.")] = False,
+    faces: Annotated[bool, Option("--faces", help="Picture the mistakes in the report.")] = False,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> int:
+    """Measure recognition: CMC, ROC, open set, and results by condition."""
+    settings = with_matcher(settings, matcher)
+    if out is None and (scores or faces):
+        raise FaceviewerError("--scores and --faces write files, so they need --out FOLDER.")
+    for path in (gallery, probes, training):
+        if path is not None and not path.exists():
+            raise FaceviewerError(f"{path} does not exist.")
+
+    from faceviewer.evaluation.protocols import plan_experiment
+    from faceviewer.evaluation.records import study_record
+    from faceviewer.evaluation.study import run_study, variants_of
+    from faceviewer.io.atomic import check_targets
+
+    others = [name.strip() for names in compare or () for name in names.split(",") if name.strip()]
+    variants = {settings.matcher: settings} | variants_of(others, settings)
+    if out is not None:
+        check_targets([out / "report.html"], overwrite)  # now, rather than after an hour's work
+    plan = plan_experiment(gallery, probes, protocol=protocol, training=training, manifest=manifest)
+    study = run_study(plan, variants, batch, parts=parts, baseline=baseline)
+
+    if as_json:
+        show_json(study_record(study))
+        for note in study.notes:
+            say(note)
+    else:
+        _show_study(study)
+    say_corrected(study.matchers[0].counts["corrected_scans"])
+    if out is not None:
+        from faceviewer.evaluation.export import export_study
+
+        wanted = ["report", "plots", "tables", *(["scores"] if scores else [])]
+        written = export_study(study, out, wanted, batch, faces=faces, overwrite=overwrite)
+        say(f"Wrote {len(written)} files. Start with {written[0]}.")
+    failed = any(entry.failed for run in study.matchers for entry in (*run.gallery, *run.probes))
+    return SOME_FAILED if failed or study.refused else 0
+
+
+def _show_study(study: "Study") -> None:
+    from faceviewer.batch.failures import reason_in
+    from faceviewer.evaluation import tables
+
+    counts = study.matchers[0].counts
+    show(
+        f"{counted(counts['probes'], 'probe')} against {counted(counts['gallery_scans'], 'scan')} "
+        f"of {counted(counts['people'], 'person', 'people')} ({study.experiment.protocol}). "
+        "In brackets: 95% intervals."
+    )
+    results = tables.comparison_table(study.all_evaluations)
+    if len(results.rows) == 1:
+        (row,) = results.rows
+        show()
+        lines = [
+            [title, row.text(i), _bracketed(row.interval(i))]
+            for i, title in enumerate(results.header)
+        ]
+        show_table(lines[0], lines[1:], numeric=[1])
+    else:
+        _show(results)
+    for table in tables.factor_tables(study):
+        _show(table)
+    if study.baseline:
+        _show(tables.profile_table(study))
+    show()
+    failed = {e.label: e for run in study.matchers for e in (*run.gallery, *run.probes) if e.failed}
+    for label, entry in failed.items():
+        show(f"Failed: {label}. {reason_in(entry.problems)}")
+    for note in study.notes:
+        show(note)
+    if any(row.too_few for table in (results, *tables.factor_tables(study)) for row in table.rows):
+        show(f"{tables.TOO_FEW} Too few trials for this figure.")
+
+
+def _show(table: "Table") -> None:
+    columns = range(len(table.header))
+    rows = (
+        [f"{r.text(i)} {_bracketed(r.interval(i))}".strip() for i in columns] for r in table.rows
+    )
+    show()
+    show_table(table.header, rows, numeric=[i for i in columns if not table.is_text(i)])
+
+
+def _bracketed(interval: str) -> str:
+    return interval and f"({interval})"

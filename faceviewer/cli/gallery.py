@@ -1,0 +1,130 @@
+"""The commands that fill and manage a gallery file."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from faceviewer.batch.progress import Batch
+from faceviewer.cli.options import (
+    GalleryFilePath,
+    Json,
+    Manifest,
+    Matcher,
+    Paths,
+    scans_in,
+    with_matcher,
+)
+from faceviewer.cli.output import NOTHING_DONE, Tally, counted, say, show, show_json, show_table
+from faceviewer.errors import FaceviewerError
+from faceviewer.problems import Status
+from faceviewer.settings import Settings
+
+NAMES_LISTED = 4
+WORDS = {"added": "enrolled as", "updated": "enrolled anew as", "known": "already enrolled as"}
+
+
+def enroll(
+    gallery: GalleryFilePath,
+    paths: Paths,
+    settings: Settings,
+    batch: Batch,
+    subject: Annotated[
+        str | None, Option(metavar="NAME", help="Whose scans these all are.")
+    ] = None,
+    manifest: Manifest = None,
+    matcher: Matcher = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only print the grouping.")] = False,
+    as_json: Json = False,
+) -> int:
+    """Add scans to a gallery file, which is created if need be."""
+    from faceviewer.batch.labelling import grouped
+
+    settings, tally = with_matcher(settings, matcher), Tally(as_json)
+    scans_in(paths)
+    grouping = grouped(paths, manifest, subject)
+    people, tell = grouping.by_subject(), say if as_json else show
+    sizes = f"{counted(len(grouping.scans), 'scan')} of {counted(len(people), 'person', 'people')}"
+    tell(f"Grouping by {grouping.scheme}: {sizes}")
+    for name, scans in people.items():
+        more = f" and {len(scans) - NAMES_LISTED:,} more" if len(scans) > NAMES_LISTED else ""
+        tell(f"  {name}: {', '.join(scan.path.name for scan in scans[:NAMES_LISTED])}{more}")
+    for note in grouping.notes:
+        say(note)
+    if dry_run:
+        return 0
+
+    from faceviewer.gallery import enrolment
+
+    results = enrolment.enroll(gallery, grouping, settings, batch)
+    for r in results:
+        plain = r.status is Status.OK and r.enrolled_as == r.subject and not r.corrected
+        if as_json or not plain:
+            words = f"{WORDS[r.outcome]} {r.enrolled_as}" if r.enrolled_as else ""
+            fields = {"subject": r.enrolled_as or r.subject, "outcome": r.outcome}
+            tally.scan(r.path, r.problems, r.corrected, words, **fields)
+    outcomes = Counter(result.outcome for result in results)
+    told = {"added": "added", "updated": "updated", "known": "already there", "failed": "failed"}
+    tell(
+        f"{gallery}: " + ", ".join(f"{outcomes[k]:,} {told[k]}" for k in told if outcomes[k]) + "."
+    )
+    status = tally.finish()
+    return NOTHING_DONE if tally.failed == len(results) else status
+
+
+def list_people(
+    gallery: GalleryFilePath,
+    scans: Annotated[bool, Option("--scans", help="List each scan, with its id.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the people in a gallery file."""
+    from faceviewer.gallery.file import GalleryFile
+
+    store = GalleryFile(gallery)
+    if as_json:
+        people = [{"subject": name, "scans": count} for name, count in store.people().items()]
+        for record in map(asdict, store.scans()) if scans else people:
+            show_json(record)
+    elif scans:
+        rows = ([str(s.id), s.subject, s.name, s.status, s.enrolled_at[:10]] for s in store.scans())
+        show_table(["Id", "Person", "Scan", "Status", "Enrolled"], rows, numeric=[0])
+    else:
+        rows = ([name, str(count)] for name, count in store.people().items())
+        show_table(["Person", "Scans"], rows, numeric=[1])
+
+
+def rename(
+    gallery: GalleryFilePath,
+    name: str,
+    new_name: str,
+    merge: Annotated[bool, Option("--merge", help="Join with a person of that name.")] = False,
+) -> None:
+    """Rename a person."""
+    from faceviewer.gallery.file import GalleryFile
+
+    GalleryFile(gallery).rename(name, new_name, merge)
+    show(f"{name} is now {new_name}.")
+
+
+def move(gallery: GalleryFilePath, scan_id: int, name: str) -> None:
+    """Give one scan to another person."""
+    from faceviewer.gallery.file import GalleryFile
+
+    GalleryFile(gallery).move_scan(scan_id, name)
+    show(f"Scan {scan_id} now belongs to {name}.")
+
+
+def remove(
+    gallery: GalleryFilePath,
+    names: Annotated[list[str] | None, Argument(metavar="NAME...", help="People.")] = None,
+    scan: Annotated[list[int] | None, Option(metavar="ID", help="A scan; may be repeated.")] = None,
+) -> None:
+    """Erase people or scans, from the gallery file and from the cache."""
+    from faceviewer.gallery.file import GalleryFile
+
+    if bool(names) == bool(scan):
+        raise FaceviewerError("Give either people's names or --scan ID.")
+    store = GalleryFile(gallery)
+    count = store.remove_person(*names) if names else store.remove_scans(scan or ())
+    show(f"Erased {counted(count, 'scan')} from {gallery} and from the cache.")

@@ -1,0 +1,63 @@
+"""The identify command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from faceviewer.batch.progress import Batch
+from faceviewer.cli.options import Json, Manifest, Matcher, Paths, scans_in, with_matcher
+from faceviewer.cli.output import Tally, say
+from faceviewer.settings import Settings
+
+
+def identify(
+    gallery: Annotated[Path, Argument(metavar="GALLERY", help="A gallery file or a folder.")],
+    paths: Paths,
+    settings: Settings,
+    batch: Batch,
+    matcher: Matcher = None,
+    top: Annotated[int, Option(min=1, metavar="K", help="Candidates to list.")] = 5,
+    manifest: Manifest = None,
+    as_json: Json = False,
+) -> int:
+    """Search a gallery for each scan, and name its person or say "no match"."""
+    settings, files, tally = with_matcher(settings, matcher), scans_in(paths), Tally(as_json)
+
+    from faceviewer.batch.failures import reason_in
+    from faceviewer.batch.labelling import grouped
+    from faceviewer.gallery import search
+    from faceviewer.gallery.members import is_gallery_file
+
+    if is_gallery_file(gallery):
+        people = search.open_gallery(gallery, settings, batch)
+    else:
+        grouping = grouped(gallery, manifest)
+        for note in grouping.notes:
+            say(note)
+        people = search.open_gallery(grouping, settings, batch)
+        tally.corrected += sum(entry.corrected for entry in people.entries)
+    for entry in people.skipped:
+        say(f"Left out of the gallery: {entry.label}. {reason_in(entry.problems)}")
+        tally.failed += 1
+
+    for result in search.identify(people, files, batch):
+        found, words = result.identification, ""
+        best = found.candidates[:top] if found else ()
+        if found:
+            nearest = ", ".join(f"{c.subject} {c.distance:.3g}" for c in best)
+            words = f"{'no match' if found.match is None else 'is ' + found.match}  [{nearest}]"
+        tally.scan(
+            result.path,
+            result.problems,
+            result.corrected,
+            words,
+            candidates=[{"subject": c.subject, "distance": c.distance} for c in best],
+            match=result.match,
+            threshold=found.threshold if found else None,
+            verdict=found.verdict if found else None,
+            **{"votes": found.scores.votes, "majority": found.scores.majority}
+            if found and found.scores.votes
+            else {},
+        )
+    return tally.finish()

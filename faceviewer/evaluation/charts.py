@@ -1,0 +1,261 @@
+"""A study's plots as plain data, which the window and the exported figures both draw.
+
+Coordinates are final: a logarithmic or normal-deviate axis comes with its own ticks.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from faceviewer.evaluation.figures import TITLES, Figures
+from faceviewer.evaluation.metrics import Roc
+from faceviewer.evaluation.profile import VarianceBand
+from faceviewer.evaluation.results import Evaluation
+from faceviewer.evaluation.study import Study
+
+BINS = 50
+MOST_POINTS = 2000
+
+Ticks = tuple[tuple[float, str], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """A "line" with an optional band, "bars", or "points" with error bars, "joined" or not."""
+
+    label: str
+    x: np.ndarray
+    y: np.ndarray
+    style: Literal["line", "bars", "points", "joined"] = "line"
+    low: np.ndarray | None = None
+    high: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    limits: tuple[float, float]
+    ticks: Ticks | None = None
+
+
+class Picked(NamedTuple):
+    """The probes behind a point of a chart, and the place along x that they belong to."""
+
+    caption: str
+    probes: np.ndarray
+    x: float
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """One plot. `pick` finds an evaluation's probes behind a point (x, y)."""
+
+    name: str
+    title: str
+    x: Axis
+    y: Axis
+    series: tuple[Series, ...]
+    pick: Callable[[Evaluation, float, float], Picked] | None = None
+
+
+def all_charts(study: Study) -> list[Chart]:
+    """Return every plot that has something to show."""
+    charts = []
+    for family, runs in study.families.items():
+        for draw in (cmc_chart, roc_chart, det_chart, open_set_chart):
+            chart = draw(runs)
+            if family != "matchers":
+                chart = replace(
+                    chart, name=f"{chart.name}-{family}", title=f"{chart.title}: {family}"
+                )
+            charts.append(chart)
+    charts += [*map(histogram_chart, study.matchers), *factor_charts(study)]
+    charts += map(variance_chart, study.variance)
+    return [chart for chart in charts if chart.series]
+
+
+def cmc_chart(evaluations: Sequence[Evaluation]) -> Chart:
+    """On a logarithmic axis, since the first few ranks matter most."""
+    people = max(2, *(len(run.people) for run in evaluations))
+    series = tuple(
+        Series(run.label, np.log10(np.arange(1, len(run.cmc) + 1)), 100 * run.cmc)
+        for run in evaluations
+        if len(run.cmc)
+    )
+
+    def pick(run: Evaluation, x: float, y: float) -> Picked:
+        rank = int(np.clip(round(10 ** min(x, 9)), 1, len(run.people)))
+        if rank == 1:
+            return Picked("Rank 1", np.flatnonzero(run.ranks == 1), 0)
+        later = (run.ranks >= rank) | run.is_member & (run.ranks == 0)
+        return Picked(f"Rank {rank} or worse", np.flatnonzero(later), math.log10(rank))
+
+    steps = (1, 2, 3, 5) if people <= 100 else (1, 2, 5)
+    ranks = [r for power in range(7) for step in steps if (r := step * 10**power) <= people]
+    x = Axis("Rank", (0, math.log10(people)), tuple((math.log10(r), f"{r:,}") for r in ranks))
+    return Chart("cmc", "CMC", x, _top("Identified (%)", series), series, pick)
+
+
+def roc_chart(evaluations: Sequence[Evaluation]) -> Chart:
+    titles = ("ROC", "False accepts (%)", "Verified (%)")
+    return _accept_chart("roc", *titles, evaluations, lambda figures: figures.roc)
+
+
+def open_set_chart(evaluations: Sequence[Evaluation]) -> Chart:
+    titles = ("Open-set identification", "Strangers named (%)", "Members named rightly (%)")
+    return _accept_chart("open-set", *titles, evaluations, lambda figures: figures.open_set)
+
+
+def det_chart(evaluations: Sequence[Evaluation]) -> Chart:
+    curves = {run.label: run.figures.roc for run in evaluations if run.figures.roc}
+    genuine, impostor = np.max([run.figures.pair_counts for run in evaluations], axis=0)
+
+    def axis(title: str, pairs: int) -> tuple[Axis, float]:
+        least = 10.0 ** -max(2, math.ceil(math.log10(max(pairs, 1))))
+        rates = [r for r in (*10.0 ** np.arange(-8, -1), 0.05, 0.2, 0.5) if r >= least * 0.99]
+        ticks = tuple((float(ndtri(rate)), _percent(rate)) for rate in rates)
+        return Axis(title, (float(ndtri(least)), float(ndtri(0.6))), ticks), least
+
+    (x, least_x), (y, least_y) = (
+        axis("False accepts (%)", impostor),
+        axis("False rejects (%)", genuine),
+    )
+    series = tuple(
+        Series(label, ndtri(false.clip(least_x, 0.999)), ndtri((1 - true).clip(least_y, 0.999)))
+        for label, curve in curves.items()
+        for false, true in [_thinned(curve)]
+    )
+    return Chart("det", "DET", x, y, series)
+
+
+def histogram_chart(evaluation: Evaluation) -> Chart:
+    scored = ~np.isnan(evaluation.distances)
+    masks = {"Genuine": scored & evaluation.is_genuine, "Impostor": scored & ~evaluation.is_genuine}
+    kinds = {kind: evaluation.distances[mask] for kind, mask in masks.items() if mask.any()}
+    # The last bar takes in the far tail, which would otherwise squeeze all the rest.
+    least = min((float(d.min()) for d in kinds.values()), default=0)
+    most = max(
+        (float(np.quantile(d[:: len(d) // 10**5 + 1], 0.998)) for d in kinds.values()), default=1
+    )
+    edges = np.linspace(least, most if most > least else least + 1, BINS + 1)
+    centres, edges[-1] = (edges[1:] + edges[:-1]) / 2, np.inf
+    bounds = edges.astype(evaluation.distances.dtype)
+    shares = {k: 100 * np.histogram(d, bounds)[0] / len(d) for k, d in kinds.items()}
+
+    def pick(run: Evaluation, x: float, y: float) -> Picked:
+        bar = int(np.abs(centres - x).argmin())
+        # Where two bars overlap, the shorter is the one under the pointer.
+        heights = {kind: share[bar] for kind, share in shares.items() if share[bar]}
+        if not heights:
+            return Picked("No pair at this distance", np.empty(0, int), centres[bar])
+        reaching = [kind for kind in heights if heights[kind] >= y]
+        kind = min(reaching or heights, key=heights.__getitem__)
+        inside = (run.distances >= bounds[bar]) & (run.distances < bounds[bar + 1]) & masks[kind]
+        span = f"{edges[bar]:.3g} to {edges[bar + 1]:.3g}".replace("to inf", "or more")
+        return Picked(f"{kind} pairs at {span}", np.flatnonzero(inside.any(axis=1)), centres[bar])
+
+    series = tuple(Series(kind, centres, share, "bars") for kind, share in shares.items())
+    half = (centres[1] - centres[0]) / 2
+    x = Axis("Distance", (centres[0] - half, centres[-1] + half))
+    y = Axis("Share of pairs (%)", (0, max((s.max() for s in shares.values()), default=1)))
+    title = f"Distances: {evaluation.label}"
+    return Chart(f"histogram-{evaluation.label}", title, x, y, series, pick)
+
+
+def factor_charts(study: Study) -> list[Chart]:
+    """One matcher shows the survey's three figures; several show rank-1 each."""
+    return [_factor_chart(study, f.name) for f in study.factors[study.matchers[0].label]]
+
+
+def variance_chart(band: VarianceBand) -> Chart:
+    label = f"Mean and range of {band.scans:,} scans"
+    series = Series(label, band.angles_deg, band.mean_mm2, "line", band.least_mm2, band.most_mm2)
+    x = Axis(f"Turn in {band.plane} (°)", (-90, 90), tuple((a, str(a)) for a in range(-90, 91, 45)))
+    y = Axis(f"{band.plane[0]} variance (mm²)", (0, float(band.most_mm2.max())))
+    return Chart(f"variance-{band.plane}", f"Variance in {band.plane}", x, y, (series,))
+
+
+def _factor_chart(study: Study, name: str) -> Chart:
+    factors = {
+        label: factor
+        for label, some in study.factors.items()
+        for factor in some
+        if factor.name == name
+    }
+    first = next(iter(factors.values()))
+    labels = list(dict.fromkeys(level.label for f in factors.values() for level in f.levels))
+    is_size = name == "gallery_size"
+    places = {text: math.log10(int(text)) if is_size else i for i, text in enumerate(labels)}
+    names = ("rank1", "nearest_neighbour", "eer") if len(factors) == 1 else ("rank1",)
+    lines = {
+        TITLES[figure] if len(factors) == 1 else label: points
+        for label, factor in factors.items()
+        for figure in names
+        if (points := [(v.label, f) for v in factor.levels if (f := v.figures.get(figure))])
+    }
+    series = []
+    for order, (label, points) in enumerate(lines.items()):
+        aside = (
+            (order - (len(lines) - 1) / 2) * min(0.1, 0.5 / len(lines)) * (0.1 if is_size else 1)
+        )
+        x = np.array([places[text] for text, _ in points]) + aside
+        y, low, high = 100 * np.transpose([(f.value, f.low, f.high) for _, f in points])
+        series.append(Series(label, x, y, "joined" if first.ordered else "points", low, high))
+
+    def pick(run: Evaluation, x: float, y: float) -> Picked:
+        level = min(factors[run.label].levels, key=lambda level: abs(places[level.label] - x))
+        return Picked(f"{first.title}: {level.label}", level.probes, places[level.label])
+
+    room = 0.05 if is_size else 0.35
+    limits = (min(places.values()) - room, max(places.values()) + room)
+    axis = Axis(first.title, limits, tuple((place, text) for text, place in places.items()))
+    y_axis = _top("Rate (%)" if len(factors) == 1 else "Rank-1 (%)", series)
+    return Chart(f"by-{name}", f"By {first.title.lower()}", axis, y_axis, tuple(series), pick)
+
+
+def _accept_chart(
+    name: str,
+    title: str,
+    x_title: str,
+    y_title: str,
+    evaluations: Sequence[Evaluation],
+    curve_of: Callable[[Figures], Roc | None],
+) -> Chart:
+    curves = {run.label: curve for run in evaluations if (curve := curve_of(run.figures))}
+    finest = min((curve.finest_false_rate for curve in curves.values()), default=0.01)
+    powers = range(min(math.floor(math.log10(finest)), -1), 1)
+    series = []
+    for label, curve in curves.items():
+        false, true = _thinned(curve)
+        start = max(np.count_nonzero(false == 0) - 1, 0)  # zero has no place on this axis
+        x = np.log10(false[start:].clip(10.0 ** powers[0]))
+        series.append(Series(label, x, 100 * true[start:]))
+    axis = Axis(x_title, (powers[0], 0), tuple((power, _percent(10.0**power)) for power in powers))
+    return Chart(name, title, axis, _top(y_title, series), tuple(series))
+
+
+def _thinned(curve: Roc) -> tuple[np.ndarray, np.ndarray]:
+    """Keep the ends of each upright run, and of those no more than can be seen."""
+    false, true = curve.false_accepts, curve.true_accepts
+    moves = np.diff(false) > 0
+    kept = np.flatnonzero(np.r_[True, moves] | np.r_[moves, True])
+    if len(kept) > MOST_POINTS:
+        from_an_end = np.geomspace(1, len(kept), MOST_POINTS // 2).astype(int) - 1
+        kept = np.union1d(kept[from_an_end], kept[::-1][from_an_end])
+    return false[kept], true[kept]
+
+
+def _top(title: str, series: Sequence[Series]) -> Axis:
+    """An axis of percentages that ends at 100 and starts a little under the lowest value."""
+    lowest = min((float((s.y if s.low is None else s.low).min()) for s in series), default=0)
+    return Axis(title, (max(0, 5 * math.floor((lowest - 1) / 5)), 100))
+
+
+def _percent(fraction: float) -> str:
+    return f"{100 * fraction:.7f}".rstrip("0").rstrip(".")

@@ -1,0 +1,83 @@
+"""Charts as PNG, SVG and PDF, for print."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from itertools import product
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from faceviewer.evaluation.charts import Chart, Series
+
+PLOT_FORMATS = ("png", "svg", "pdf")
+
+# Okabe and Ito's colour-blind-safe set, in the order of the window's.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#6F5BD6", "#8FA32B", "#555555")
+LOOKS = list(product(("-", "--", ":", "-."), COLOURS))
+STYLE = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#E4E7EC",
+    "legend.frameon": False,
+    "text.parse_math": False,  # a "$" in a label is a "$"
+    "text.usetex": False,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.hashsalt": "faceviewer",
+}
+
+
+def draw(chart: Chart, file_format: str) -> bytes:
+    """Return the chart as a file in one of `PLOT_FORMATS`."""
+    file = io.BytesIO()
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        _figure(chart).savefig(file, format=file_format, dpi=300)
+    return file.getvalue()
+
+
+def _figure(chart: Chart) -> Figure:
+    figure = Figure(figsize=(5.4, 3.8), layout="constrained")
+    axes = figure.add_subplot(xlabel=chart.x.title, ylabel=chart.y.title)
+    axes.set_title(chart.title, loc="left", fontweight="bold")
+    marks = [_add(axes, s, *LOOKS[i % len(LOOKS)]) for i, s in enumerate(chart.series)]
+    for axis, ours, limit in (
+        (axes.xaxis, chart.x, axes.set_xlim),
+        (axes.yaxis, chart.y, axes.set_ylim),
+    ):
+        if ours.ticks:
+            axis.set_ticks(
+                [place for place, _ in ours.ticks], [text[:24] for _, text in ours.ticks]
+            )
+        low, high = ours.limits
+        limit(low - (high - low) / 50, high + (high - low) / 50)
+    if sum(len(text) + 2 for _, text in chart.x.ticks or ()) > 66:
+        axes.tick_params("x", labelrotation=90)
+    labels = [series.label for series in chart.series]
+    if len(labels) > 4:
+        figure.set_figwidth(6.8)
+        figure.legend(marks, labels, loc="outside right center", ncols=1 + len(labels) // 20)
+    else:
+        axes.legend(marks, labels)
+    return figure
+
+
+def _add(axes: Axes, series: Series, dashes: str, colour: str) -> object:
+    x, y = series.x, series.y
+    if series.style == "bars":
+        return axes.bar(x, y, x[1] - x[0], color=colour, alpha=0.65, linewidth=0)
+    if series.style == "line":
+        if series.low is not None and series.high is not None:
+            axes.fill_between(x, series.low, series.high, color=colour, alpha=0.18, linewidth=0)
+        return axes.plot(x, y, color=colour, linestyle=dashes, linewidth=1.6)[0]
+    reach = np.abs(np.array([series.low, series.high]) - y)
+    line = dashes if series.style == "joined" else "none"
+    return axes.errorbar(
+        x, y, reach, color=colour, linestyle=line, marker="o", markersize=4, elinewidth=0.8
+    )

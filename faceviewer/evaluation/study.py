@@ -1,0 +1,213 @@
+"""Run an experiment, with one matcher or many."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from faceviewer.batch.labelling import Scans
+from faceviewer.batch.progress import DEFAULT_BATCH, Batch, Meter
+from faceviewer.errors import CannotMatchError
+from faceviewer.evaluation.factors import Factor, factors_of
+from faceviewer.evaluation.profile import Spread, VarianceBand, profile_of, variance_bands
+from faceviewer.evaluation.protocols import Experiment, plan_experiment
+from faceviewer.evaluation.results import Evaluation
+from faceviewer.evaluation.scoring import score
+from faceviewer.gallery.members import Entry, entries_of_files, entries_of_gallery
+from faceviewer.settings import MATCHER_NAMES, PRESETS, Settings
+from faceviewer.settings_file import load_settings
+
+BASELINE_PEOPLE = 30
+BASELINE_PROBES = 120
+
+Sets = tuple[list[Entry], list[Entry], list[Entry]]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """All that was learned from one experiment.
+
+    Attributes
+    ----------
+    evaluations
+        One for each variant that could run, each followed by those of its parts if asked for.
+    factors
+        By the label of an evaluation; parts have none.
+    profile, variance
+        Of the scans, as the first variant registered them.
+    baseline
+        The `icp` matcher on a sample, as a measure of the database's difficulty.
+    refused
+        Why a variant could not run, by its label.
+    """
+
+    experiment: Experiment
+    evaluations: tuple[Evaluation, ...]
+    factors: Mapping[str, tuple[Factor, ...]]
+    profile: tuple[Spread, ...]
+    variance: tuple[VarianceBand, ...]
+    baseline: Evaluation | None
+    refused: Mapping[str, str]
+
+    @property
+    def families(self) -> dict[str, list[Evaluation]]:
+        """The evaluations that belong on one plot: "matchers", "ssd regions" and so on."""
+        families: dict[str, list[Evaluation]] = {}
+        for run in self.evaluations:
+            families.setdefault(run.family, []).append(run)
+        return families
+
+    @property
+    def all_evaluations(self) -> list[Evaluation]:
+        """The evaluations, then the baseline."""
+        return [*self.evaluations, *([self.baseline] if self.baseline else [])]
+
+    @property
+    def matchers(self) -> list[Evaluation]:
+        return self.families["matchers"]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know. A note that holds for some matchers only names them."""
+        about: dict[str, list[str]] = {}
+        for run in self.matchers:
+            for note in run.notes:
+                about.setdefault(note, []).append(run.label)
+        notes = [
+            note if len(labels) == len(self.matchers) else f"{', '.join(labels)}: {note}"
+            for note, labels in about.items()
+        ]
+        refusals = [f"{label} could not run: {why}" for label, why in self.refused.items()]
+        if self.baseline is not None:
+            notes.append(
+                f"The icp baseline ran on a sample: {len(self.baseline.probes):,} probes against "
+                f"one scan each of {len(self.baseline.people):,} people."
+            )
+        return [*refusals, *self.experiment.notes, *notes]
+
+
+def evaluate(
+    gallery: Scans,
+    probes: Scans | None = None,
+    settings: Settings = PRESETS["default"],
+    batch: Batch = DEFAULT_BATCH,
+    *,
+    protocol: str | None = None,
+    training: Scans | None = None,
+    manifest: Path | str | None = None,
+) -> Evaluation:
+    """Evaluate one matcher. The arguments that choose the scans are those of `plan_experiment`."""
+    plan = plan_experiment(gallery, probes, protocol=protocol, training=training, manifest=manifest)
+    return _run(settings.matcher, settings, _prepare(plan, settings, batch), batch)[0]
+
+
+def variants_of(names: Iterable[str], settings: Settings) -> dict[str, Settings]:
+    """Label the settings for each matcher (under `settings`), preset, TOML file or "all"."""
+    variants = {}
+    for given in names:
+        name = given.lower()
+        if name in PRESETS:
+            variants[f"{name} preset"] = PRESETS[name]
+        elif name.endswith(".toml"):
+            variants[given] = load_settings(given, settings)
+        else:
+            for matcher in MATCHER_NAMES if name == "all" else [name]:
+                variants[matcher] = replace(settings, matcher=matcher)
+    return variants
+
+
+def run_study(
+    experiment: Experiment,
+    variants: Mapping[str, Settings] | Iterable[str] = ("fused",),
+    batch: Batch = DEFAULT_BATCH,
+    *,
+    parts: bool = False,
+    baseline: bool = False,
+) -> Study:
+    """Evaluate each variant on the same scans, and work out every figure.
+
+    Parameters
+    ----------
+    variants
+        Settings by label, or names of matchers and presets.
+    parts
+        Also evaluate each classifier and region of a matcher alone.
+    baseline
+        Also run `icp` on a sample of the scans.
+    """
+    if not isinstance(variants, Mapping):
+        variants = variants_of(variants, PRESETS["default"])
+    evaluations, refused = [], {}
+    for label, settings in variants.items():
+        try:
+            sets = _prepare(experiment, settings, batch)
+            evaluations += _run(label, settings, sets, batch, parts)
+        except CannotMatchError as error:
+            refused[label] = str(error)
+    if not evaluations:
+        raise CannotMatchError(next(iter(refused.values()), "Choose at least one matcher."))
+
+    first, difficulty = evaluations[0], None
+    if baseline:
+        try:
+            difficulty = _baseline(experiment, first.settings, batch)
+        except CannotMatchError as error:
+            refused["icp baseline"] = str(error)
+
+    factors = {}
+    every = [*evaluations, *([difficulty] if difficulty else [])]
+    meter = Meter(batch, "Working out the figures", len(every))
+    for run in every:
+        run.figures.by_name  # noqa: B018  (now, so that whoever shows them need not wait)
+        if run.matches is not None and run is not difficulty:
+            factors[run.label] = factors_of(run, batch.check)
+        meter.advance()
+    summaries = {e.key: e.summary for e in (*first.gallery, *first.probes) if e.summary}.values()
+    described = profile_of(summaries), variance_bands(summaries)
+    return Study(experiment, tuple(evaluations), factors, *described, difficulty, refused)
+
+
+def _prepare(experiment: Experiment, settings: Settings, batch: Batch) -> Sets:
+    gallery, others = experiment.gallery, experiment.probes + experiment.training
+    if isinstance(gallery, Path):
+        entries = entries_of_gallery(gallery, settings, batch)
+        entries += entries_of_files(others, settings, batch)
+    else:
+        entries = entries_of_files(gallery + others, settings, batch)
+    end_of_probes = len(entries) - len(experiment.training)
+    end_of_gallery = end_of_probes - len(experiment.probes)
+    return entries[:end_of_gallery], entries[end_of_gallery:end_of_probes], entries[end_of_probes:]
+
+
+def _run(
+    label: str, settings: Settings, sets: Sets, batch: Batch, parts: bool = False
+) -> list[Evaluation]:
+    evaluations = score(label, settings, *sets, batch, parts)
+    whole = evaluations[0]
+    if whole.is_copy.any(axis=1).all() and not whole.is_member.any():
+        raise CannotMatchError(
+            "Every probe is itself in the gallery, and nobody has a second scan. "
+            "A scan is never matched with itself, so give other scans of the same people."
+        )
+    return evaluations
+
+
+def _baseline(experiment: Experiment, settings: Settings, batch: Batch) -> Evaluation:
+    """Run `icp` on a seeded draw of people, with their first gallery scans and some probes."""
+    settings, random = replace(settings, matcher="icp"), np.random.default_rng(0)
+    gallery, probes, _ = _prepare(replace(experiment, training=()), settings, batch)
+
+    def some(entries: list[Entry], count: int) -> list[Entry]:
+        return [entries[i] for i in sorted(random.permutation(len(entries))[:count])]
+
+    firsts = {entry.subject: entry for entry in reversed(gallery)}
+    probes = [p for p in probes if p.subject in firsts and p.key != firsts[p.subject].key]
+    if not probes:
+        raise CannotMatchError("No probe is of a person in the gallery.")
+    people = some([firsts[name] for name in sorted({p.subject for p in probes})], BASELINE_PEOPLE)
+    names = {entry.subject for entry in people}
+    probes = some([probe for probe in probes if probe.subject in names], BASELINE_PROBES)
+    return _run("icp baseline", settings, (people, probes, []), batch)[0]

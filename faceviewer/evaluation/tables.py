@@ -1,0 +1,188 @@
+"""A study's tables, the same for the terminal, the window, the report and CSV files."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from faceviewer.batch.failures import reason_in
+from faceviewer.evaluation.figures import MEANINGS, TITLES
+from faceviewer.evaluation.intervals import Figure
+from faceviewer.evaluation.results import Evaluation
+from faceviewer.evaluation.study import Study
+
+Cell = str | int | float | Figure | None
+TOO_FEW = "*"
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """Cells, the `probes` of `evaluation` behind them, and the columns with too few trials."""
+
+    cells: tuple[Cell, ...]
+    evaluation: Evaluation | None = None
+    probes: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    too_few: frozenset[int] = frozenset()
+    caption: str = "All probes"
+
+    def text(self, column: int) -> str:
+        """The cell as people read it, without its interval."""
+        match cell := self.cells[column]:
+            case Figure():
+                return percent(cell.value) + "%" + (TOO_FEW if column in self.too_few else "")
+            case int():
+                return f"{cell:,}"
+            case float():
+                return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
+        return "–" if cell is None else str(cell)
+
+    def interval(self, column: int) -> str:
+        cell = self.cells[column]
+        return f"{percent(cell.low)}–{percent(cell.high)}" if isinstance(cell, Figure) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+    def about(self, column: int) -> str:
+        """Say what a column means."""
+        title = self.header[column]
+        return next((MEANINGS[name] for name in TITLES if TITLES[name] == title), title)
+
+    def is_text(self, column: int) -> bool:
+        return any(isinstance(row.cells[column], str) for row in self.rows)
+
+    def flattened(self) -> tuple[list[str], list[list[object]]]:
+        """Return a header and rows for CSV, where a figure is three columns of fractions."""
+        is_figure = [
+            any(isinstance(row.cells[column], Figure) for row in self.rows)
+            for column in range(len(self.header))
+        ]
+        header: list[str] = []
+        rows: list[list[object]] = [[] for _ in self.rows]
+        for column, title in enumerate(self.header):
+            header += [title, f"{title} low", f"{title} high"] if is_figure[column] else [title]
+            for cells, row in zip(rows, self.rows, strict=True):
+                cell = row.cells[column]
+                if isinstance(cell, Figure):
+                    cells += [cell.value, cell.low, cell.high]
+                else:
+                    cells += [cell] * (3 if is_figure[column] else 1)
+        if any(row.too_few for row in self.rows):
+            header.append("Too few trials for")
+            for cells, row in zip(rows, self.rows, strict=True):
+                cells.append("; ".join(self.header[column] for column in sorted(row.too_few)))
+        return header, rows
+
+
+def percent(fraction: float) -> str:
+    """Round to a tenth, or finer near the ends, so that only perfect results read 0 or 100."""
+    margin = 100 * min(fraction, 1 - fraction)
+    if margin < 1e-9:
+        return f"{100 * fraction:.0f}"
+    return f"{100 * fraction:.{max(1 + (margin < 1), -math.floor(math.log10(margin)))}f}"
+
+
+def comparison_table(evaluations: Sequence[Evaluation]) -> Table:
+    names = _present(run.figures.by_name for run in evaluations)
+    rows = (
+        _row((run.label,), names, run.figures.by_name, run.figures.too_few, run, run.figures.rows)
+        for run in evaluations
+    )
+    return Table("results", "Results", ("Matcher", *(TITLES[name] for name in names)), tuple(rows))
+
+
+def factor_tables(study: Study) -> list[Table]:
+    """Return a table for each factor, with a row for each level and matcher."""
+    tables = []
+    for first in study.factors[study.matchers[0].label]:
+        levels = [
+            (run, level)
+            for run in study.matchers
+            for factor in study.factors[run.label]
+            if factor.name == first.name
+            for level in factor.levels
+        ]
+        names = _present(level.figures for _, level in levels)
+        skip = int(len(study.matchers) == 1)
+        header = ("Matcher", first.title, "Probes", *(TITLES[name] for name in names))[skip:]
+        rows = tuple(
+            replace(
+                _row(lead[skip:], names, level.figures, level.too_few, run, level.probes),
+                caption=f"{first.title}: {level.label}",
+            )
+            for run, level in levels
+            for lead in [(run.label, level.label, len(level.probes))]
+        )
+        tables.append(Table(f"by-{first.name}", f"By {first.title.lower()}", header, rows))
+    return tables
+
+
+def profile_table(study: Study) -> Table:
+    header = ("Property", "Scans", "Least", "Lower quartile", "Median", "Upper quartile", "Most")
+    rows = tuple(Row((spread.title, spread.scans, *spread.quartiles)) for spread in study.profile)
+    return Table("profile", "The database", header, rows)
+
+
+def variance_table(study: Study) -> Table:
+    header = ("Plane", "Scans", "Designated angle (°)", "Mean at 0° (mm²)", "Least", "Most")
+    rows = []
+    for band in study.variance:
+        curves = (band.mean_mm2, band.least_mm2, band.most_mm2)
+        frontal = (float(np.interp(0, band.angles_deg, curve)) for curve in curves)
+        rows.append(Row((band.plane, band.scans, band.designated_deg, *frontal)))
+    return Table("variance", "Variance of the registered scans", header, tuple(rows))
+
+
+def probe_table(evaluations: Sequence[Evaluation], mistakes_only: bool = False) -> Table:
+    header = (
+        "Matcher", "Probe", "Subject", "Outcome", "Own distance", "Nearest other", "Their distance",
+        "Named", "Problem",
+    )  # fmt: skip
+    rows = []
+    for run in evaluations:
+        for index in run.mistakes if mistakes_only else range(len(run.probes)):
+            found = run.outcome(index)
+            cells = (
+                run.label, run.name_of(found.probe), found.probe.subject, found.verdict,
+                found.own_distance, found.rival.subject if found.rival else None,
+                found.rival_distance, found.match, reason_in(found.probe.problems) or None,
+            )  # fmt: skip
+            rows.append(Row(cells, run, np.array([index])))
+    title = "Failures and mistakes" if mistakes_only else "Probes"
+    return Table("probes", title, header, tuple(rows))
+
+
+def failed_gallery_table(evaluations: Sequence[Evaluation]) -> Table:
+    rows = (
+        Row((run.label, run.name_of(entry), entry.subject, reason_in(entry.problems)))
+        for run in evaluations
+        for entry in run.gallery
+        if entry.failed
+    )
+    header = ("Matcher", "Scan", "Subject", "Problem")
+    return Table("failed-gallery", "Gallery scans that failed", header, tuple(rows))
+
+
+def _present(results: Iterable[Mapping[str, Figure | None]]) -> list[str]:
+    seen = {name for figures in results for name, figure in figures.items() if figure is not None}
+    return [name for name in TITLES if name in seen]
+
+
+def _row(
+    lead: tuple[Cell, ...],
+    names: list[str],
+    figures: Mapping[str, Figure | None],
+    too_few: Collection[str],
+    run: Evaluation,
+    probes: np.ndarray,
+) -> Row:
+    weak = frozenset(column for column, name in enumerate(names, len(lead)) if name in too_few)
+    return Row((*lead, *(figures[name] for name in names)), run, probes, weak)

@@ -1,0 +1,64 @@
+"""A field that holds one folder or file."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from faceviewer.ui import dialogs
+from faceviewer.ui.widgets import action, label, plain_tip, row, tool_button
+
+TITLE_WIDTH = 62
+
+
+class PathField(QWidget):
+    """Type, browse or drop. `file_kinds` is a dialog's filter, if a file will do."""
+
+    changed = Signal()
+
+    def __init__(self, title: str, hint: str, folders: bool = True, file_kinds: str = "") -> None:
+        super().__init__()
+        self.path: Path | None = None
+        self._title, self._file_kinds = title, file_kinds
+        self.text = QLineEdit(placeholderText=hint, acceptDrops=False, accessibleName=title)
+        self.text.editingFinished.connect(self._take_typed)
+        name = label(title, "muted")
+        name.setFixedWidth(TITLE_WIDTH)
+        layout = row(name, self.text, spacing=2)
+        for wanted, words, ask, icon in (
+            (file_kinds, "Choose a file…", self._ask_file, "file"),
+            (folders, "Choose a folder…", self._ask_folder, "folder-open"),
+        ):
+            if wanted:
+                layout.addWidget(tool_button(action(self, words, ask, icon=icon)))
+        self.setLayout(layout)
+        self.setAcceptDrops(True)
+
+    def set_path(self, path: Path | None) -> None:
+        self.text.setText("" if path is None else str(path))
+        self.text.setToolTip("" if path is None else plain_tip(str(path)))
+        if path != self.path:
+            self.path = path
+            self.changed.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()[:1]):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.set_path(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def _take_typed(self) -> None:
+        if self.text.isModified():
+            typed = self.text.text().strip().strip('"')
+            self.set_path(Path(os.path.expanduser(typed)) if typed else None)  # noqa: PTH111
+
+    def _ask_folder(self) -> None:
+        self.set_path(dialogs.ask_folder(self._title) or self.path)
+
+    def _ask_file(self) -> None:
+        self.set_path(next(iter(dialogs.ask_files(self._title, self._file_kinds)), self.path))

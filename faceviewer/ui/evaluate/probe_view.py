@@ -1,0 +1,150 @@
+"""One probe beside its nearest wrong match and its true one."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from faceviewer.errors import FaceviewerError
+from faceviewer.settings import Settings
+from faceviewer.ui.jobs import Job, Jobs
+from faceviewer.ui.painting import CENTRE, LEFT, RIGHT, draw_text
+from faceviewer.ui.theme import colours, faded, font
+from faceviewer.ui.thumbnails import face_thumbnail, image_of
+
+if TYPE_CHECKING:
+    from faceviewer.evaluation.results import ProbeOutcome
+    from faceviewer.face import Face
+    from faceviewer.gallery.members import Entry
+
+LANE = "evaluate: probe"
+PICTURE_PIXELS = 400
+FARTHEST_MM = 5.0
+GAP, PADDING, WORDS_HEIGHT = 10, 10, 40
+
+
+@dataclass(frozen=True)
+class Card:
+    """`excuse` stands in for a missing picture. `difference` is drawn on the probe."""
+
+    title: str
+    detail: str
+    tone: str
+    excuse: str = ""
+    picture: QImage | None = None
+    difference: QImage | None = None
+    scale: QImage | None = None
+
+
+class ProbeView(QWidget):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self.cards: list[Card] = []
+        self._waiting = False
+
+    def show_outcome(self, found: ProbeOutcome | None, settings: Settings | None = None) -> None:
+        self._show([])
+        self._waiting = found is not None
+        if found is None or settings is None:
+            self._jobs.cancel(LANE)
+        else:
+            self._jobs.submit(LANE, partial(_cards, found, settings), self._show)
+
+    def _show(self, cards: list[Card]) -> None:
+        self.cards, self._waiting = cards, False
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = QRectF(self.rect()).adjusted(0, GAP, 0, 0)
+        with QPainter(self) as painter:
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+            )
+            if not self.cards and not self._waiting:
+                hint = (
+                    "Choose a probe in the list to see it beside its wrong match and its true one."
+                )
+                draw_text(painter, area, hint, colours().muted, 13, CENTRE)
+            left = 0.0
+            for card, share in zip(self.cards, (0.24, 0.38, 0.38), strict=False):
+                width = share * (area.width() - 2 * GAP)
+                _paint(painter, QRectF(left, area.top(), width, area.height()), card)
+                left += width + GAP
+
+
+def _paint(painter: QPainter, box: QRectF, card: Card) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(faded(colours().canvas, 1))
+    painter.drawRoundedRect(box, 8, 8)
+    box = box.adjusted(PADDING, PADDING - 2, -PADDING, -PADDING + 4)
+    line = QRectF(box.left(), box.top(), box.width(), 18)
+    draw_text(painter, line, card.title, getattr(colours(), card.tone), 12, bold=True)
+    draw_text(painter, line.translated(0, 17), card.detail, colours().muted, 11)
+    box.setTop(box.top() + WORDS_HEIGHT)
+    if card.picture is None:
+        painter.setFont(font(12))
+        painter.drawText(box, CENTRE | Qt.TextFlag.TextWordWrap, card.excuse)
+        return
+    pictures = [card.picture, *filter(None, [card.difference])]
+    width = min(box.width() / len(pictures), 0.8 * (box.height() - 12))
+    place = QRectF(box.center().x() - width * len(pictures) / 2, box.top(), width, width / 0.8)
+    for order, picture in enumerate(pictures):
+        painter.drawImage(place.translated(order * width, 0), picture)
+    if card.scale is not None:
+        strip = QRectF(place.right() + width / 2 - 48, place.bottom(), 96, 12)
+        painter.drawImage(strip.adjusted(11, 4, -34, -3), card.scale)
+        draw_text(painter, strip, "0", colours().muted, 10, LEFT)
+        draw_text(painter, strip, f"{FARTHEST_MM:g} mm", colours().muted, 10, RIGHT)
+
+
+def _cards(found: ProbeOutcome, settings: Settings, job: Job) -> list[Card]:
+    from faceviewer.matching import get_matcher
+    from faceviewer.ui.colour_scale import ColourScale
+
+    scale = ColourScale("Difference", 0, FARTHEST_MM)
+    ramp = image_of(np.c_[scale.rgb(np.linspace(0, FARTHEST_MM, 64)), np.full(64, 255)][None])
+
+    def face_of(entry: Entry) -> Face | str:
+        job.check()
+        try:
+            return entry.face(settings)
+        except FaceviewerError as error:
+            return str(error)
+
+    probe = face_of(found.probe)
+
+    def card(title: str, tone: str, entry: Entry, detail: str, face: Face | str) -> Card:
+        words = (f"{title}: {entry.subject}", " · ".join(filter(None, [entry.name, detail])), tone)
+        if isinstance(face, str):
+            return Card(*words, excuse=face)
+        picture = face_thumbnail(face.depth, PICTURE_PIXELS)
+        with contextlib.suppress(FaceviewerError):
+            if face is not probe and not isinstance(probe, str):
+                apart_mm = np.abs(get_matcher(settings).explain(probe, face).difference_mm)
+                difference = face_thumbnail(probe.depth, PICTURE_PIXELS, scale.rgb(apart_mm))
+                return Card(*words, "", picture, difference, ramp)
+        return Card(*words, "", picture)
+
+    def compared(
+        title: str, tone: str, entry: Entry | None, distance: float | None, why: str
+    ) -> Card:
+        if entry is None:
+            return Card(title, "", "muted", why)
+        detail = "" if distance is None else f"distance {distance:.3g}"
+        return card(title, tone, entry, detail, face_of(entry))
+
+    is_wrong = found.member and found.rank != 1 or found.match not in (None, found.probe.subject)
+    rival = ("Wrong match", "failed") if is_wrong and found.rival else ("Nearest other", "text")
+    return [
+        card("Probe", "text", found.probe, found.verdict, probe),
+        compared(*rival, found.rival, found.rival_distance, "Nobody else was compared."),
+        compared("True match", "ok", found.own, found.own_distance, "This person is not enrolled."),
+    ]

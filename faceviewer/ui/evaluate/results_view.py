@@ -1,0 +1,183 @@
+"""A finished study: its plots and tables, and the probes behind any of their numbers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QComboBox, QHeaderView, QSplitter, QTabWidget, QWidget
+
+from faceviewer.ui.evaluate.chart_plot import ChartPlot
+from faceviewer.ui.evaluate.export_menu import ExportMenu
+from faceviewer.ui.evaluate.probe_view import ProbeView
+from faceviewer.ui.evaluate.table_views import ProbesModel, ResultsModel, two_line_table
+from faceviewer.ui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    Segments,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+)
+from faceviewer.ui.workbench import Workbench
+
+if TYPE_CHECKING:
+    from faceviewer.evaluation.results import Evaluation
+    from faceviewer.evaluation.study import Study
+    from faceviewer.ui.evaluate.pages import Page
+
+VIEWS = {
+    "cmc": "CMC",
+    "roc": "ROC",
+    "det": "DET",
+    "distances": "Distances",
+    "open_set": "Open set",
+    "factors": "Factors",
+    "database": "Database",
+}
+LIST_WIDTH = 256
+
+
+class ResultsView(QWidget):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self.study: Study | None = None
+        self.pages: dict[str, dict[str, Page]] = {}
+        self.title = ElidedLabel(role="title")
+        self.synthetic = label("Synthetic", "chip")
+        self.export = button("Export", icon="download")
+        self.menu = ExportMenu(bench, self.export)
+        self.export.setMenu(self.menu)
+        self.views = Segments(VIEWS)
+        self.choice = QComboBox(accessibleName="Plot")
+        self.choice.setFixedWidth(220)
+        self.plot = ChartPlot()
+        self.results = ResultsModel(self)
+        self.table = two_line_table(self.results)
+        self.probe_view = ProbeView(bench.jobs)
+        self.notes = label(wrap=True)
+        self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.table, "Table")
+        self.tabs.addTab(self.probe_view, "Side by side")
+        self.tabs.addTab(scrolling(column(self.notes, STRETCH, margins=(6, 12, 6, 0))), "Notes")
+        self.tabs.setMinimumHeight(250)
+        halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        halves.addWidget(self.plot)
+        halves.addWidget(self.tabs)
+        halves.setSizes([5600, 4400])
+        heading = row(self.title, self.synthetic, STRETCH, self.export)
+        centre = column(
+            heading, row(self.views, STRETCH, self.choice), halves, margins=(14, 10, 14, 10)
+        )
+        centre.setStretchFactor(halves, 1)
+
+        self.caption, self.count = label(role="strong", wrap=True), label(role="small", wrap=True)
+        self.probes = ProbesModel(self)
+        self.list = two_line_table(self.probes)
+        self.list.horizontalHeader().hide()
+        self.list.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.list.setColumnWidth(1, 100)
+        self.inspect = button("Open in Inspect", self._inspect, "scan-face")
+        words = column(self.caption, self.count, spacing=2, margins=(6, 6, 6, 0))
+        side = frame(column(words, self.list, self.inspect, margins=8), "card")
+        side.setFixedWidth(LIST_WIDTH)
+        self.setLayout(row(frame(centre, "card"), side, spacing=10, margins=10))
+
+        self.views.chosen.connect(self._show_view)
+        self.choice.activated.connect(self._show_page)
+        self.plot.clicked_at.connect(self._pick)
+        self.table.clicked.connect(self._list_row)
+        self.table.selectionModel().currentRowChanged.connect(self._list_row)
+        self.list.clicked.connect(self._show_probe)
+        self.list.doubleClicked.connect(self._inspect)
+        self.list.selectionModel().currentRowChanged.connect(self._show_probe)
+
+    def show_study(self, study: Study, pages: dict[str, dict[str, Page]]) -> None:
+        self.study, self.pages = study, pages
+        first, notes = study.matchers[0], study.notes
+        self.title.setText(f"{len(first.probes):,} probes against {len(first.people):,} people")
+        self.synthetic.setVisible(self._bench.is_synthetic(study.experiment.probes[0].path))
+        self.notes.setText("\n".join(f"•  {note}" for note in notes))
+        self.tabs.setTabText(2, f"Notes ({len(notes)})")
+        self.tabs.setCurrentIndex(0)
+        for view, choice in self.views.buttons.items():
+            choice.setEnabled(bool(pages[view]))
+        if not pages[self.views.current]:
+            self.views.set_current("cmc")
+        self._show_view()
+        self._list(first, "All probes", first.figures.rows)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+
+    def _show_view(self) -> None:
+        kept, titles = self.choice.currentText(), list(self.pages[self.views.current])
+        self.choice.clear()
+        self.choice.addItems(titles)
+        self.choice.setCurrentIndex(titles.index(kept) if kept in titles else 0)
+        self.choice.setVisible(len(titles) > 1)
+        self._show_page()
+
+    def _show_page(self) -> None:
+        assert self.study is not None
+        page = self.pages[self.views.current][self.choice.currentText()]
+        self.plot.setVisible(page.chart is not None)
+        if page.chart is not None:
+            self.plot.set_chart(page.chart)
+        self.menu.set_subject(self.study, page.chart)
+        self.results.set_table(page.table)
+        self.tabs.setCurrentWidget(self.table)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Give each column what it needs, and share out the rest."""
+        header, count = self.table.horizontalHeader(), self.results.columnCount()
+        self.table.resizeColumnsToContents()
+        room = self.width() - LIST_WIDTH - 74
+        spare = max(0, room - header.length()) // max(count, 1)
+        for section in range(count):
+            header.resizeSection(section, header.sectionSize(section) + spare)
+
+    def _pick(self, series: str, x: float, y: float) -> None:
+        chart, table = self.plot.shown, self.results.table
+        assert chart is not None and chart.pick is not None and table is not None
+        runs = {row.evaluation.label: row.evaluation for row in table.rows if row.evaluation}
+        run = runs.get(series) or runs.get(self.choice.currentText()) or next(iter(runs.values()))
+        picked = chart.pick(run, x, y)
+        self.table.clearSelection()
+        self._list(run, picked.caption, picked.probes)
+        self.plot.mark(picked.x)
+
+    def _list_row(self, index: QModelIndex) -> None:
+        table = self.results.table
+        if table is not None and index.isValid() and (line := table.rows[index.row()]).evaluation:
+            self._list(line.evaluation, line.caption, line.probes)
+            self.plot.mark(None)
+
+    def _list(self, run: Evaluation, caption: str, probes: np.ndarray) -> None:
+        self.probes.set_probes(run, run.worst_first(probes))
+        self.list.scrollToTop()
+        self.caption.setText(caption)
+        self.count.setText(
+            f"{len(probes):,} under {run.label}" + ", worst first" * (len(probes) > 1)
+        )
+        self.probe_view.show_outcome(None)
+        self.inspect.setEnabled(False)
+
+    def _show_probe(self, index: QModelIndex) -> None:
+        if index.isValid() and (run := self.probes.evaluation) is not None:
+            self.probe_view.show_outcome(self.probes.outcome(index.row()), run.settings)
+            self.tabs.setCurrentWidget(self.probe_view)
+            self.inspect.setEnabled(True)
+
+    def _inspect(self) -> None:
+        if path := self.probes.outcome(self.list.currentIndex().row()).probe.path:
+            self._bench.document.open(path)
+            self._bench.show_workspace("inspect")

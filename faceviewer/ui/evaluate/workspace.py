@@ -1,0 +1,155 @@
+"""Set up an evaluation, run it, and explore the results."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+
+from faceviewer.batch.progress import Progress
+from faceviewer.problems import Status
+from faceviewer.ui.evaluate.results_view import ResultsView
+from faceviewer.ui.evaluate.setup_panel import SetupPanel
+from faceviewer.ui.jobs import Job
+from faceviewer.ui.widgets import EmptyState, action, button, column, frame, label, row
+from faceviewer.ui.workbench import Workbench
+
+if TYPE_CHECKING:
+    from faceviewer.evaluation.study import Study
+    from faceviewer.ui.evaluate.pages import Page
+
+LANE = "evaluate"
+PANEL_WIDTH = 284
+
+
+class EvaluateWorkspace(QWidget):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._offer_due = True
+        self._run_when_ready = False
+        self.setup = SetupPanel(bench)
+        self.results = ResultsView(bench)
+        self.empty = EmptyState(
+            "chart-line",
+            "Measure recognition",
+            "Choose a gallery and its probes, or a whole database, then run.\n"
+            "You get the CMC, ROC and DET curves, results by pose and expression, and a report.",
+            button("Try it on the demo", bench.open_demo, "play"),
+        )
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.empty)
+        self.pages.addWidget(self.results)
+
+        self.task = label(role="small", wrap=True)
+        self.bar = QProgressBar(textVisible=False)
+        self.run_button = button("Run", self.run, "play", "Run the evaluation  (Ctrl+R)", True)
+        self.cancel_button = button("Cancel", self._cancel, tip="What is done so far stays cached")
+        action(self, "Run the evaluation", self.run, "Ctrl+R")
+        footer = column(
+            self.task, self.bar, self.run_button, self.cancel_button, margins=(14, 0, 14, 12)
+        )
+        panel = frame(column(self.setup, footer, spacing=0), "panel")
+        panel.setFixedWidth(PANEL_WIDTH)
+        self.setLayout(row(panel, self.pages, spacing=0))
+
+        self.setup.changed.connect(self._set_up)
+        bench.gallery_requested.connect(self._note_gallery)
+        self._refresh()
+
+    def pictures(self) -> dict[str, QWidget]:
+        return {"Workspace": self} | ({"Plot": self.results.plot} if self.results.study else {})
+
+    def run(self) -> None:
+        experiment, names = self.setup.experiment, self.setup.variant_names
+        if experiment is None or not names:
+            return
+        self._bench.document.save()  # so that the latest corrections count
+        settings, corrections = self._bench.document.settings, self.setup.corrections.isChecked()
+        options = {
+            "parts": self.setup.parts.isChecked(),
+            "baseline": self.setup.baseline.isChecked(),
+        }
+
+        def work(job: Job) -> tuple[Study, dict[str, dict[str, Page]]]:
+            from faceviewer.evaluation.study import run_study, variants_of
+            from faceviewer.ui.evaluate.pages import pages_of
+
+            def report(progress: Progress) -> None:
+                job.post(self._show_progress, progress)
+
+            batch = replace(job.batch(), progress=report, corrections=corrections)
+            study = run_study(experiment, variants_of(names, settings), batch, **options)
+            return study, pages_of(study)
+
+        self._bench.jobs.submit(
+            LANE,
+            work,
+            self._accept,
+            title="Evaluating",
+            on_error=self._fail,
+            on_cancel=self._refresh,
+        )
+        self.task.setText("Starting…")
+        self.bar.setValue(0)
+        self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._take_offer()
+
+    def _note_gallery(self) -> None:
+        self._offer_due = True
+        if self.isVisible():
+            self._take_offer()
+
+    def _take_offer(self) -> None:
+        """Start from the window's gallery, unless the user chose their own. The demo runs itself."""
+        gallery, probes = self._bench.gallery_source, self._bench.probe_source
+        is_due, self._offer_due = self._offer_due, False
+        if not is_due or gallery is None:
+            return
+        chosen = self.setup.probes.path or self.setup.database.path
+        is_demo = probes is not None and self._bench.is_synthetic(probes)
+        if (
+            chosen is None
+            or self._bench.is_synthetic(chosen)
+            or (is_demo and not self.results.study)
+        ):
+            self.setup.offer(gallery, probes)
+            self._run_when_ready = is_demo
+            self._set_up()
+
+    def _set_up(self) -> None:
+        if self._run_when_ready and self.setup.experiment is not None:
+            self._run_when_ready = False
+            self.run()
+        self._refresh()
+
+    def _cancel(self) -> None:
+        self._bench.jobs.cancel(LANE)
+
+    def _show_progress(self, progress: Progress) -> None:
+        self.task.setText(str(progress))
+        self.bar.setMaximum(progress.total)
+        self.bar.setValue(progress.done)
+
+    def _accept(self, outcome: tuple[Study, dict[str, dict[str, Page]]]) -> None:
+        study, pages = outcome
+        self.pages.setCurrentWidget(self.results)
+        self.results.show_study(study, pages)
+        if study.refused:
+            self._bench.notify(study.notes[0], Status.WARNING)
+        self._refresh()
+
+    def _fail(self, message: str) -> None:
+        self._bench.report_error(message)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        running = self._bench.jobs.is_running(LANE)
+        for widget in (self.task, self.bar, self.cancel_button):
+            widget.setHidden(not running)
+        self.run_button.setHidden(running)
+        self.run_button.setEnabled(bool(self.setup.experiment and self.setup.variant_names))
