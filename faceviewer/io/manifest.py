@@ -61,7 +61,7 @@ def _labelled(row: Row, folders: list[Path]) -> LabelledScan:
     places = [folder / name for folder in folders for name in names]
     return LabelledScan(
         next(filter(os.path.exists, places), places[0]),
-        unicodedata.normalize("NFC", subject),
+        " ".join(unicodedata.normalize("NFC", subject).split()),
         _SAME_ROLES.get(role),
         {name: value for name, value in cells.items() if value},
     )

@@ -49,7 +49,11 @@ def owned(array: np.ndarray, dtype: type) -> np.ndarray:
 
 
 def check_indices(indices: np.ndarray, count: int) -> None:
-    if indices.size and not (indices.min() >= 0 and indices.max() < count):
+    if indices.size == 0:
+        return
+    if indices.dtype.kind == "i" and indices.itemsize >= 4:  # Unsigned, a negative one is huge.
+        indices = indices.view(indices.dtype.str.replace("i", "u"))
+    if not (indices.max() < count and (indices.dtype.kind == "u" or indices.min() >= 0)):
         raise BadContent(f"a face uses a vertex that is not among its {count:,}")
 
 
@@ -114,7 +118,7 @@ def colours_among(extra: np.ndarray) -> np.ndarray | None:
 
 def sizes_between(offsets: np.ndarray, total: int) -> np.ndarray:
     """Turn the P + 1 offsets of polygons among `total` corners into their P sizes."""
-    sizes = np.diff(offsets.astype(np.int64))
-    if sizes.min(initial=0) < 0 or sizes.max(initial=0) > total or sizes.sum() != total:
+    sizes = np.subtract(offsets[1:], offsets[:-1], dtype=np.int64, casting="unsafe")
+    if sizes.view(np.uint64).max(initial=0) > total or sizes.sum() != total:
         raise BadContent("its faces do not add up to its corners")
     return sizes

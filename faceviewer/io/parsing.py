@@ -14,9 +14,11 @@ from faceviewer.io.limits import MAX_POINTS
 from faceviewer.io.meshes import places_within
 from faceviewer.io.text import line_at
 
-_compiled = njit(cache=True, nogil=True)
-_inlined = njit(cache=True, nogil=True, inline="always")
+# These loops allocate nothing, and counting references to their arrays would triple their time.
+_compiled = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+_inlined = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
 
+_FULL = 10**17
 _POWERS = 10.0 ** np.arange(309)
 _LF, _CR, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _NINE = b"\n\r #+,-./09"
 _BACKSLASH, _LOWER, _E, _F, _I, _M, _N, _T, _U, _V = b"\\ efimntuv"
@@ -74,15 +76,16 @@ def _skip_blanks(text: np.ndarray, i: int) -> int:
 
 
 @_inlined
-def _digits(text: np.ndarray, i: int, value: float) -> tuple[float, int]:
-    """Append the digits at `i` to `value`. They are gathered as an integer, which is faster."""
-    start, whole = i, 0
+def _digits(text: np.ndarray, i: int, value: int) -> tuple[int, int, int]:
+    """Append the digits at `i` to `value`; also return their end and how many did not fit."""
+    dropped = 0
     while _ZERO <= _byte(text, i) <= _NINE:
-        if i - start < 18:
-            whole = whole * 10 + (_byte(text, i) - _ZERO)
+        if value < _FULL:
+            value = value * 10 + (_byte(text, i) - _ZERO)
+        else:
+            dropped += 1
         i += 1
-    size = i - start
-    return value * _POWERS[min(size, 308)] + whole * _POWERS[min(max(size - 18, 0), 308)], i
+    return value, i, dropped
 
 
 @_compiled
@@ -106,26 +109,26 @@ def _number(text: np.ndarray, i: int, mark: int) -> tuple[float, int]:
     negative = _byte(text, i) == _MINUS
     if negative or _byte(text, i) == _PLUS:
         i += 1
-    start, exponent = i, 0
-    value, i = _digits(text, i, 0.0)
+    start = i
+    digits, i, exponent = _digits(text, i, 0)
     size = i - start
     if _byte(text, i) == _POINT or _byte(text, i) == mark:
         point = i + 1
-        value, i = _digits(text, point, value)
-        exponent = point - i
+        digits, i, dropped = _digits(text, point, digits)
+        size, exponent = size + i - point, exponent + dropped + point - i
         if i == point and _byte(text, i) == _HASH:
             return np.nan, _not_finite(text, i)
-    if size == 0 and exponent == 0:
+    if size == 0:
         return np.nan, _not_finite(text, start)
     if _byte(text, i) | _LOWER == _E:
         down = _byte(text, i + 1) == _MINUS
         start = i + 2 if down or _byte(text, i + 1) == _PLUS else i + 1
-        power, i = _digits(text, start, 0.0)
+        power, i, _ = _digits(text, start, 0)
         if i == start:
             return np.nan, -1
-        exponent += int(min(power, 999.0)) * (-1 if down else 1)
-    scale = _POWERS[min(abs(exponent), 308)]
-    value = value / scale if exponent < 0 else value * scale
+        exponent += -power if down else power
+    scale = _POWERS[np.uint64(min(abs(exponent), 308))]
+    value = digits / scale if exponent < 0 else digits * scale
     if _MINUS <= _byte(text, i) <= _NINE or _byte(text, i) == mark:
         return np.nan, -1  # "1.2.3" is not two numbers.
     return -value if negative else value, i
@@ -152,6 +155,18 @@ def _fill(text: np.ndarray, i: int, out: np.ndarray, commas_separate: bool) -> t
 
 
 @_compiled
+def _fill_row(text: np.ndarray, i: int, out: np.ndarray, row: int) -> tuple[bool, int]:
+    """Fill a row from the rest of a line; return whether it had enough numbers, and their end."""
+    for column in range(out.shape[1]):
+        i = _skip_blanks(text, i)
+        out[row, column], end = _number(text, i, _COMMA) if _byte(text, i) > _HASH else (0.0, -1)
+        if end < 0:
+            return False, i
+        i = end
+    return True, i
+
+
+@_compiled
 def stl_corners(text: np.ndarray, out: np.ndarray) -> tuple[int, int]:
     """Fill `out` (C, 3) from the "vertex" lines; return their count, and a bad place or -1."""
     i = count = 0
@@ -160,12 +175,9 @@ def stl_corners(text: np.ndarray, out: np.ndarray) -> tuple[int, int]:
         while matched < 6 and _byte(text, i + matched) | _LOWER == _VERTEX[matched]:
             matched += 1
         if matched == 6 and count < len(out):
-            i += 6
-            for axis in range(3):
-                out[count, axis], end = _number(text, _skip_blanks(text, i), _COMMA)
-                if end < 0:
-                    return count, i
-                i = end
+            is_whole, i = _fill_row(text, i + 6, out, count)
+            if not is_whole:
+                return count, i
             count += 1
         i = _line_end(text, i) + 1
     return count, -1
@@ -188,28 +200,20 @@ def obj_statements(
     bad statement or -1. An array that is full stops the loop as a bad statement does.
     """
     i = n_vertices = n_colours = n_uv = n_triangles = n_materials = 0
-    values, bad = np.zeros(7), -1
+    bad = -1
     while i < len(text) and bad < 0:
         i = line = _skip_blanks(text, i)
         key = _byte(text, i)
         second = _byte(text, i + 1) if key > _SPACE else _LF
         if key == _V and (second <= _SPACE or second == _T):
-            i, count = _skip_blanks(text, i + (2 if second == _T else 1)), 0
-            while count < 7 and _byte(text, i) > _HASH:
-                values[count], end = _number(text, i, _COMMA)
-                if end < 0:
-                    count = 0
-                    break
-                i, count = _skip_blanks(text, end), count + 1
+            i += 2 if second == _T else 1
             if second == _T and n_uv < len(uv):
-                uv[n_uv, 0], uv[n_uv, 1] = values[0], values[1]
+                _fill_row(text, i, uv, n_uv)
                 n_uv += 1
-            elif second != _T and count >= 3 and n_vertices < len(vertices):
-                for axis in range(3):
-                    vertices[n_vertices, axis] = values[axis]
-                    if count >= 6:
-                        colours[n_colours, axis] = values[3 + axis]
-                n_vertices, n_colours = n_vertices + 1, n_colours + (count >= 6)
+            elif second != _T and n_vertices < len(vertices):
+                is_whole, i = _fill_row(text, i, vertices, n_vertices)
+                n_colours += _fill_row(text, i, colours, n_colours)[0]
+                n_vertices, bad = n_vertices + 1, -1 if is_whole else line
             else:
                 bad = line
         elif key == _F and second <= _SPACE:
@@ -276,7 +280,8 @@ def point_rows(
         line, cell, found, needed = i, 0, 0, 0
         if rows == len(out):
             return rows, line
-        out[rows] = np.nan
+        for column in range(out.shape[1]):
+            out[rows, column] = np.nan
         while True:
             i = _skip_padding(text, i, separator)
             if _ends_line(_byte(text, i)) or (cell == 0 and _byte(text, i) == _HASH):

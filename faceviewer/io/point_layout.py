@@ -54,12 +54,15 @@ def find_layout(text: bytes) -> PointLayout:
         if data and 2 * len(data) >= sum(map(any, rows[min(data) :])):
             break
     else:
+        last = next((line.strip() for line in lines[::-1] if line.strip()), "")
+        shown = last.encode("latin-1").decode(errors="replace")[:60]
         raise BadContent(
-            "it has no rows of x, y and z", "Save one point a line, as three plain numbers."
+            f"its rows, such as {shown!r}, are not an x, y and z",
+            "Save one point a line, as three plain numbers without units or thousands marks.",
         )
     width = Counter(map(len, data.values())).most_common(1)[0][0]
     first = min(data)
-    header = _header(rows[:first], width, separator)
+    header, first = _header(rows[:first], width, separator)
     sample = [row for row in data.values() if len(row) == width]
     columns = _named_columns(header) or _guessed_columns(sample)
     numbers = "".join(row[c] for row in sample for c in columns[:3] if c < width)
@@ -95,12 +98,16 @@ def _is_data(row: list[str]) -> bool:
     return filled != [str(i) for i in range(len(filled))]  # pandas numbers its columns.
 
 
-def _header(rows: list[list[str]], width: int, separator: str) -> tuple[str, ...]:
-    """Return the last row above the data that names x, y and z, or else is as wide as the data."""
-    names = [tuple(map(column_name, row)) for row in rows[::-1]]
+def _header(rows: list[list[str]], width: int, separator: str) -> tuple[tuple[str, ...], int]:
+    """Find the header among the rows above the data, and the row where the data then starts."""
+    names = [tuple(map(column_name, row)) for row in rows]
     if separator == " ":  # A comment mark or a unit is no column.
         names = [tuple(n for n in row if n not in ("", "mm", "cm", "m")) for row in names]
-    return next(filter(_named_columns, names), next((n for n in names if len(n) == width), ()))
+    if naming := [i for i, row in enumerate(names) if _named_columns(row)]:
+        # Unless notes follow it, a row below the header is data, however it is written.
+        is_next = len(rows[naming[-1] + 1 :]) < 2 or len(rows[naming[-1] + 1]) == width
+        return names[naming[-1]], naming[-1] + 1 if is_next else len(rows)
+    return next((row for row in names[::-1] if len(row) == width), ()), len(rows)
 
 
 def _named_columns(header: tuple[str, ...]) -> tuple[int, ...]:

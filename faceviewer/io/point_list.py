@@ -24,7 +24,7 @@ _NOT_OF_A_SCAN = {"file", "subject", "probe", "landmark", "label", "name", "curv
 
 def is_scan(path: Path) -> bool:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        text = as_text(file.read(FEWEST_POINTS * 300))
+        text = _plain(file.read(FEWEST_POINTS * 300))
     if len(text.splitlines()) < FEWEST_POINTS:
         return False
     layout = find_layout(text)
@@ -32,9 +32,14 @@ def is_scan(path: Path) -> bool:
 
 
 def read(path: Path) -> Scan:
-    text = as_text(read_bytes(path))
+    text = _plain(read_bytes(path))
     table = _read_rows(text, find_layout(text))
     return make_scan(table[:, :3], colours=colours_among(table[:, 3:]))
+
+
+def _plain(data: bytes) -> bytes:
+    text = as_text(data)
+    return text if text.isascii() else text.replace("\N{MINUS SIGN}".encode(), b"-")
 
 
 def _read_rows(text: bytes, layout: PointLayout) -> np.ndarray:

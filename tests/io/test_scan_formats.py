@@ -167,6 +167,7 @@ NUMBERED = np.c_[np.arange(len(POINTS)), POINTS]
         "\ufeff" + XYZ.replace(";", "\t").replace(".", ",") + "End of data",
         XYZ.replace(";", "   ").replace(".", ",").replace("\n", "\r"),
         XYZ.replace(";", " , ") + "NA , NA , NA\n1,,3\n",
+        "x;y;z\nmm;mm;mm\n" + XYZ.replace("-", "\N{MINUS SIGN}"),
         "20\n# made on 2020 01 02\n" + XYZ.replace(";", " "),
         "z,note,x,y\n" + lines('%.3f,"a, b",%g,%g', POINTS[:, [2, 0, 1]]),
         '"x","y","z"\n' + lines('"%g";"%g";"%.3f"', POINTS).replace(".", ",").replace(";", ","),
