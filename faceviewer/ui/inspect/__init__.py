@@ -1,0 +1,1 @@
+"""The Inspect workspace: registration stage by stage, problems and corrections."""

@@ -1,0 +1,166 @@
+"""The list of scans on the left of Inspect."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QListView, QStackedLayout
+
+from faceviewer.problems import Status
+from faceviewer.ui.commands import ask_scan_folder
+from faceviewer.ui.inspect.scan_list import SEVERITY, ScanList
+from faceviewer.ui.inspect.scan_row import ScanRow
+from faceviewer.ui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    EmptyState,
+    action,
+    button,
+    column,
+    frame,
+    row,
+    tool_button,
+)
+from faceviewer.ui.workbench import Workbench
+
+
+class Browser(QFrame):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.setProperty("role", "panel")
+        self._bench, self.scans = bench, bench.shared(ScanList)
+        self._wanted = bench.document.current.path if bench.document.current else None
+        self._following = self._backwards = False
+        self.title, self.count = ElidedLabel(role="strong"), ElidedLabel(role="small")
+        self.search = QLineEdit(placeholderText="Find by name", clearButtonEnabled=True)
+        self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.causes = QComboBox(toolTip="Show only the scans with this problem")
+        self.causes.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.causes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.order = action(
+            self,
+            "Worst first",
+            self._arrange,
+            icon="arrow-down-wide-narrow",
+            checked=True,
+            tip="Worst first, by status and confidence; off for order of name",
+        )
+        self.resume = button("Analyse the rest", self._resume)
+        self.list = QListView(uniformItemSizes=True, mouseTracking=True)
+        self.list.setModel(self.scans)
+        self.list.setItemDelegate(ScanRow(self.scans))
+        self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.verticalScrollBar().setSingleStep(20)
+        action(self, "Next scan", partial(self.step, 1), "Down")
+        action(self, "Previous scan", partial(self.step, -1), "Up")
+
+        ask = partial(ask_scan_folder, bench)
+        opener = tool_button(action(self, "Open folder…", ask, icon="folder-open"))
+        head = column(
+            row(column(self.title, self.count, spacing=0), STRETCH, opener, margins=(4, 0, 0, 2)),
+            self.search,
+            row(self.causes, tool_button(self.order), spacing=4),
+            self.resume,
+            spacing=6,
+            margins=(10, 5, 8, 6),
+        )
+        self.empty = EmptyState(
+            "folder-open",
+            "Check a folder",
+            "Its scans are listed here, worst first.",
+            button("Open folder…", ask),
+        )
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(frame(column(head, self.list, spacing=0)))
+        self.setMinimumWidth(210)
+
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self.list.setFocus)
+        self.causes.activated.connect(self._filter)
+        self.list.selectionModel().currentChanged.connect(self._open)
+        self.scans.modelReset.connect(self._mark_current)
+        self.scans.listed.connect(self._show_listing)
+        self.scans.revised.connect(self._count)
+        bench.document.opened.connect(self._follow_document)
+
+    def step(self, by: int) -> None:
+        if self.scans.rows:
+            number = min(max(self.list.currentIndex().row() + by, 0), len(self.scans.rows) - 1)
+            self.list.setCurrentIndex(self.scans.index(number))
+
+    def _open(self, index: QModelIndex, previous: QModelIndex) -> None:
+        if index.isValid() and not self._following:
+            self._backwards = index.row() < previous.row()
+            self._wanted = self.scans.rows[index.row()].path
+            self._bench.document.open(self._wanted)
+
+    def _follow_document(self) -> None:
+        assert self._bench.document.current is not None
+        self._wanted = self._bench.document.current.path
+        self._mark_current()
+        if (number := self.scans.row_of(self._wanted)) is not None:
+            self.list.scrollTo(self.scans.index(number))
+            following = number + (-1 if self._backwards else 1)
+            if 0 <= following < len(self.scans.rows):
+                self._bench.document.preload(self.scans.rows[following].path)
+
+    def _mark_current(self) -> None:
+        """Highlight the open scan's row, without opening it again or scrolling."""
+        number = self.scans.row_of(self._wanted) if self._wanted else None
+        self._following = True
+        self.list.setAutoScroll(False)
+        self.list.setCurrentIndex(QModelIndex() if number is None else self.scans.index(number))
+        self.list.setAutoScroll(True)
+        self._following = False
+
+    def _show_listing(self) -> None:
+        bench, entries = self._bench, self.scans.entries
+        first = bench.browsed[0]
+        if not entries:
+            bench.report_error(f"There are no scans in {first}. Choose a folder that has some.")
+        self._pages.setCurrentIndex(int(bool(entries)))
+        title = first.name if first.is_dir() else "Chosen scans"
+        self.title.setText("Synthetic demo" if bench.is_synthetic(first) else title)
+        self.search.clear()
+        self.list.scrollToTop()
+        current = bench.document.current
+        is_listed = current is not None and current.path in self.scans
+        if entries and not is_listed and not bench.jobs.is_running("open"):
+            self.list.setCurrentIndex(self.scans.index(0))
+
+    def _resume(self) -> None:
+        self.scans.analyse()
+        self.resume.hide()
+
+    def _filter(self) -> None:
+        self._arrange()
+        self.list.scrollToTop()
+
+    def _arrange(self) -> None:
+        self.scans.search, self.scans.cause = self.search.text(), self.causes.currentData() or ""
+        self.scans.worst_first = self.order.isChecked()
+        self.scans.arrange()
+        self._count()
+
+    def _count(self) -> None:
+        scans = self.scans
+        total, shown = len(scans.entries), len(scans.rows)
+        troubled = sum(entry.rank < 2 * SEVERITY[Status.OK] for entry in scans.entries)
+        listed = (
+            f"{total:,} scan{'s' * (total != 1)}" if shown == total else f"{shown:,} of {total:,}"
+        )
+        self.count.setText(listed + (f" · {troubled:,} to check" if troubled else ""))
+        waiting = any(entry.summary is None for entry in scans.entries)
+        self.resume.setVisible(waiting and not self._bench.jobs.is_running("browse"))
+        if not self.causes.view().isVisible():
+            self.causes.clear()
+            self.causes.addItem("All scans", "")
+            for cause, count in scans.cause_counts().most_common():
+                self.causes.addItem(f"{cause.value} ({count:,})", cause.value)
+            self.causes.setCurrentIndex(max(0, self.causes.findData(scans.cause)))
+            self.causes.view().setMinimumWidth(self.causes.view().sizeHintForColumn(0) + 30)

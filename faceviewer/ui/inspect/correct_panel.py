@@ -1,0 +1,167 @@
+"""The controls that correct the open scan."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, fields, replace
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from faceviewer.corrections import NO_CORRECTIONS
+from faceviewer.settings import Settings
+from faceviewer.ui.inspect.state import InspectState
+from faceviewer.ui.widgets import (
+    STRETCH,
+    ValueSlider,
+    action,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+    tool_button,
+)
+from faceviewer.ui.workbench import Workbench
+
+NUDGES = {
+    "Yaw": "Turn the face to its left or right, in degrees",
+    "Pitch": "Tip the face up or down, in degrees",
+    "Roll": "Tilt the face, in degrees",
+}
+LARGEST_NUDGE_DEG = 45
+LENGTHS = {
+    "iso_depth_mm": "Iso depth",
+    "centre_radius_mm": "Centre radius",
+    "petal_radius_mm": "Petal radius",
+}
+UNITS = {"auto": "Recognise them", "mm": "Millimetres", "cm": "Centimetres", "m": "Metres"}
+SECTIONS = {
+    "Nose tip": ("nose_tip", "eye_corners"),
+    "Pose": ("nudge_deg",),
+    "Contour and regions": tuple(LENGTHS),
+    "Keypoints": ("keypoints",),
+}
+RULES = {setting.name: setting.metadata for setting in fields(Settings)}
+
+
+class CorrectPanel(QWidget):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._document, self._state = bench.document, bench.shared(InspectState)
+        self.tools = {
+            "nose": button(
+                "Click the tip", icon="crosshair", tip="The fit restarts from there  (N)"
+            ),
+            "three": button(
+                "Three points",
+                icon="triangle",
+                tip="The nose tip and both outer eye corners, for a face that was not found  (Shift+N)",
+            ),
+        }
+        for name, tool in self.tools.items():
+            tool.setCheckable(True)
+            tool.clicked.connect(partial(self._use, name))
+        self.nudges = {
+            title: ValueSlider(title, -LARGEST_NUDGE_DEG, LARGEST_NUDGE_DEG, "°", tip)
+            for title, tip in NUDGES.items()
+        }
+        self.lengths = {
+            name: ValueSlider(title, *RULES[name]["range"], " mm", RULES[name]["about"] + " In mm.")
+            for name, title in LENGTHS.items()
+        }
+        for title, slider in self.nudges.items():
+            slider.moved.connect(partial(self._nudge, title))
+        for name, slider in self.lengths.items():
+            slider.moved.connect(partial(self._resize, name))
+        for slider in (*self.nudges.values(), *self.lengths.values()):
+            slider.slider.sliderPressed.connect(self._document.end_gesture)
+            slider.slider.sliderReleased.connect(self._document.end_gesture)
+        self.units = QComboBox(toolTip="A setting: it holds for every scan until you change it")
+        for name, title in UNITS.items():
+            self.units.addItem(title, name)
+        self.units.activated.connect(self._state_units)
+        self.resets = {
+            title: action(
+                self, f"Reset {title.lower()}", partial(self._reset, title), icon="rotate-ccw"
+            )
+            for title in SECTIONS
+        }
+        self._marks = {title: label("manual", "chip") for title in SECTIONS}
+        self._moved = label(role="small", wrap=True)
+        self.reset_all = button(
+            "Reset all", partial(self._document.correct, "Reset all", **asdict(NO_CORRECTIONS))
+        )
+
+        page = column(
+            self._heading("Nose tip"), row(*self.tools.values()), 4,
+            self._heading("Pose"), *self.nudges.values(), 2,
+            self._heading("Contour and regions"), *self.lengths.values(), 2,
+            self._heading("Keypoints"), self._moved, 6,
+            row(label("Units of files", "heading"), STRETCH, self.units),
+            STRETCH,
+            row(label("Saved as you go, apart from the scan.", "small", wrap=True), self.reset_all),
+            spacing=3,
+            margins=(14, 8, 14, 10),
+        )  # fmt: skip
+        self.setLayout(column(scrolling(page)))
+        for signal in (bench.document.changed, bench.document.edited, self._state.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _heading(self, title: str) -> QWidget:
+        reset = tool_button(self.resets[title])
+        return frame(row(label(title, "heading"), self._marks[title], STRETCH, reset))
+
+    def _use(self, tool: str, checked: bool = True) -> None:
+        self._state.use_tool(tool)
+
+    def _nudge(self, title: str, angle_deg: float) -> None:
+        angles = dict(zip(NUDGES, self._document.corrections.nudge_deg, strict=True))
+        nudge = tuple((angles | {title: angle_deg}).values())
+        self._document.correct(f"Nudge {title.lower()}", gesture=True, nudge_deg=nudge)
+        if self._state.look.stage not in ("refined", "depth", "keypoints"):
+            self._state.show_stage("keypoints")
+
+    def _resize(self, name: str, length_mm: float) -> None:
+        self._document.correct(f"Set {LENGTHS[name].lower()}", gesture=True, **{name: length_mm})
+        if self._state.look.stage != "keypoints":
+            self._state.show_stage("keypoints")
+
+    def _reset(self, title: str) -> None:
+        defaults = {name: getattr(NO_CORRECTIONS, name) for name in SECTIONS[title]}
+        self._document.correct(f"Reset {title.lower()}", **defaults)
+
+    def _state_units(self) -> None:
+        settings = replace(self._document.settings, units=self.units.currentData())
+        self._document.change_settings(settings, "State the units")
+
+    def _refresh(self) -> None:
+        opened, hand, settings = (
+            self._document.current,
+            self._document.corrections,
+            self._document.settings,
+        )
+        self.setEnabled(opened is not None)
+        contour = opened.analysis.contour if opened else None
+        for name, tool in self.tools.items():
+            tool.setChecked(self._state.look.tool == name)
+        for slider, angle in zip(self.nudges.values(), hand.nudge_deg, strict=True):
+            slider.set_value(angle)
+            slider.setEnabled(contour is not None)
+        for name, slider in self.lengths.items():
+            automatic = (
+                contour.depth_mm if contour and name == "iso_depth_mm" else getattr(settings, name)
+            )
+            slider.set_value(getattr(hand, name) or automatic)
+            slider.setEnabled(contour is not None)
+        for title, names in SECTIONS.items():
+            manual = any(getattr(hand, name) != getattr(NO_CORRECTIONS, name) for name in names)
+            self.resets[title].setEnabled(manual)
+            self._marks[title].setVisible(manual)
+        moved = ", ".join(f"c{number}" for number, _ in hand.keypoints)
+        self._moved.setText(
+            f"Moved: {moved}" if moved else "Drag one on the face or the depth image."
+        )
+        self.units.setCurrentIndex(self.units.findData(settings.units))
+        self.reset_all.setEnabled(bool(hand))

@@ -1,0 +1,96 @@
+"""The landmark file that belongs to the open scan."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from faceviewer.io import landmarks
+from faceviewer.io.landmarks import LandmarkPair
+from faceviewer.io.reading import stem_of
+from faceviewer.problems import Status
+from faceviewer.ui import dialogs
+from faceviewer.ui.inspect.state import InspectState
+from faceviewer.ui.jobs import Job
+from faceviewer.ui.workbench import Workbench
+
+Found = tuple[Path, dict[str, np.ndarray]]
+
+
+class References(QObject):
+    """A file named like the scan is read by itself. `pairs` follows the analysis."""
+
+    changed = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self._found: Found | None = None
+        self.pairs: tuple[LandmarkPair, ...] = ()
+        self.trouble = ""
+        bench.document.opened.connect(self._look_beside)
+        bench.document.changed.connect(self._compare)
+        bench.landmarks_requested.connect(self.load)
+        self._look_beside()
+
+    @property
+    def path(self) -> Path | None:
+        return self._found[0] if self._found else None
+
+    def load(self, path: Path | None) -> None:
+        """Read `path`, or else the file that lies beside the scan."""
+        if (current := self._bench.document.current) is None:
+            self._bench.notify("Open a scan first, then its landmarks.", Status.WARNING)
+            return
+
+        def read(job: Job) -> Found | None:
+            source = path or landmarks.find_landmark_file(current.path)
+            return (source, landmarks.read_landmarks(source, current.scan)) if source else None
+
+        on_error = self._bench.report_error if path else self._note
+        self._bench.jobs.submit("landmarks", read, self._adopt, on_error=on_error)
+
+    def ask_file(self) -> None:
+        kinds = dialogs.file_filter("Landmarks", landmarks.LANDMARK_SUFFIXES)
+        for path in dialogs.ask_files("Open landmarks", kinds):
+            self.load(path)
+
+    def ask_save(self) -> None:
+        if (current := self._bench.document.current) is None:
+            return
+        name = f"{stem_of(current.path)} faceviewer.csv"
+        kinds = dialogs.file_filter("Landmarks", landmarks.WRITABLE_SUFFIXES)
+        if path := dialogs.ask_new_file("Save landmarks as .csv, .pp or .mrk.json", name, kinds):
+            inputs = [current.path, *filter(None, [self.path])]
+
+            def write(job: Job) -> None:
+                ours = landmarks.landmarks_of(current.analysis)
+                landmarks.write_landmarks(path, ours, overwrite=True, inputs=inputs)
+
+            self._bench.jobs.submit(
+                f"save {path}", write, lambda _: self._bench.notify(f"Saved {path.name}.")
+            )
+
+    def _look_beside(self) -> None:
+        self._found, self.pairs, self.trouble = None, (), ""
+        if self._bench.document.current:
+            self.load(None)
+
+    def _note(self, trouble: str) -> None:
+        self.trouble = trouble
+        self.changed.emit()
+
+    def _adopt(self, found: Found | None) -> None:
+        if found:
+            self._found, self.trouble = found, ""
+            self._compare()
+            state = self._bench.shared(InspectState)
+            state.update(layers=state.look.layers | {"landmarks"})
+
+    def _compare(self) -> None:
+        current, self.pairs = self._bench.document.current, ()
+        if current and current.analysis.registration and self._found:
+            self.pairs = landmarks.compare_landmarks(current.analysis, self._found[1])
+        self.changed.emit()

@@ -1,0 +1,176 @@
+"""The scans that the browser lists, analysed in the background."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+
+from faceviewer.errors import FaceviewerError
+from faceviewer.io import find_scans
+from faceviewer.problems import Cause, Problem, Status
+from faceviewer.ui.jobs import Job
+from faceviewer.ui.widgets import plain_tip
+from faceviewer.ui.workbench import Workbench
+
+if TYPE_CHECKING:
+    from faceviewer.batch.summary import ScanSummary
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+DELIVER_EVERY_S = 0.5
+SEVERITY = {Status.FAILED: 0, Status.WARNING: 1, Status.OK: 2}
+WAITING = 3
+
+
+@dataclass(eq=False)
+class Entry:
+    """One listed scan. `rank` sorts the worst first, and those still waiting last."""
+
+    path: Path
+    subject: str
+    summary: ScanSummary | None = None
+    problem: Problem | None = None
+    causes: frozenset[Cause] = frozenset()
+    rank: float = 2 * WAITING
+
+    def take(self, summary: ScanSummary) -> None:
+        self.summary = summary
+        self.problem = min(summary.problems, key=lambda p: SEVERITY[p.severity], default=None)
+        self.causes = frozenset(problem.cause for problem in summary.problems)
+        self.rank = 2 * SEVERITY[summary.status] + summary.confidence
+
+
+class ScanList(QAbstractListModel):
+    """`entries` holds every scan in order of name; `rows` those on show, filtered and sorted."""
+
+    listed = Signal()  # other scans are listed
+    revised = Signal()  # results have arrived
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self.entries: tuple[Entry, ...] = ()
+        self.rows: list[Entry] = []
+        self.revision = 0
+        self.worst_first, self.cause, self.search = True, "", ""
+        self._by_path: dict[Path, Entry] = {}
+        self._corrected: set[Path] = set()
+        bench.browse_requested.connect(self._list)
+        bench.document.settings_changed.connect(self._analyse_again)
+        bench.document.corrections_saved.connect(self._review)
+        if bench.browsed:
+            self._list()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.rows)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole:
+            return self.rows[index.row()].path.name
+        if role == Qt.ItemDataRole.ToolTipRole:
+            entry = self.rows[index.row()]
+            problems = entry.summary.problems if entry.summary else ()
+            return plain_tip("\n".join([str(entry.path), *(p.message for p in problems)]))
+        return None
+
+    def row_of(self, path: Path) -> int | None:
+        entry = self._by_path.get(path)
+        return self.rows.index(entry) if entry in self.rows else None
+
+    def __contains__(self, path: Path) -> bool:
+        return path in self._by_path
+
+    def cause_counts(self) -> Counter[Cause]:
+        return Counter(cause for entry in self.entries for cause in entry.causes)
+
+    def arrange(self) -> None:
+        """Apply `cause`, `search` and `worst_first`."""
+        rows, words = list(self.entries), self.search.casefold()
+        if self.cause:
+            rows = [entry for entry in rows if self.cause in entry.causes]
+        if words:
+            rows = [e for e in rows if words in f"{e.subject} {e.path.name}".casefold()]
+        if self.worst_first:
+            rows.sort(key=lambda entry: entry.rank)
+        self.beginResetModel()
+        self.rows = rows
+        self.endResetModel()
+
+    def analyse(self) -> None:
+        """Analyse the scans that have no result yet."""
+        paths = [entry.path for entry in self.entries if entry.summary is None]
+        self._submit("browse", paths, "Analysing the listed scans")
+
+    def _list(self) -> None:
+        sources = self._bench.browsed
+        self._bench.jobs.submit("browse", lambda _: _entries(sources), self._adopt, title="Listing")
+
+    def _adopt(self, entries: tuple[Entry, ...]) -> None:
+        self.entries, self._by_path = entries, {entry.path: entry for entry in entries}
+        self.cause = ""
+        self.arrange()
+        self.listed.emit()
+        self.analyse()
+        self._announce()
+
+    def _analyse_again(self) -> None:
+        if self.entries:
+            self._bench.jobs.cancel("review")
+            self._list()
+
+    def _review(self, path: Path) -> None:
+        if path in self._by_path:
+            self._corrected.add(path)
+            self._submit("review", list(self._corrected))
+
+    def _submit(self, lane: str, paths: Sequence[Path], title: str = "") -> None:
+        settings = self._bench.document.settings
+
+        def work(job: Job) -> dict[Path, ScanSummary]:
+            from faceviewer.batch import analyse_files
+
+            ready, delivered_at = {}, time.monotonic()
+            for result in analyse_files(paths, settings, job.batch()):
+                ready[result.path] = result.summary
+                if time.monotonic() - delivered_at > DELIVER_EVERY_S:
+                    job.post(self._receive, lane, ready)
+                    ready, delivered_at = {}, time.monotonic()
+            return ready
+
+        def finish(ready: dict[Path, ScanSummary]) -> None:
+            self._receive(lane, ready)
+            if lane == "review":
+                self._corrected.clear()
+
+        self._bench.jobs.submit(lane, work, finish, title=title, on_cancel=self.revised.emit)
+
+    def _receive(self, lane: str, summaries: dict[Path, ScanSummary]) -> None:
+        for path, summary in summaries.items():
+            entry = self._by_path.get(path)
+            if entry and (lane == "review" or entry.summary is None):
+                entry.take(summary)
+        if lane == "browse":
+            self.arrange()
+        elif self.rows:  # a scan keeps its row while it is being corrected
+            self.dataChanged.emit(self.index(0), self.index(len(self.rows) - 1))
+        self._announce()
+
+    def _announce(self) -> None:
+        self.revision += 1
+        self.revised.emit()
+
+
+def _entries(sources: Sequence[Path]) -> tuple[Entry, ...]:
+    from faceviewer.io.grouping import group_scans
+
+    try:
+        subjects = {scan.path: scan.subject for scan in group_scans(sources).scans}
+    except FaceviewerError:  # scans can be looked at even when it is unclear whose they are
+        subjects = {}
+    return tuple(Entry(path, subjects.get(path, path.parent.name)) for path in find_scans(sources))

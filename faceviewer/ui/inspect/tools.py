@@ -1,0 +1,102 @@
+"""What clicks and drags on the face do."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+
+from faceviewer.corrections import Point
+from faceviewer.geometry import apply
+from faceviewer.ui.inspect.state import InspectState, Look
+from faceviewer.ui.viewport.glass import Tool
+from faceviewer.ui.viewport.layers.keypoints import keypoint_at
+from faceviewer.ui.viewport.pane import Pane
+from faceviewer.ui.workbench import Workbench
+
+CLICKS = {"nose": ("nose tip",), "three": ("nose tip", "right eye", "left eye")}
+PROMPTS = {
+    "measure": ("Click the first point", "Click the second point", "Click to measure again"),
+    "nose": ("Click the tip of the nose",),
+    "three": (
+        "1 of 3: click the tip of the nose",
+        "2 of 3: click the outer corner of their right eye",
+        "3 of 3: click the outer corner of their left eye",
+    ),
+}
+
+
+def prompt_for(look: Look) -> str:
+    return PROMPTS[look.tool][len(look.clicks)] if look.tool else ""
+
+
+class FaceTool(Tool):
+    """Selects and drags keypoints, or collects the clicks of the tool in hand."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self._document = bench.document
+        self._state = bench.shared(InspectState)
+
+    def cursor(self, pane: Pane, position: QPointF) -> Qt.CursorShape:
+        if self._state.look.tool:
+            return Qt.CursorShape.CrossCursor
+        on_keypoint = self._keypoint_at(pane, position) is not None
+        return Qt.CursorShape.PointingHandCursor if on_keypoint else Qt.CursorShape.ArrowCursor
+
+    def grab(self, pane: Pane, position: QPointF) -> bool:
+        number = None if self._state.look.tool else self._keypoint_at(pane, position)
+        if number is not None:
+            self._state.select_keypoint(number)
+        return number is not None
+
+    def drag(self, pane: Pane, position: QPointF) -> None:
+        point, scene = pane.pick(position), pane.scene
+        if point is not None and scene and scene.analysis and scene.analysis.registration:
+            self.move_keypoint(apply(scene.analysis.registration.transform, point)[:2])
+
+    def drop(self) -> None:
+        self._document.end_gesture()
+
+    def click(self, pane: Pane, position: QPointF) -> None:
+        if not self._state.look.tool:
+            self._state.update(keypoint=None)
+        elif (point := pane.pick(position)) is not None:
+            self.add_click(point)
+
+    def move_keypoint(self, xy_mm: np.ndarray) -> None:
+        """Move the selected keypoint. c1 is the nose tip, which has its own tool."""
+        number = self._state.look.keypoint
+        if number is not None and number > 1:
+            placed = dict(self._document.corrections.keypoints)
+            placed[number] = (round(float(xy_mm[0]), 2), round(float(xy_mm[1]), 2))
+            keypoints = tuple(sorted(placed.items()))
+            self._document.correct(f"Move c{number}", gesture=True, keypoints=keypoints)
+
+    def add_click(self, point: np.ndarray) -> None:
+        """Take a point, in the file's coordinates, for the tool in hand."""
+        look = self._state.look
+        clicks = (*look.clicks, point)
+        if look.tool == "measure":
+            self._state.update(clicks=clicks if len(clicks) < 3 else (point,))
+        elif len(clicks) < len(CLICKS[look.tool]):
+            self._state.update(clicks=clicks)
+        else:
+            tip, *eyes = map(_as_point, clicks)
+            self._state.update(tool="", clicks=())
+            # Keypoints that were placed in the old frame would mean nothing in the new one.
+            self._document.correct(
+                "Set three points" if eyes else "Set the nose tip",
+                nose_tip=tip,
+                eye_corners=tuple(eyes) or None,
+                keypoints=(),
+            )
+
+    def _keypoint_at(self, pane: Pane, position: QPointF) -> int | None:
+        current, scene = self._document.current, pane.scene
+        if current and scene and scene.analysis is current.analysis and "keypoints" in scene.layers:
+            return keypoint_at(current.analysis.keypoints, pane.registered_to_screen, position)
+        return None
+
+
+def _as_point(position: np.ndarray) -> Point:
+    x, y, z = position.tolist()
+    return x, y, z

@@ -1,0 +1,49 @@
+"""From a file to all that the window needs of it. It touches no widget, so it runs in a job."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from faceviewer.analysis import Analysis, analyse
+from faceviewer.correction_store import load_corrections, scan_key
+from faceviewer.corrections import Corrections
+from faceviewer.io import read_scan
+from faceviewer.scan import Scan
+from faceviewer.settings import Settings
+from faceviewer.ui.viewport.surface import Surface, prepare_surface
+
+
+@dataclass(frozen=True, eq=False)
+class OpenScan:
+    """A scan, analysed and ready to draw. Its corrections are stored under `key`."""
+
+    path: Path
+    key: str
+    surface: Surface
+    analysis: Analysis
+    reading_s: float
+
+    @property
+    def scan(self) -> Scan:
+        return self.analysis.scan
+
+    @property
+    def name(self) -> str:
+        return f"{self.path.parent.name} / {self.path.name}"
+
+    def reanalysed(self, settings: Settings, corrections: Corrections) -> OpenScan:
+        """Rerun the stages that these settings and corrections change."""
+        if (settings, corrections) == (self.analysis.settings, self.analysis.corrections):
+            return self
+        return replace(self, analysis=analyse(self.scan, settings, corrections, self.analysis))
+
+
+def load_scan(path: Path, settings: Settings) -> OpenScan:
+    """Read a scan and analyse it with its saved corrections."""
+    start = time.perf_counter()
+    scan = read_scan(path)
+    reading_s, key = time.perf_counter() - start, scan_key(scan)
+    analysis = analyse(scan, settings, load_corrections(key))
+    return OpenScan(path, key, prepare_surface(scan), analysis, reading_s)

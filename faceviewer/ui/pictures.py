@@ -1,0 +1,40 @@
+"""High-resolution pictures of any part of the window."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QWidget
+
+from faceviewer.errors import FaceviewerError
+from faceviewer.io.atomic import replacing
+from faceviewer.ui.theme import colours
+from faceviewer.ui.viewport.view import Viewport
+
+LONG_SIDE_PIXELS = 3840
+
+
+def picture_of(widget: QWidget, scale: float | None = None) -> QImage:
+    """Draw `widget` afresh with `scale` pixels to each logical one; by default, at 4K."""
+    scale = scale or LONG_SIDE_PIXELS / max(widget.width(), widget.height())
+    if isinstance(widget, Viewport):
+        return widget.picture(scale)
+    image = QImage(widget.size() * scale, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(scale)
+    image.fill(QColor(colours().panel))
+    views = [view for view in widget.findChildren(Viewport) if view.isVisible()]
+    for view in views:
+        view.glass.backdrop = view.picture(scale)
+    with QPainter(image) as painter:
+        widget.render(painter, QPoint())
+    for view in views:
+        view.glass.backdrop = None
+    return image
+
+
+def save_picture(image: QImage, path: Path) -> None:
+    with replacing(path) as temporary:
+        if not image.save(str(temporary)):
+            raise FaceviewerError(f"{path} could not be saved. End its name in .png or .jpg.")

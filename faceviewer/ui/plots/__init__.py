@@ -1,0 +1,1 @@
+"""Interactive plots, in the colours of the theme."""

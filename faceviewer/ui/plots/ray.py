@@ -1,0 +1,63 @@
+"""Depth along one keypoint's ray, against the iso level."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from faceviewer.ui.plots.base import Plot, pen
+from faceviewer.ui.theme import REGION_COLOURS, colours, faded
+
+if TYPE_CHECKING:
+    from faceviewer.features.keypoints import Keypoint
+
+
+class RayPlot(Plot):
+    def __init__(self) -> None:
+        super().__init__("Distance from the nose tip (mm)", "Depth (mm)")
+        self.keypoint: Keypoint | None = None
+        self.level_mm = 0.0
+        self.chart.invertY()
+
+    def set_ray(self, keypoint: Keypoint, level_mm: float) -> None:
+        if keypoint is not self.keypoint:
+            self.keypoint, self.level_mm = keypoint, level_mm
+            self.redraw()
+
+    def draw(self) -> None:
+        if self.keypoint is None or (ray := self.keypoint.ray) is None:
+            return
+        colour, level, c = REGION_COLOURS[self.keypoint.number - 1], self.level_mm, colours()
+        radii, depths = ray.radii_mm, -ray.points_mm[:, 2]
+        deepest = max(1.8 * level, level + 6)
+        self.chart.setRange(xRange=(0, radii[-1]), yRange=(-0.15 * deepest, deepest), padding=0)
+        self.add_line(radii[[0, -1]], np.full(2, level), pen(faded(c.text, 0.8), 1.2, dashed=True))
+        self.add_text(f"iso depth {level:.1f} mm", 0, level, c.muted, (0, 0))
+        self.add_line(radii, np.where(ray.measured, depths, np.nan), pen(colour, 2.5))
+        filled = np.where(ray.measured, np.nan, depths)
+        self.add_line(radii, filled, pen(c.muted, 2, dashed=True))
+        if (shown := np.flatnonzero(filled < deepest)).size > 4:
+            middle = shown[len(shown) // 2]
+            self.add_text("filled in", radii[middle], depths[middle], c.muted, (1, 0))
+
+        if (position := self.keypoint.position_mm) is not None:
+            reach = float(np.hypot(*position[:2]))
+            self.add_dot(reach, -position[2], colour, 12)
+            self.add_text(f" c{self.keypoint.number}", reach, -position[2], c.text)
+        elif np.isfinite(depths[0]):
+            self._mark_miss(radii, depths)
+
+    def _mark_miss(self, radii: np.ndarray, depths: np.ndarray) -> None:
+        off_scan = np.isnan(depths)
+        at = int(off_scan.argmax()) - 1 if off_scan.any() else int(depths.argmax())
+        if depths[at] >= self.level_mm:
+            return
+        gap = f"{self.level_mm - depths[at]:.1f} mm short"
+        text = f" the scan ends here, {gap} " if off_scan.any() else f" {gap} "
+        failed = colours().failed
+        self.add_line(
+            np.full(2, radii[at]), np.array([depths[at], self.level_mm]), pen(failed, 1.5)
+        )
+        self.add_dot(radii[at], depths[at], failed)
+        self.add_text(text, radii[at], depths[at], failed, (float(radii[at] > 45), 1))

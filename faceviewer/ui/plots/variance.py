@@ -1,0 +1,76 @@
+"""One plane's variance curve. Drag along it to choose an angle."""
+
+from __future__ import annotations
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+
+from faceviewer.registration.variance import VarianceCurve
+from faceviewer.ui.plots.base import Plot, pen
+from faceviewer.ui.theme import PLANE_COLOURS, colours, faded
+
+
+class VariancePlot(Plot):
+    dragged = Signal(float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.curve: VarianceCurve | None = None
+        self._in_force_deg = 0.0
+        self._cursor_deg: float | None = None
+        self._cursor = pg.InfiniteLine()
+        self.setCursor(Qt.CursorShape.SizeHorCursor)
+        ticks = [(angle, f"{angle}°".replace("-", "−")) for angle in (-60, -30, 0, 30, 60)]
+        self.chart.getAxis("bottom").setTicks([ticks])
+        self.chart.getAxis("left").setWidth(36)
+        self.chart.setXRange(-90, 90, padding=0)
+
+    def set_curve(self, curve: VarianceCurve | None, in_force_deg: float = 0.0) -> None:
+        if curve is not self.curve or in_force_deg != self._in_force_deg:
+            self.curve, self._in_force_deg = curve, in_force_deg
+            self.redraw()
+
+    def set_cursor(self, angle_deg: float | None) -> None:
+        self._cursor_deg = angle_deg
+        self._cursor.setVisible(angle_deg is not None)
+        self._cursor.setPos(angle_deg or 0)
+
+    def place_of(self, angle_deg: float) -> QPointF:
+        """Return where an angle lies in the widget."""
+        across = self.chart.vb.mapViewToScene(QPointF(angle_deg, 0)).x()
+        return QPointF(across, self.height() / 2)
+
+    def draw(self) -> None:
+        if (curve := self.curve) is None:
+            return
+        colour, limits = PLANE_COLOURS[curve.plane], (-curve.limit_deg, curve.limit_deg)
+        swept = pg.LinearRegionItem(
+            limits, movable=False, brush=faded(colour, 0.09), pen=pg.mkPen(None)
+        )
+        self.chart.addItem(swept)
+        self.add_line(curve.angles_deg, curve.complementary_mm2, pen(faded(colour, 0.6), 1.3, True))
+        self.add_line(curve.angles_deg, curve.variances_mm2, pen(colour))
+        level = pen(faded(colour, 0.5), 1)
+        self.add_line(np.array([-90, 90]), np.full(2, curve.designated_mm2), level)
+        self.chart.addItem(pg.InfiniteLine(self._in_force_deg, pen=pen(colours().text, 1.2)))
+        self.add_dot(curve.picked_deg, curve.designated_mm2, colour)
+        self._cursor.setPen(pen(colours().accent, 2.5))
+        self.chart.addItem(self._cursor)
+        self.set_cursor(self._cursor_deg)
+        low, high = curve.variances_mm2.min(), curve.variances_mm2.max()
+        room = max(0.12 * (high - low), 0.05 * high, 1)  # a flat curve must look flat
+        self.chart.setYRange(low - room, high + room, padding=0)
+        self.chart.getAxis("left").setTicks([[(v, f"{v:.0f}") for v in (low, high)]])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        event.accept()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.curve and event.buttons() & Qt.MouseButton.LeftButton:
+            angle = self.chart.vb.mapSceneToView(event.position()).x()
+            self.dragged.emit(float(np.clip(round(angle, 1), -90, 90)))

@@ -1,0 +1,43 @@
+"""Where the viewer stands. The projection is parallel, so that lengths on screen are true."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from faceviewer.geometry import turn
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Looks at (x, y, z) from a direction, and shows `reach_mm` above and below that point."""
+
+    yaw_deg: float = 0.0
+    pitch_deg: float = 0.0
+    x_mm: float = 0.0
+    y_mm: float = 8.0
+    z_mm: float = -45.0
+    reach_mm: float = 125.0
+
+    @property
+    def centre_mm(self) -> np.ndarray:
+        return np.array([self.x_mm, self.y_mm, self.z_mm])
+
+    @property
+    def axes(self) -> np.ndarray:
+        """Rows: right, up, and towards the viewer."""
+        return (turn(yaw_deg=self.yaw_deg) @ turn(pitch_deg=self.pitch_deg)).T
+
+    def looking_at(self, centre_mm: np.ndarray, reach_mm: float | None = None) -> Camera:
+        x, y, z = map(float, centre_mm)
+        return Camera(self.yaw_deg, self.pitch_deg, x, y, z, reach_mm or self.reach_mm)
+
+    def towards(self, goal: Camera, share: float) -> Camera:
+        """Return the camera `share` of the way to `goal`, turning the short way round."""
+        step = np.subtract(astuple(goal), astuple(self))
+        step[:2] = (step[:2] + 180) % 360 - 180
+        return Camera(*(astuple(goal) - (1 - share) * step).tolist())
+
+
+VIEWS = {"front": Camera(), "side": Camera(yaw_deg=90), "top": Camera(pitch_deg=90)}

@@ -1,0 +1,59 @@
+"""What every layer has in common."""
+
+from __future__ import annotations
+
+from operator import is_
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QPainter
+
+from faceviewer.ui.viewport.part import Part, Tier
+
+if TYPE_CHECKING:
+    from faceviewer.ui.viewport.pane import Pane
+    from faceviewer.ui.viewport.scene import Scene
+
+
+class Layer:
+    """Shows parts in 3-D (`build`), or paints over the view (`paint`), or both.
+
+    A layer with a `title` gets a switch in the Layers menu, with `keys` as its shortcut.
+    One that is not `optional` is drawn whether or not the scene names it.
+    """
+
+    name: str
+    title = keys = about = ""
+    optional = True
+
+    def __init__(self, pane: Pane) -> None:
+        self.pane = pane
+        self._parts: dict[tuple[Tier, int], Part] = {}
+        self._built_from: tuple[object, ...] = ()
+
+    def inputs(self, scene: Scene) -> tuple[object, ...]:
+        """Return the objects that `build` reads. It runs again when one is replaced."""
+        return (scene.analysis,)
+
+    def build(self, scene: Scene) -> None:
+        """Show the parts that are needed. All start hidden."""
+
+    def paint(self, painter: QPainter, scene: Scene) -> None:
+        """Paint over the view, in the viewport's logical pixels."""
+
+    def part(self, tier: Tier, number: int = 0) -> Part:
+        if (tier, number) not in self._parts:
+            self._parts[tier, number] = self.pane.add_part(tier)
+        return self._parts[tier, number]
+
+    def is_on(self, scene: Scene) -> bool:
+        return not self.optional or self.name in scene.layers
+
+    def follow(self, scene: Scene | None) -> None:
+        inputs = self.inputs(scene) if scene and self.is_on(scene) else ()
+        if len(inputs) == len(self._built_from) and all(map(is_, inputs, self._built_from)):
+            return
+        self._built_from = inputs
+        for part in self._parts.values():
+            part.hide()
+        if scene and inputs:
+            self.build(scene)

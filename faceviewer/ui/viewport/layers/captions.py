@@ -1,0 +1,54 @@
+"""The pane's caption, its colour scale and its bar of true length."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPen
+
+from faceviewer.ui.colour_scale import ColourScale
+from faceviewer.ui.painting import LEFT, RIGHT, draw_caption, draw_plate, draw_text
+from faceviewer.ui.theme import colours
+from faceviewer.ui.viewport.layers.base import Layer
+from faceviewer.ui.viewport.scene import Scene
+
+
+class CaptionLayer(Layer):
+    name = "captions"
+    optional = False
+
+    def paint(self, painter: QPainter, scene: Scene) -> None:
+        area = self.pane.rect
+        if scene.caption:
+            draw_caption(painter, area, scene.caption)
+        if scene.scale:
+            draw_scale(painter, QRectF(area.left() + 14, area.bottom() - 56, 170, 44), scene.scale)
+        if "length_bar" in scene.layers:
+            self._paint_length_bar(painter, area)
+
+    def _paint_length_bar(self, painter: QPainter, area: QRectF) -> None:
+        lengths = (1000, 500, 200, 100, 50, 20, 10, 5, 2)
+        length_mm = next((mm for mm in lengths if mm * self.pane.pixels_per_mm < 90), 1)
+        end = area.bottomRight() - QPointF(14, 14)
+        start = end - QPointF(length_mm * self.pane.pixels_per_mm, 0)
+        box = QRectF(QPointF(min(start.x(), end.x() - 46), end.y() - 18), end)
+        draw_plate(painter, box.adjusted(-7, -2, 7, 7))
+        draw_text(painter, box, f"{length_mm} mm", colours().muted, 11, RIGHT)
+        painter.setPen(QPen(QColor(colours().muted), 1.5))
+        painter.drawLine(start, end)
+
+
+def draw_scale(painter: QPainter, box: QRectF, scale: ColourScale) -> None:
+    """Paint a title, a colour bar and its two ends in a box 44 pixels high."""
+    draw_plate(painter, box.adjusted(-7, -4, 7, 4))
+    draw_text(painter, box.adjusted(0, 0, 0, -28), scale.title, colours().text, 11)
+    gradient = QLinearGradient(box.topLeft(), box.topRight())
+    for index, rgb in enumerate(scale.rgb(np.linspace(scale.low, scale.high, 17)).tolist()):
+        gradient.setColorAt(index / 16, QColor(*rgb))
+    painter.setPen(QColor(0, 0, 0, 0))
+    painter.setBrush(gradient)
+    painter.drawRoundedRect(box.adjusted(0, 19, 0, -17), 3, 3)
+    ends = box.adjusted(0, 29, 0, 0)
+    for value, side in ((scale.low, LEFT), (scale.high, RIGHT)):
+        text = f"{value:g} {scale.unit}".replace("-", "−")
+        draw_text(painter, ends, text, colours().muted, 11, side)

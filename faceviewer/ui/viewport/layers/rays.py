@@ -1,0 +1,43 @@
+"""The eight rays from the nose tip."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from faceviewer.ui.theme import REGION_COLOURS
+from faceviewer.ui.viewport.layers.base import Layer
+from faceviewer.ui.viewport.part import Tier
+from faceviewer.ui.viewport.scene import Scene
+
+if TYPE_CHECKING:
+    from faceviewer.features.keypoints import Keypoint
+
+RAY_COLOUR = "#3A3F4A"
+
+
+class RayLayer(Layer):
+    name, title, keys = "rays", "Rays", "R"
+    about = "Rays from the nose tip, 45° apart. A keypoint is where one meets the contour"
+
+    def inputs(self, scene: Scene) -> tuple[object, ...]:
+        return scene.analysis, scene.keypoint
+
+    def build(self, scene: Scene) -> None:
+        keypoints = scene.analysis.keypoints if scene.analysis else ()
+        self.part(Tier.LINE, 0).show_lines(map(ray_to_keypoint, keypoints), RAY_COLOUR, 1)
+        for keypoint in keypoints:
+            if keypoint.number == scene.keypoint and keypoint.ray:
+                colour = REGION_COLOURS[keypoint.number - 1]
+                self.part(Tier.LINE, 1).show_lines([keypoint.ray.points_mm], colour, 2.6)
+
+
+def ray_to_keypoint(keypoint: Keypoint) -> np.ndarray:
+    """Return the ray as far as its keypoint, or as far as the face goes if it has none."""
+    if keypoint.ray is None:
+        return np.empty((0, 3))
+    wanted = np.isfinite(keypoint.ray.points_mm[:, 2])
+    if keypoint.position_mm is not None:
+        wanted &= keypoint.ray.radii_mm <= np.hypot(*keypoint.position_mm[:2])
+    return keypoint.ray.points_mm[wanted]

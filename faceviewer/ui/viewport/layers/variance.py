@@ -1,0 +1,52 @@
+"""The three variance curves, small, over the view."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from faceviewer.registration.variance import VarianceCurve
+from faceviewer.ui.painting import draw_dot, draw_plate, draw_text
+from faceviewer.ui.theme import PLANE_COLOURS, colours, faded
+from faceviewer.ui.viewport.layers.base import Layer
+from faceviewer.ui.viewport.scene import Scene
+
+
+class VarianceLayer(Layer):
+    name, title, keys = "variance", "Variance curves", "V"
+    about = "A dot marks the angle that the paper picks, and a line the angle in force"
+
+    def paint(self, painter: QPainter, scene: Scene) -> None:
+        analysis, area = scene.analysis, self.pane.rect
+        if analysis is None or analysis.sweep is None or analysis.registration is None:
+            return
+        width = float(np.clip(0.22 * area.width(), 76, 220))
+        height = min(0.55 * width + 16, (area.height() - 100) / 3 - 14)
+        for index, curve in enumerate(analysis.sweep.curves):
+            top = area.top() + 44 + index * (height + 14)
+            box = QRectF(area.right() - width - 14, top, width, height)
+            _draw_curve(painter, box, curve, analysis.registration.angles_deg[index])
+
+
+def _draw_curve(painter: QPainter, box: QRectF, curve: VarianceCurve, in_force_deg: float) -> None:
+    colour = PLANE_COLOURS[curve.plane]
+    draw_plate(painter, box.adjusted(-7, -4, 7, 7))
+    title = f"{curve.plane}  {curve.picked_deg:+.1f}°"
+    draw_text(painter, QRectF(box.left(), box.top(), box.width(), 14), title, colours().text, 11)
+    low, swing = curve.variances_mm2.min(), np.ptp(curve.variances_mm2) or 1.0
+
+    def place(angle_deg: float, variance_mm2: float) -> QPointF:
+        across, up = (angle_deg + 90) / 180, (variance_mm2 - low) / swing
+        return QPointF(box.left() + across * box.width(), box.bottom() - up * (box.height() - 20))
+
+    for variances, pen in (
+        (curve.complementary_mm2, QPen(faded(colour, 0.55), 1.2, Qt.PenStyle.DashLine)),
+        (curve.variances_mm2, QPen(QColor(colour), 1.8)),
+    ):
+        painter.setPen(pen)
+        painter.drawPolyline(QPolygonF(list(map(place, curve.angles_deg[::5], variances[::5]))))
+    if abs(in_force_deg) <= 90:
+        painter.setPen(QColor(colours().text))
+        painter.drawLine(place(in_force_deg, low), place(in_force_deg, low + swing))
+    draw_dot(painter, place(curve.picked_deg, curve.designated_mm2), colour, 4)

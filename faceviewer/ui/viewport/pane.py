@@ -1,0 +1,144 @@
+"""One renderer of the viewport: its lights, its layers, and its projection."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+from vtkmodules.vtkRenderingCore import vtkLight, vtkRenderer
+
+from faceviewer.geometry import apply, rotation_in, scale_of
+from faceviewer.ui.theme import colours
+from faceviewer.ui.viewport.camera import Camera
+from faceviewer.ui.viewport.layers import LAYERS
+from faceviewer.ui.viewport.part import Part, Tier
+from faceviewer.ui.viewport.picking import pick
+
+if TYPE_CHECKING:
+    from faceviewer.ui.viewport.scene import Scene
+
+LIGHTS = (  # direction from the viewer, colour, strength: a portrait's key, fill and rim
+    ((-0.5, 0.55, 0.75), (1.0, 0.97, 0.93), 0.74),
+    ((0.7, -0.15, 0.7), (0.86, 0.92, 1.0), 0.27),
+    ((0.9, 0.35, -0.35), (0.8, 0.9, 1.0), 0.4),
+)
+# Draped parts move this far towards the viewer. In a parallel projection nothing shifts on
+# screen, yet they clear the scan's noise, and the nose still hides what lies behind it.
+LIFT_MM = {Tier.TINT: 3.0, Tier.LINE: 4.0, Tier.GLASS: 0.0}
+EYE_DISTANCE_MM = 2500.0
+NARROWEST = 0.72  # the width of a face over its height
+
+
+class Pane:
+    def __init__(self, renderer: vtkRenderer) -> None:
+        self.renderer = renderer
+        self.scene: Scene | None = None
+        self.camera = Camera()
+        self.rect = QRectF(0, 0, 1, 1)
+        self.moving = False
+        self.from_registered = np.eye(4)
+        self._parts: list[Part] = []
+        self._matrices = {tier: vtkMatrix4x4() for tier in Tier}
+        self.layers = {kind.name: kind(self) for kind in LAYERS}
+        renderer.GetActiveCamera().ParallelProjectionOn()
+        for direction, colour, strength in LIGHTS:
+            light = vtkLight()
+            light.SetLightTypeToCameraLight()
+            light.SetPosition(direction)
+            light.SetColor(colour)
+            light.SetIntensity(strength)
+            renderer.AddLight(light)
+
+    def add_part(self, tier: Tier) -> Part:
+        part = Part(tier)
+        part.actor.SetUserMatrix(self._matrices[tier])
+        self._parts = sorted([*self._parts, part], key=lambda p: p.tier)
+        actors = self.renderer.GetViewProps()
+        self.renderer.AddActor(part.actor)
+        actors.RemoveAllItems()  # re-adding through the renderer would drop their GPU buffers
+        for each in self._parts:
+            actors.AddItem(each.actor)
+        return part
+
+    def show(self, scene: Scene | None) -> None:
+        self.scene = scene
+        if scene and scene.analysis and scene.analysis.registration:
+            self.from_registered = scene.pose @ np.linalg.inv(scene.analysis.registration.transform)
+        for layer in self.layers.values():
+            layer.follow(scene)
+
+    def aim(self, camera: Camera, pixel_ratio: float) -> None:
+        """Bring VTK up to date with the camera, the pose and the theme."""
+        self.camera = camera
+        _, up, towards = camera.axes
+        eye = self.renderer.GetActiveCamera()
+        eye.SetFocalPoint(camera.centre_mm)
+        eye.SetPosition(camera.centre_mm + EYE_DISTANCE_MM * towards)
+        eye.SetViewUp(up)
+        eye.SetParallelScale(self.rect.height() / 2 / self.pixels_per_mm)
+        eye.SetClippingRange(1, 2 * EYE_DISTANCE_MM)
+        ground = QColor(colours().canvas)
+        self.renderer.SetBackground(ground.redF(), ground.greenF(), ground.blueF())
+        if self.scene is None:
+            return
+        self._matrices[Tier.SCAN].DeepCopy(self.scene.pose.ravel().tolist())
+        for tier, lift_mm in LIFT_MM.items():
+            matrix = self.from_registered.copy()
+            matrix[:3, 3] += lift_mm * towards
+            self._matrices[tier].DeepCopy(matrix.ravel().tolist())
+        pixels_per_unit = self.pixels_per_mm * scale_of(self.scene.pose)
+        for part in self._parts:
+            look = part.actor.GetProperty()
+            if part.tier is Tier.SCAN:  # its width is the spacing of its points
+                look.SetPointSize(np.clip(1.5 * part.width * pixels_per_unit * pixel_ratio, 1, 60))
+            else:
+                look.SetLineWidth(part.width * pixel_ratio)
+
+    def paint(self, painter: QPainter) -> None:
+        for layer in self.layers.values():
+            if self.scene and layer.is_on(self.scene):
+                painter.save()
+                painter.setClipRect(self.rect)
+                layer.paint(painter, self.scene)
+                painter.restore()
+
+    @property
+    def pixels_per_mm(self) -> float:
+        room = min(self.rect.height(), self.rect.width() / NARROWEST)
+        return max(room, 1) / (2 * self.camera.reach_mm)
+
+    def to_screen(self, view_mm: np.ndarray) -> QPointF:
+        x, y, _ = self.camera.axes @ (view_mm - self.camera.centre_mm) * self.pixels_per_mm
+        return self.rect.center() + QPointF(x, -y)
+
+    def file_to_screen(self, point: np.ndarray) -> QPointF:
+        assert self.scene is not None
+        return self.to_screen(apply(self.scene.pose, point))
+
+    def registered_to_screen(self, point_mm: np.ndarray) -> QPointF:
+        return self.to_screen(apply(self.from_registered, point_mm))
+
+    def from_screen(self, position: QPointF) -> np.ndarray:
+        """Return the point under `position` that is as far away as the camera's centre."""
+        offset = (position - self.rect.center()) / self.pixels_per_mm
+        return self.camera.centre_mm + np.array([offset.x(), -offset.y(), 0]) @ self.camera.axes
+
+    def pick(self, position: QPointF) -> np.ndarray | None:
+        """Return the scan's point under `position`, in the file's coordinates."""
+        if self.scene is None:
+            return None
+        origin = apply(np.linalg.inv(self.scene.pose), self.from_screen(position))
+        axes = self.camera.axes @ rotation_in(self.scene.pose)
+        return pick(self.scene.surface.still, origin, axes)
+
+    def is_hidden(self, point_mm: np.ndarray) -> bool:
+        """Tell whether the face stands between the viewer and a registered point."""
+        depth = self.scene.analysis.depth if self.scene and self.scene.analysis else None
+        if depth is None:
+            return False
+        towards = self.camera.axes[2] @ self.from_registered[:3, :3]
+        sight = point_mm + np.arange(6.0, 120, 3)[:, None] * towards
+        return bool((depth.sample(sight[:, :2]) > sight[:, 2] + 3).any())

@@ -1,0 +1,79 @@
+"""What one pane shows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from faceviewer.geometry import rigid
+
+if TYPE_CHECKING:
+    from faceviewer.analysis import Analysis
+    from faceviewer.io.landmarks import LandmarkPair
+    from faceviewer.ui.colour_scale import ColourScale
+    from faceviewer.ui.viewport.surface import Surface
+
+FEATURES = frozenset({"flower", "contour", "rays", "keypoints"})
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Lines of shape (N, 3) in the registered frame, in one colour."""
+
+    lines_mm: tuple[np.ndarray, ...]
+    colour: str
+    width: float = 1.5
+    legend: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A scan, how it is turned and coloured, and the layers over it.
+
+    Attributes
+    ----------
+    pose : ndarray of shape (4, 4)
+        From the file's coordinates to the view's millimetres; see `raw_pose` and
+        `registered_pose`. The layers turn with the scan.
+    layers : frozenset
+        Names from `layers.LAYERS`.
+    rgb : ndarray of shape (N, 3) or None
+        An 8-bit colour for each point of the scan, explained by `scale`. Without it the scan
+        has its own colours if `textured`, and else a skin tone.
+    keypoint : int or None
+        The selected keypoint.
+    marks : tuple
+        Pairs of a text and a point in the file's coordinates. A `ruler` joins two such points.
+    """
+
+    surface: Surface
+    pose: np.ndarray
+    analysis: Analysis | None = None
+    layers: frozenset[str] = frozenset()
+    caption: str = ""
+    rgb: np.ndarray | None = None
+    scale: ColourScale | None = None
+    textured: bool = True
+    curves: tuple[Curves, ...] = ()
+    references: tuple[LandmarkPair, ...] = ()
+    keypoint: int | None = None
+    marks: tuple[tuple[str, np.ndarray], ...] = ()
+    ruler: tuple[np.ndarray, ...] = ()
+
+
+def raw_pose(
+    surface: Surface, analysis: Analysis | None, rotation: np.ndarray | None = None
+) -> np.ndarray:
+    """Put the nose tip at zero and keep the file's axes, or turn them by `rotation`."""
+    if analysis is None or analysis.registration is None:
+        return surface.framing
+    rotation = np.eye(3) if rotation is None else rotation
+    return rigid(rotation * analysis.registration.mm_per_unit, analysis.registration.nose_tip)
+
+
+def registered_pose(surface: Surface, analysis: Analysis | None) -> np.ndarray:
+    if analysis is None or analysis.registration is None:
+        return surface.framing
+    return analysis.registration.transform

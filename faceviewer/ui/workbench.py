@@ -1,0 +1,112 @@
+"""The state that workspaces and side panels share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from faceviewer.folders import cache_folder
+from faceviewer.io import SCAN_SUFFIXES
+from faceviewer.io.landmarks import LANDMARK_SUFFIXES
+from faceviewer.problems import Status
+from faceviewer.settings import Settings
+from faceviewer.ui.document import Document
+from faceviewer.ui.jobs import Job, Jobs
+from faceviewer.ui.preferences import Preferences
+
+if TYPE_CHECKING:
+    from faceviewer.model.demo import Demo
+
+Service = TypeVar("Service")
+LANDMARKS_ONLY = tuple(set(LANDMARK_SUFFIXES) - set(SCAN_SUFFIXES) - {".txt", ".tsv"})
+
+
+class Workbench(QObject):
+    """Every workspace and side panel is built from this one object.
+
+    Attributes
+    ----------
+    gallery_source, probe_source : Path or None
+        What the command line, the demo, the File menu or a drop asked for last.
+    browsed : tuple
+        The files and folders that the browser lists.
+    """
+
+    gallery_requested = Signal()
+    browse_requested = Signal()
+    landmarks_requested = Signal(Path)
+    workspace_requested = Signal(str)
+    notified = Signal(str, Status)
+    readout_changed = Signal(str)
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.jobs = Jobs(self)
+        self.document = Document(self.jobs, settings)
+        self.preferences = Preferences()
+        self.demo: Demo | None = None
+        self.gallery_source: Path | None = None
+        self.probe_source: Path | None = None
+        self.browsed: tuple[Path, ...] = ()
+        self._services: dict[Any, Any] = {}
+        self.jobs.failed.connect(self.report_error)
+        self.document.failed.connect(self.report_error)
+
+    def shared(self, kind: Callable[[Workbench], Service]) -> Service:
+        """Return the one `kind(workbench)`, made on first use."""
+        if kind not in self._services:
+            self._services[kind] = kind(self)
+        return self._services[kind]
+
+    def notify(self, text: str, status: Status = Status.OK) -> None:
+        """Show a message over the window. Good news fades; bad news stays until dismissed."""
+        self.notified.emit(text, status)
+
+    def report_error(self, text: str) -> None:
+        self.notify(text, Status.FAILED)
+
+    def show_workspace(self, name: str) -> None:
+        self.workspace_requested.emit(name)
+
+    def request_gallery(self, source: Path, probes: Path | None = None) -> None:
+        self.gallery_source, self.probe_source = source, probes
+        self.gallery_requested.emit()
+
+    def browse(self, paths: Sequence[Path]) -> None:
+        self.browsed = tuple(path.absolute() for path in paths)
+        self.browse_requested.emit()
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Open one scan or its landmarks, or list a folder or several scans in the browser."""
+        if len(paths) == 1 and paths[0].name.lower().endswith(LANDMARKS_ONLY):
+            self.show_workspace("inspect")
+            self.landmarks_requested.emit(paths[0])
+            return
+        if len(paths) == 1 and not paths[0].is_dir():
+            self.document.open(paths[0])
+        else:
+            self.browse(paths)
+            self.show_workspace("inspect")
+        if len(paths) == 1 and paths[0].exists():
+            self.preferences.add_recent(paths[0])
+
+    def open_demo(self) -> None:
+        def write(job: Job) -> Demo:
+            from faceviewer.model.demo import write_demo
+
+            return write_demo(job.progress)
+
+        self.jobs.submit("demo", write, self._show_demo, title="Making the synthetic demo")
+
+    def is_synthetic(self, path: Path) -> bool:
+        """Tell whether a file or folder belongs to the demo."""
+        return path.absolute().is_relative_to(cache_folder().absolute())
+
+    def _show_demo(self, demo: Demo) -> None:
+        self.demo = demo
+        self.document.open(demo.first_probe)
+        self.request_gallery(demo.gallery, demo.probes)
+        self.browse([demo.probes])

@@ -1,0 +1,50 @@
+import gc
+import threading
+
+import pytest
+
+from faceviewer.settings import Settings
+
+
+@pytest.fixture(scope="session")
+def qapp():
+    from faceviewer.ui.graphics import start_qt
+
+    return start_qt()
+
+
+@pytest.fixture
+def window(qapp, qtbot, tmp_path, monkeypatch, private_home):
+    """The real main window, empty, with its own preferences and corrections."""
+    from PySide6.QtCore import QEvent
+
+    from faceviewer import correction_store
+    from faceviewer.ui import preferences
+    from faceviewer.ui.window import MainWindow
+    from faceviewer.ui.workbench import Workbench
+
+    monkeypatch.setattr(preferences, "config_folder", lambda: tmp_path)
+    monkeypatch.setattr(correction_store, "data_folder", lambda: tmp_path)
+    gc.disable()  # as in the app: a job's thread must not be the one to free Qt objects
+    main = MainWindow(Workbench(Settings()))
+    main.resize(1366, 700)
+    with qtbot.waitExposed(main):
+        main.show()
+    main.activateWindow()
+    yield main
+
+    main.close()
+    assert main.bench.jobs.close(patience_s=20)
+    assert not [thread.name for thread in threading.enumerate() if thread.name.startswith("job")]
+    main.deleteLater()
+    main.bench.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    gc.enable()
+
+
+@pytest.fixture
+def demo_window(window, demo):
+    window.bench.open_demo()
+    window.wait_until_drawn()
+    return window
