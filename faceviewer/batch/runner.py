@@ -124,4 +124,5 @@ class _Dispatcher(Generic[Job, Result]):
 
 
 def _load(function: Callable[..., object]) -> None:
-    """Do nothing: receiving `function` has made the worker import its module."""
+    """Import numba now, while the first job is elsewhere. Receiving `function` loaded the rest."""
+    import faceviewer.compute  # noqa: F401

@@ -69,7 +69,9 @@ class Tally:
             known = {"file": str(path), "status": status, "problems": listed}
             show_json(known | fields | {"corrected": corrected})
         else:
-            doubts = [f"{p.message} {p.advice}" for p in problems if p.severity is not Status.OK]
+            worst = [p for p in problems if p.severity is status is not Status.OK]
+            doubts = [f"{p.message} {p.advice}" for p in worst[:1]]
+            doubts += [f"(--json lists {len(worst) - 1} more)"] * (len(worst) > 1)
             marks = ["(corrected by hand)"] * corrected
             show("  ".join(filter(None, [f"{status:<7}", str(path), words, *marks, *doubts])))
 

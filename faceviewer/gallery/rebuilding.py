@@ -18,6 +18,7 @@ from faceviewer.settings import Settings
 
 SAVED_TOGETHER = 200
 FEW_FACES = 64
+LASTING = ("points_mm", "guides_mm", "true_size")  # the arrays that every release stores
 
 
 def template_kind(settings: Settings) -> str:
@@ -32,12 +33,12 @@ def face_from(packed: bytes, settings: Settings) -> Face:
         with contextlib.suppress(KeyError, TypeError, ValueError):
             if str(arrays["fingerprint"]) == analysis_fingerprint(settings):
                 return Face.from_arrays(arrays)
-        points_mm = arrays["points_mm"].copy()
+        lasting = {name: arrays[name] for name in LASTING}
     except (ValueError, KeyError) as error:
         raise CannotMatchError(
             "The stored scan is damaged. Remove it and enrol it again."
         ) from error
-    return Face.from_points(points_mm, settings)
+    return Face.from_lasting(lasting, settings)
 
 
 def load_templates(

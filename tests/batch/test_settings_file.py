@@ -1,4 +1,5 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
+from pathlib import Path
 
 import pytest
 
@@ -56,3 +57,10 @@ def test_a_model_is_found_beside_the_file(load, tmp_path):
 def test_bad_files_name_the_file_and_the_cause(load, content, cause):
     with pytest.raises(FaceviewerError, match=f"s.toml.*{cause}"):
         load(content)
+
+
+def test_the_manual_lists_every_setting_with_its_default():
+    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
+    for name, value in asdict(Settings()).items():
+        shown = f"{value:g}" if isinstance(value, float) else f"`{value}`" if value else "Empty"
+        assert f"| `{name}` | {shown} |" in manual

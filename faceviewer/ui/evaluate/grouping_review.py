@@ -23,8 +23,8 @@ ROLES = ("gallery", "probe", "training")
 def grouping_in_words(grouping: Grouping) -> str:
     scans, people = len(grouping.scans), len({scan.subject for scan in grouping.scans})
     return (
-        f"{scans:,} scan{'s' * (scans != 1)} of {people:,} {'person' if people == 1 else 'people'}, "
-        f"named by {grouping.scheme}."
+        f"{scans:,} scan{'s' * (scans != 1)} of {people:,} "
+        f"{'person' if people == 1 else 'people'}, named by {grouping.scheme}."
     )
 
 
@@ -150,12 +150,12 @@ class _Scans(QAbstractTableModel):
         self.endResetModel()
 
     def change(self, rows: list[int], **values: Any) -> None:
-        for place in (self._shown[row] for row in rows):
+        for place in (self._shown[shown] for shown in rows):
             self.scans[place] = replace(self.scans[place], **values)
         self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, CONDITION))
 
     def leave_out(self, rows: list[int]) -> None:
-        gone = {self._shown[row] for row in rows}
+        gone = {self._shown[shown] for shown in rows}
         self.scans = [scan for place, scan in enumerate(self.scans) if place not in gone]
         self.set_filter(self._filter)
 

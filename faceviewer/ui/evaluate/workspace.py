@@ -105,7 +105,7 @@ class EvaluateWorkspace(QWidget):
             self._take_offer()
 
     def _take_offer(self) -> None:
-        """Start from the window's gallery, unless the user chose their own. The demo runs itself."""
+        """Start from the window's gallery, unless the user chose another. The demo runs itself."""
         gallery, probes = self._bench.gallery_source, self._bench.probe_source
         is_due, self._offer_due = self._offer_due, False
         if not is_due or gallery is None:

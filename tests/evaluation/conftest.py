@@ -1,0 +1,1 @@
+from tests.batch.samples import analysed, home, samples  # noqa: F401

@@ -1,0 +1,95 @@
+"""Kills, full disks and rivals, met by real processes."""
+
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+import faceviewer as fv
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
+
+ENROL = "from faceviewer.cli import main; main(['enroll', *sys.argv[1:]])"
+
+# With a tiny page cache, half a transaction has reached the file by the time of the kill.
+KILLED = """
+import os, signal
+from faceviewer.gallery import enrolment, file
+enrolment.SAVE_EVERY_S, add = 3600, file._add
+def add_then_die(db, scan):
+    db.execute("PRAGMA cache_size = 2")
+    result = add(db, scan)
+    if scan.subject == "Cyd":
+        os.kill(os.getpid(), signal.SIGKILL)
+    return result
+file._add = add_then_die
+"""
+
+FULL_DISK = """
+import os, resource
+room = os.path.getsize(sys.argv[1]) + 100_000
+resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+"""
+
+RIVAL = """
+from faceviewer.batch.summary import ScanSummary
+from faceviewer.gallery.file import GalleryFile, NewScan
+input()
+gallery, me = GalleryFile(sys.argv[1], create=True), sys.argv[2]
+for n in range(15):
+    keys = (f"aa shared {n}", f"bb {me} {n}", f"cc {me} {n}")
+    gallery.add([NewScan(k, "", ScanSummary(k, ()), bytes(90_000), {"t": b"t"}) for k in keys])
+    gallery.remove_person(keys[2])
+"""
+
+
+def start(code, *arguments):
+    command = [sys.executable, "-c", f"import sys\n{code}", *arguments]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def whole_scans(path):
+    scans = fv.GalleryFile(path).scans()
+    with closing(sqlite3.connect(path)) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        for table in ("faces", "templates"):
+            assert db.execute(f"SELECT count(*) FROM {table}").fetchone() == (len(scans),)
+    return len(scans)
+
+
+@pytest.fixture
+def path(samples, tmp_path):
+    fv.enroll(tmp_path / "g", samples / "gallery")
+    return tmp_path / "g"
+
+
+def test_a_kill_during_enrolment_leaves_it_whole(path, samples):
+    before = path.read_bytes()
+    process = start(KILLED + ENROL, path, samples / "probes")
+    process.communicate()
+    assert process.returncode == -9
+    assert path.read_bytes() != before
+    assert path.with_name("g-journal").stat().st_mode & 0o077 == 0
+    assert whole_scans(path) == 4
+    fv.enroll(path, samples / "probes")
+    assert whole_scans(path) == 8
+
+
+def test_a_full_disk_leaves_it_whole(path, samples):
+    process = start(FULL_DISK + ENROL, path, samples / "probes")
+    _, said = process.communicate()
+    assert process.returncode == 2
+    assert "disk may be full" in said and "Traceback" not in said
+    assert whole_scans(path) == 4
+    assert len(fv.open_gallery(path).people) == 4
+
+
+def test_two_processes_create_fill_and_empty_one_gallery(tmp_path):
+    rivals = [start(RIVAL, tmp_path / "g", name) for name in "AB"]
+    for rival in rivals:
+        print(file=rival.stdin, flush=True)
+    assert [rival.communicate()[1] for rival in rivals] == ["", ""]
+    assert whole_scans(tmp_path / "g") == 15 + 2 * 15
