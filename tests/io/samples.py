@@ -1,8 +1,11 @@
-"""One small surface, and its bytes in every format."""
+"""One small surface, and its bytes in every format. As a program, it fills a folder with them."""
 
 import gzip
 import io
 import struct
+import sys
+import tempfile
+from pathlib import Path
 
 import lzf
 import numpy as np
@@ -180,9 +183,6 @@ def vtp(mode, compressor="ZLib", raw=False, wide=False, big_endian=False, mesh=N
 
 
 def _written(writer, mesh, suffix):
-    import tempfile
-    from pathlib import Path
-
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "mesh" + suffix)
         writer.SetInputData(mesh)
@@ -243,3 +243,16 @@ FILES = {
     "raw_plain.vtp": (lambda: vtp("Appended", "None", raw=True), True, True),
     "strips.vtp": (lambda: vtp("Binary", mesh=polydata().triangulate().strip()), True, True),
 }
+
+
+if __name__ == "__main__":
+    depth = np.full((ROWS, COLUMNS), 200, np.uint16)
+    contents = {name: make() for name, (make, _, _) in FILES.items()} | {
+        "Clean_0001_001_20050913115022_Range.png": picture(depth.astype(np.uint8)),
+        "depth.png": picture(depth),
+        "depth.tif": picture(depth, "TIFF"),
+        "intrinsics.json": b'{"fx": 365, "fy": 365, "cx": 2, "cy": 2}',
+    }
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    for name, content in contents.items():
+        Path(sys.argv[1], name).write_bytes(content)

@@ -1,0 +1,112 @@
+"""Check a built or installed faceviewer from outside: the demo, every format, and a batch.
+
+    python3 packaging/check_install.py dist/faceviewer/faceviewer [--keep FOLDER]
+
+It runs in an empty folder with a home of its own, and with no Python or checkout on its paths.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import environment
+import system_libraries
+
+WORKSPACES = ("inspect", "recognise", "evaluate", "present")
+KEPT_VARIABLES = ("SYSTEMROOT", "TEMP", "TMP", "LANG")
+PATIENCE_S = 600
+
+
+class Installed:
+    def __init__(self, program: Path, folder: Path) -> None:
+        self.program, self.folder = program, folder
+        self.variables = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
+        self.variables |= dict.fromkeys(("HOME", "USERPROFILE", "FACEVIEWER_HOME"), str(folder))
+        self.variables["PATH"] = os.defpath
+        self.most_workers = 0
+
+    def run(self, *arguments: str | Path, window: bool = False, status: int = 0) -> str:
+        command = [self.program, *arguments]
+        command = environment.on_virtual_display(command) if window else command
+        output, deadline = self.folder / "output.txt", time.monotonic() + PATIENCE_S
+        with output.open("w") as file:
+            process = subprocess.Popen(command, cwd=self.folder, env=self.variables, stdout=file)
+        self.most_workers = 0
+        while process.poll() is None and time.monotonic() < deadline:
+            self.most_workers = max(self.most_workers, _workers_of(process.pid))
+            time.sleep(0.1)
+        process.kill()
+        require(process.wait() == status, f"{arguments} ended with status {process.returncode}")
+        return output.read_text(encoding="utf-8")
+
+
+def _workers_of(pid: int) -> int:
+    """Count a process's spawned workers, on Linux."""
+    count = 0
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            is_child = f"PPid:\t{pid}\n" in (folder / "status").read_text()
+            count += is_child and b"--multiprocessing-fork" in (folder / "cmdline").read_bytes()
+        except OSError:
+            continue  # It has ended.
+    return count
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        sys.exit(f"Failed: {otherwise}")
+
+
+def check_demo(app: Installed) -> None:
+    for workspace in WORKSPACES:
+        picture = app.folder / f"{workspace}.png"
+        app.run("--workspace", workspace, "--screenshot", picture, window=True)
+        require(picture.stat().st_size > 30_000, f"{picture} is nearly blank")
+    print(f"The demo is drawn in {len(WORKSPACES)} workspaces.")
+
+
+def check_formats(app: Installed) -> None:
+    """The samples are too small to be faces, so each must fail, but later than in reading."""
+    samples = app.folder / "formats"
+    environment.run(environment.set_up("test", "lint"), "-m", "tests.io.samples", samples)
+    files = sorted(path for path in samples.iterdir() if path.suffix != ".json")
+    results = list(map(json.loads, app.run("inspect", "--json", *files, status=1).splitlines()))
+    require(len(results) == len(files), "some samples were passed over")
+    unread = [p["message"] for r in results for p in r["problems"] if p["stage"] != "registration"]
+    require(not unread, "\n".join(unread))
+    print(f"{len(files)} samples of {len({file.suffix.lower() for file in files})} endings open.")
+
+
+def check_batch(app: Installed) -> None:
+    gallery = next(app.folder.glob("cache/demo/*/gallery"))
+    options = ("--json", "--no-cache", "--workers", "2")
+    figures = json.loads(app.run("evaluate", gallery, gallery.with_name("probes"), *options))
+    require(figures["rank1"] > 0.8, f"rank-1 on the demo is {figures['rank1']}")
+    require(sys.platform != "linux" or app.most_workers >= 2, "the batch started no workers")
+    print(f"A batch on 2 workers gives rank-1 {figures['rank1']:.2f} on the demo.")
+    scan = next(gallery.glob("*/*.ply"))
+    app.run("enroll", "people.db", gallery)
+    found = json.loads(app.run("identify", "people.db", scan, "--json"))
+    require(found["candidates"][0]["subject"] == scan.parent.name, f"{scan} is not identified")
+    print("A gallery file is written and searched.")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the screenshots")
+    options = parser.parse_args()
+    system_libraries.ensure(window=True, virtual_display=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.keep:
+            options.keep.mkdir(parents=True)
+        installed = Installed(options.program.absolute(), Path(options.keep or scratch).absolute())
+        for check in (check_demo, check_formats, check_batch):
+            check(installed)
