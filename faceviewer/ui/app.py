@@ -12,10 +12,14 @@ from typing import TYPE_CHECKING
 
 from faceviewer.errors import FaceviewerError
 from faceviewer.settings import PRESETS, Settings
+from faceviewer.ui.graphics import start_qt
+from faceviewer.ui.head_start import HeadStart, warm_up
 
 if TYPE_CHECKING:
+    from faceviewer.ui.jobs import Job
     from faceviewer.ui.window import MainWindow
 
+WARM_UP_AFTER_S = 0.5
 SWITCH_INTERVAL_S = 0.001  # so that a busy job soon hands the interpreter back to the window
 PATIENCE_AT_EXIT_S = 1.0
 
@@ -35,8 +39,25 @@ def run(
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    from faceviewer.ui.graphics import start_qt
+    scan = scan.absolute() if scan else None
+    wants_demo = not scan and not gallery
+    is_file = scan is not None and not scan.is_dir()
+    head_start = HeadStart(scan, settings) if is_file or wants_demo else None
+    try:
+        return _show(scan, gallery, workspace or "inspect", screenshot, settings, head_start)
+    finally:
+        if head_start:
+            head_start.stop()
 
+
+def _show(
+    scan: Path | None,
+    gallery: Path | None,
+    workspace: str,
+    screenshot: Path | None,
+    settings: Settings,
+    head_start: HeadStart | None,
+) -> int:
     app = start_qt()
 
     from faceviewer.ui.garbage import collect_garbage_on_this_thread
@@ -44,22 +65,34 @@ def run(
     from faceviewer.ui.workbench import Workbench
 
     bench = Workbench(settings)
-    window = MainWindow(bench, workspace or "inspect")
+    bench.document.head_start = head_start
     if scan:
         bench.open_paths([scan])
-    if gallery:
-        bench.request_gallery(gallery)
-    if not scan and not gallery:
+    elif not gallery:
         bench.open_demo()
+    window = MainWindow(bench, workspace)
+    if gallery:
+        bench.once_open(lambda: bench.request_gallery(gallery))
+    if head_start and not screenshot:
+        bench.once_open(lambda: bench.jobs.submit("warm up", _warm_up))
     window.show()
     collect_garbage_on_this_thread(window)
-    status = _take_screenshot(window, screenshot) if screenshot else app.exec()
+    if screenshot:
+        _take_screenshot(window, screenshot)
+    status = 0 if screenshot else app.exec()
     if not bench.jobs.close(PATIENCE_AT_EXIT_S):
         _abandon_work(status)
     return status
 
 
-def _take_screenshot(window: MainWindow, path: Path) -> int:
+def _warm_up(job: Job) -> None:
+    """Make the second scan open as fast as the tenth, once the first has been drawn."""
+    job.cancelled.wait(WARM_UP_AFTER_S)
+    job.check()
+    warm_up()
+
+
+def _take_screenshot(window: MainWindow, path: Path) -> None:
     from faceviewer.problems import Status
     from faceviewer.ui.pictures import picture_of, save_picture
 
@@ -70,7 +103,6 @@ def _take_screenshot(window: MainWindow, path: Path) -> int:
             raise FaceviewerError(window.banner.text.text())
     finally:
         window.close()
-    return 0
 
 
 def _abandon_work(status: int) -> None:

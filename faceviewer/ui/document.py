@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from faceviewer.correction_store import load_corrections, save_corrections
 from faceviewer.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.errors import FaceviewerError
 from faceviewer.settings import Settings
+from faceviewer.ui.head_start import HeadStart
 from faceviewer.ui.jobs import Job, Jobs
 from faceviewer.ui.loading import OpenScan, load_scan
 
@@ -22,8 +24,11 @@ SAVE_DELAY_MS = 200
 
 @dataclass(frozen=True)
 class Preloaded:
-    opened: OpenScan
+    """A scan that is loading ahead of time. `stamp` tells whether its file has changed since."""
+
+    path: Path
     stamp: tuple[int, int]
+    loading: Future[OpenScan]
 
 
 class Document(QObject):
@@ -46,6 +51,7 @@ class Document(QObject):
         self.settings = settings
         self.corrections = NO_CORRECTIONS
         self.history = QUndoStack(self)
+        self.head_start: HeadStart | None = None  # serves the next `open`
         self._jobs = jobs
         self._gesture = 0
         self._preloaded: Preloaded | None = None
@@ -53,16 +59,20 @@ class Document(QObject):
         self._saver = QTimer(self, singleShot=True, interval=SAVE_DELAY_MS)
         self._saver.timeout.connect(self.save)
 
-    def open(self, path: Path, load: Callable[[Path, Settings], OpenScan] = load_scan) -> None:
+    def open(self, path: Path) -> None:
         """Open a scan. If it cannot be read, `failed` fires and the open scan stays."""
         self.save()
         path, settings = path.absolute(), self.settings
+        head_start, self.head_start = self.head_start, None
 
         def work(job: Job) -> OpenScan:
+            if head_start:
+                return load_scan(path, settings, head_start.examine)
             ready = self._preloaded
-            if ready and ready.opened.path == path and ready.stamp == _stamp(path):
-                return ready.opened.reanalysed(settings, load_corrections(ready.opened.key))
-            return load(path, settings)
+            if ready and ready.path == path and ready.stamp == _stamp(path):
+                opened = ready.loading.result()
+                return opened.reanalysed(settings, load_corrections(opened.key))
+            return load_scan(path, settings)
 
         title = f"Opening {path.name}"
         self._jobs.submit("open", work, self._adopt, title=title, on_error=self.failed.emit)
@@ -71,11 +81,15 @@ class Document(QObject):
         """Get ready the scan that is likely to be opened next."""
         path, settings = path.absolute(), self.settings
 
-        def work(job: Job) -> Preloaded:
-            stamp = _stamp(path)
-            return Preloaded(load_scan(path, settings), stamp)
+        def work(job: Job) -> None:
+            self._preloaded = ahead = Preloaded(path, _stamp(path), Future())
+            try:
+                ahead.loading.set_result(load_scan(path, settings))
+            except Exception as error:  # reported only if the scan is then opened
+                self._preloaded = None
+                ahead.loading.set_exception(error)
 
-        self._jobs.submit("preload", work, self._keep, on_error=lambda _: None)
+        self._jobs.submit("preload", work)
 
     def correct(self, text: str, *, gesture: bool = False, **changes: Any) -> None:
         """Change fields of the corrections. The steps of one `gesture` are undone together."""
@@ -113,9 +127,6 @@ class Document(QObject):
             else:
                 del self._unsaved[key]
                 self.corrections_saved.emit(path)
-
-    def _keep(self, preloaded: Preloaded) -> None:
-        self._preloaded = preloaded
 
     def _adopt(self, opened: OpenScan) -> None:
         self._jobs.cancel("analyse")
@@ -185,5 +196,8 @@ class Edit(QUndoCommand):
 
 
 def _stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
+    try:
+        status = path.stat()
+    except OSError:  # reading it will say what is wrong
+        return 0, 0
     return status.st_mtime_ns, status.st_size

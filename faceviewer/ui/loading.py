@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from faceviewer.analysis import Analysis, analyse
-from faceviewer.correction_store import load_corrections, scan_key
 from faceviewer.corrections import Corrections
-from faceviewer.io import read_scan
 from faceviewer.scan import Scan
 from faceviewer.settings import Settings
+from faceviewer.ui.head_start import Examined, examine
 from faceviewer.ui.viewport.surface import Surface, prepare_surface
 
 
@@ -40,10 +39,9 @@ class OpenScan:
         return replace(self, analysis=analyse(self.scan, settings, corrections, self.analysis))
 
 
-def load_scan(path: Path, settings: Settings) -> OpenScan:
+def load_scan(
+    path: Path, settings: Settings, examiner: Callable[[Path, Settings], Examined] = examine
+) -> OpenScan:
     """Read a scan and analyse it with its saved corrections."""
-    start = time.perf_counter()
-    scan = read_scan(path)
-    reading_s, key = time.perf_counter() - start, scan_key(scan)
-    analysis = analyse(scan, settings, load_corrections(key))
-    return OpenScan(path, key, prepare_surface(scan), analysis, reading_s)
+    key, analysis, reading_s = examiner(path, settings)
+    return OpenScan(path, key, prepare_surface(analysis.scan), analysis, reading_s)

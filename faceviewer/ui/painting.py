@@ -37,10 +37,10 @@ def draw_tag(
 ) -> None:
     """Write on a dark pill, which reads on any skin in either theme."""
     painter.setFont(font(pixels, bold=True))
-    box = QRectF(0, 0, QFontMetricsF(painter.font()).horizontalAdvance(text) + 10, pixels + 5)
+    box = QRectF(0, 0, QFontMetricsF(painter.font()).horizontalAdvance(text) + 8, pixels + 4)
     box.moveCenter(centre)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(faded(INK, 0.74))
+    painter.setBrush(faded(INK, 0.66))
     painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
     painter.setPen(QColor(colour))
     painter.drawText(box, CENTRE, text)

@@ -11,6 +11,7 @@ from faceviewer.ui.jobs import Job
 from faceviewer.ui.widgets import ElidedLabel, Glyph, action, frame, label, row, tool_button
 from faceviewer.ui.workbench import Workbench
 
+HINT = "F1 lists the mouse and keys"
 QUIET_MS = 200  # quicker work would only flicker
 GOOD_NEWS_MS = 5000
 
@@ -34,8 +35,11 @@ class StatusBar(QStatusBar):
         self.setFixedHeight(28)
         self._quiet = QTimer(self, singleShot=True, interval=QUIET_MS)
         self._quiet.timeout.connect(self.progress.show)
-        bench.readout_changed.connect(self.readout.setText)
+        bench.readout_changed.connect(self._read_out)
         bench.jobs.changed.connect(self._refresh)
+
+    def _read_out(self, text: str) -> None:
+        self.readout.setText(text or HINT)
 
     def _shown_job(self) -> Job | None:
         return next(reversed(self._jobs.titled), None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -145,8 +145,21 @@ def tool_button(command: QAction, with_text: bool = False) -> QToolButton:
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.setAccessibleName(command.text())
     if with_text:
+        command.setIconText(f" {command.iconText()}")
         widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return widget
+
+
+def ignore_wheel(control: QWidget) -> None:
+    """Keep scrolling past a control from changing its value."""
+    control.installEventFilter(_WheelGuard(control))
+
+
+class _WheelGuard(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Wheel:
+            event.ignore()
+        return event.type() == QEvent.Type.Wheel
 
 
 class Segments(QFrame):
@@ -192,6 +205,7 @@ class ValueSlider(QWidget):
         self.slider.setRange(round(low / step), round(high / step))
         self.slider.setProperty("role", "centred" if low < 0 else "")
         self.slider.setAccessibleName(title)
+        ignore_wheel(self.slider)
         self.slider.valueChanged.connect(self._announce)
         self.reading = label(role="muted")
         self.setToolTip(tip)

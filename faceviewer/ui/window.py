@@ -73,6 +73,8 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(self.workspaces[name])
         self._stack.setCurrentWidget(self.workspaces[name])
         self.header.tabs.set_current(name)
+        if not self.workspace.isAncestorOf(self.focusWidget() or self):
+            self.workspace.setFocus()
         self.bench.readout_changed.emit("")
 
     def set_bare(self, bare: bool) -> None:

@@ -101,6 +101,17 @@ class Workbench(QObject):
 
         self.jobs.submit("demo", write, self._show_demo, title="Making the synthetic demo")
 
+    def once_open(self, start: Callable[[], object]) -> None:
+        """Hold other work back until the scan that is being opened has had the machine."""
+
+        def check() -> None:
+            if not self.jobs.is_running("open"):
+                self.jobs.changed.disconnect(check)
+                start()
+
+        self.jobs.changed.connect(check)
+        check()
+
     def is_synthetic(self, path: Path) -> bool:
         """Tell whether a file or folder belongs to the demo."""
         return path.absolute().is_relative_to(cache_folder().absolute())
@@ -108,5 +119,5 @@ class Workbench(QObject):
     def _show_demo(self, demo: Demo) -> None:
         self.demo = demo
         self.document.open(demo.first_probe)
-        self.request_gallery(demo.gallery, demo.probes)
-        self.browse([demo.probes])
+        self.once_open(lambda: self.request_gallery(demo.gallery, demo.probes))
+        self.once_open(lambda: self.browse([demo.probes]))

@@ -31,9 +31,11 @@ class Canvas(QWidget):
         super().__init__()
         self._bench, self._state = bench, bench.shared(InspectState)
         self._composer = Composer(bench)
-        self._had_face, self._visiting = True, False
+        self._had_face = True
+        self._visiting = ""  # the stage of the problem that the camera has flown to
         tool = FaceTool(bench)
-        self.viewport, self.depth_view = Viewport(panes=2), DepthView(bench, tool)
+        self.viewport = Viewport(panes=2)
+        self.depth_view = DepthView(bench, tool, self.viewport)
         self.viewport.tool = tool
         self.views = {
             name: action(
@@ -74,6 +76,7 @@ class Canvas(QWidget):
         self.viewport.hovered.connect(self._read_out)
         self.depth_view.hovered.connect(self._read_out)
         bench.document.opened.connect(self.leave_close_up)
+        bench.document.opened.connect(partial(self._read_out, None))
         for signal in (
             bench.document.changed,
             self._state.changed,
@@ -91,6 +94,8 @@ class Canvas(QWidget):
         self.viewport.show_scenes(self._composer.scenes(opened, look) if opened else [])
         self.depth_view.setVisible(has_face and shows_depth_image(look))
         self.depth_view.show_analysis(analysis)
+        if look.stage != self._visiting:
+            self.leave_close_up()
         if has_face != self._had_face:
             self._had_face = has_face
             self.viewport.set_camera(VIEWS["front"] if has_face else UNFITTED_VIEW)
@@ -101,7 +106,7 @@ class Canvas(QWidget):
         self._prompt_bar.setVisible(bool(self.prompt.text()))
 
     def look_from(self, name: str) -> None:
-        self._visiting = False
+        self._visiting = ""
         view = VIEWS[name]
         self.viewport.fly_to(view if self._had_face else view.looking_at(UNFITTED_VIEW.centre_mm))
 
@@ -109,15 +114,14 @@ class Canvas(QWidget):
         if problem.where_mm is None:
             self.look_from("front")
         else:
-            self._visiting = True
+            self._visiting = self._state.look.stage
             reach_mm = CLOSE_UP_MM if close_up else None
-            self.viewport.fly_to(VIEWS["front"].looking_at(np.array(problem.where_mm), reach_mm))
+            place = apply(self.viewport.panes[-1].from_registered, np.array(problem.where_mm))
+            self.viewport.fly_to(VIEWS["front"].looking_at(place, reach_mm))
 
     def leave_close_up(self) -> None:
         if self._visiting:
-            self._visiting = False
-            self.viewport.set_camera(VIEWS["front"])
-        self._read_out(None)
+            self.look_from("front")
 
     def _answer_prompt(self) -> None:
         self._state.use_tool(self._state.look.tool or "three")

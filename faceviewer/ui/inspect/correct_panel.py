@@ -17,6 +17,7 @@ from faceviewer.ui.widgets import (
     button,
     column,
     frame,
+    ignore_wheel,
     label,
     row,
     scrolling,
@@ -35,7 +36,7 @@ LENGTHS = {
     "centre_radius_mm": "Centre radius",
     "petal_radius_mm": "Petal radius",
 }
-UNITS = {"auto": "Recognise them", "mm": "Millimetres", "cm": "Centimetres", "m": "Metres"}
+UNITS = {"auto": "Automatic", "mm": "Millimetres", "cm": "Centimetres", "m": "Metres"}
 SECTIONS = {
     "Nose tip": ("nose_tip", "eye_corners"),
     "Pose": ("nudge_deg",),
@@ -56,7 +57,7 @@ class CorrectPanel(QWidget):
             "three": button(
                 "Three points",
                 icon="triangle",
-                tip="The nose tip and both outer eye corners, for a face that was not found  (Shift+N)",
+                tip="The nose tip and both outer eye corners, if no face was found  (Shift+N)",
             ),
         }
         for name, tool in self.tools.items():
@@ -80,6 +81,7 @@ class CorrectPanel(QWidget):
         self.units = QComboBox(toolTip="A setting: it holds for every scan until you change it")
         for name, title in UNITS.items():
             self.units.addItem(title, name)
+        ignore_wheel(self.units)
         self.units.activated.connect(self._state_units)
         self.resets = {
             title: action(
@@ -87,7 +89,10 @@ class CorrectPanel(QWidget):
             )
             for title in SECTIONS
         }
-        self._marks = {title: label("manual", "chip") for title in SECTIONS}
+        self._marks = {
+            title: frame(row(label("manual", "chip"), tool_button(reset), spacing=2))
+            for title, reset in self.resets.items()
+        }
         self._moved = label(role="small", wrap=True)
         self.reset_all = button(
             "Reset all", partial(self._document.correct, "Reset all", **asdict(NO_CORRECTIONS))
@@ -110,8 +115,9 @@ class CorrectPanel(QWidget):
         self._refresh()
 
     def _heading(self, title: str) -> QWidget:
-        reset = tool_button(self.resets[title])
-        return frame(row(label(title, "heading"), self._marks[title], STRETCH, reset))
+        heading = frame(row(label(title, "heading"), STRETCH, self._marks[title]))
+        heading.setFixedHeight(28)
+        return heading
 
     def _use(self, tool: str, checked: bool = True) -> None:
         self._state.use_tool(tool)
@@ -157,7 +163,6 @@ class CorrectPanel(QWidget):
             slider.setEnabled(contour is not None)
         for title, names in SECTIONS.items():
             manual = any(getattr(hand, name) != getattr(NO_CORRECTIONS, name) for name in names)
-            self.resets[title].setEnabled(manual)
             self._marks[title].setVisible(manual)
         moved = ", ".join(f"c{number}" for number, _ in hand.keypoints)
         self._moved.setText(

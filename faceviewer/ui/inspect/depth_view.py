@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QPen,
     QPolygonF,
     QTransform,
+    QWheelEvent,
 )
 from PySide6.QtWidgets import QWidget
 
@@ -31,12 +32,13 @@ from faceviewer.ui.viewport.layers.captions import draw_scale
 from faceviewer.ui.viewport.layers.flower import draw_flower
 from faceviewer.ui.viewport.layers.keypoints import draw_keypoint, keypoint_at
 from faceviewer.ui.viewport.layers.rays import ray_to_keypoint
+from faceviewer.ui.viewport.view import Viewport
 from faceviewer.ui.workbench import Workbench
 
 if TYPE_CHECKING:
     from faceviewer.analysis import Analysis
 
-GREYS = ColourScale("Depth behind the nose tip", 0, 100, "gray_r")
+GREYS = ColourScale("Depth", 0, 100, "gray_r")
 MARKED_CELLS = {
     Cell.FILLED: ("Hole, filled in", HOLE),
     Cell.SPIKE: ("Spike removed", SPIKE),
@@ -45,12 +47,14 @@ MARKED_CELLS = {
 
 
 class DepthView(QWidget):
-    """Shares its selection, its cursor and its keypoint dragging with the 3-D view."""
+    """Shares its zoom, selection, cursor and keypoint dragging with the 3-D view."""
 
     hovered = Signal(object)  # the point under the cursor, in the file's coordinates
 
-    def __init__(self, bench: Workbench, tool: FaceTool) -> None:
+    def __init__(self, bench: Workbench, tool: FaceTool, viewport: Viewport) -> None:
         super().__init__()
+        self._viewport = viewport
+        viewport.camera_moved.connect(self.update)
         self._state, self._tool = bench.shared(InspectState), tool
         self._analysis: Analysis | None = None
         self._drawn: tuple[DepthImage, QImage] | None = None
@@ -111,12 +115,19 @@ class DepthView(QWidget):
         self._grabbed_at = None
         self._tool.drop()
 
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        camera = self._viewport.camera
+        fixed = np.append(self._to_mm(event.position()), camera.z_mm)
+        self._viewport.set_camera(camera.zoomed(event.angleDelta().y(), fixed))
+
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
 
     def _placement(self) -> QTransform:
-        scale = min((self.width() - 16) / 162, (self.height() - 16) / 192)
-        return QTransform(scale, 0, 0, -scale, self.width() / 2, self.height() / 2)
+        camera = self._viewport.camera
+        scale = camera.pixels_per_mm(self.width(), self.height())
+        x, y = self.width() / 2 - scale * camera.x_mm, self.height() / 2 + scale * camera.y_mm
+        return QTransform(scale, 0, 0, -scale, x, y)
 
     def _to_mm(self, position: QPointF) -> np.ndarray:
         place = self._placement().inverted()[0].map(position)
@@ -146,7 +157,7 @@ class DepthView(QWidget):
         draw_legend(
             painter, area, [v for cell, v in MARKED_CELLS.items() if (depth.cells == cell).any()]
         )
-        draw_scale(painter, QRectF(14, area.bottom() - 56, 170, 44), GREYS)
+        draw_scale(painter, QRectF(14, area.bottom() - 56, 96, 44), GREYS)
 
     def _paint_features(self, painter: QPainter, analysis: Analysis) -> None:
         look = self._state.look
@@ -169,7 +180,8 @@ class DepthView(QWidget):
             for pen in (QPen(faded("#000000", 0.6), 3.6), QPen(QColor(CONTOUR), 1.8)):
                 draw_line(analysis.contour.points_mm, pen)
         for keypoint in analysis.keypoints:
-            draw_keypoint(painter, keypoint, self.to_screen, keypoint.number == look.keypoint)
+            selected = keypoint.number == look.keypoint
+            draw_keypoint(painter, keypoint, self.to_screen, self._placement().m11(), selected)
 
 
 def _coloured(depth: DepthImage) -> QImage:

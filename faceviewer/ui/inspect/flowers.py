@@ -10,6 +10,7 @@ import numpy as np
 
 from faceviewer.problems import Status
 from faceviewer.ui.theme import OTHER_PERSON, SAME_PERSON
+from faceviewer.ui.viewport.layers.flower import RING
 from faceviewer.ui.viewport.scene import Curves
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 FLOWERS = {"same": "Flowers of this person", "other": "Flowers of other people"}
 MOST_FLOWERS = 6
-RING = np.linspace(0, 2 * np.pi, 49)
 
 
 def overlaid_flowers(
@@ -53,5 +53,5 @@ def overlaid_flowers(
 
 def _petals(analysis: Analysis, keypoints_mm: np.ndarray) -> np.ndarray:
     assert analysis.depth is not None
-    circle = np.column_stack([np.cos(RING), np.sin(RING)]) * analysis.settings.petal_radius_mm
+    circle = RING[::2] * analysis.settings.petal_radius_mm
     return analysis.depth.drape(keypoints_mm[1:, None, :2] + circle)

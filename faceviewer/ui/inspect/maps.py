@@ -27,9 +27,9 @@ COLOURINGS = {
 }
 SCALES = {
     "depth": ColourScale("Depth behind the nose tip", 0, 80, "viridis_r"),
-    "curvature": ColourScale("Mean curvature", -0.1, 0.1, "RdBu_r", "/mm"),
-    "distance_to_average": ColourScale("Outside the average face", -6, 6, "RdBu_r"),
-    "asymmetry": ColourScale("Outside its mirror image", -4, 4, "RdBu_r"),
+    "curvature": ColourScale("Mean curvature", -0.1, 0.1, "coolwarm", "/mm"),
+    "distance_to_average": ColourScale("Outside the average face", -8, 8, "coolwarm"),
+    "asymmetry": ColourScale("Outside its mirror image", -4, 4, "coolwarm"),
 }
 CURVES = {
     "profile": ("Profile curves", curves.profile_curves, None),

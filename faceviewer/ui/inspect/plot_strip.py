@@ -97,9 +97,8 @@ class PlotStrip(QFrame):
         keypoint = next((k for k in analysis.keypoints if k.number == look.keypoint), None)
         if keypoint and keypoint.ray and analysis.contour:
             self.ray.set_ray(keypoint, analysis.contour.depth_mm)
-            self._ray_title.setText(
-                f"c{keypoint.number}: depth along the {keypoint.ray.angle_deg:g}° ray"
-            )
+            ray = f"the {keypoint.ray.angle_deg:g}° ray, by distance from the nose tip"
+            self._ray_title.setText(f"c{keypoint.number}: depth along {ray}")
         self._pages.setCurrentIndex(int(bool(keypoint and keypoint.ray)))
 
     def _toggle_play(self) -> None:

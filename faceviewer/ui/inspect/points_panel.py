@@ -91,4 +91,5 @@ class PointsPanel(QWidget):
             return "In the registered frame, with the nose tip at zero."
         if not errors_mm:
             return f"{path.name}: none of its points could be paired with ours."
-        return f"{path.name}: mean error {np.mean(errors_mm):.1f} mm over {len(errors_mm)} of its {count} points."
+        paired = f"{len(errors_mm)} of its {count} points"
+        return f"{path.name}: mean error {np.mean(errors_mm):.1f} mm over {paired}."

@@ -72,6 +72,7 @@ class ProblemsPanel(QWidget):
         grid = QGridLayout()
         grid.setContentsMargins(12, 9, 12, 9)
         grid.setVerticalSpacing(1)
+        grid.setHorizontalSpacing(10)
         for index, (name, tip) in enumerate(FIGURES.items()):
             title = label(name, "small")
             for down, cell in enumerate((title, self.figures[name])):

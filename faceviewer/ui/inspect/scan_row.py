@@ -15,7 +15,7 @@ from faceviewer.problems import Status
 from faceviewer.ui.icons import STATUS_ICONS, drawing
 from faceviewer.ui.inspect.scan_list import Entry, Index, ScanList
 from faceviewer.ui.painting import RIGHT, draw_text
-from faceviewer.ui.theme import THEMES, colours
+from faceviewer.ui.theme import colours
 from faceviewer.ui.thumbnails import relief
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class ScanRow(QStyledItemDelegate):
 
 
 def _paint_picture(painter: QPainter, box: QRectF, entry: Entry) -> None:
-    painter.setBrush(QColor(THEMES["dark"].canvas if entry.summary else colours().raised))
+    painter.setBrush(QColor(colours().canvas if entry.summary else colours().raised))
     painter.drawRoundedRect(box, 6, 6)
     if entry.summary and (image := _picture(entry.summary)):
         size = QSizeF(image.size()).scaled(

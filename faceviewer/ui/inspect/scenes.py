@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from faceviewer.corrections import NO_CORRECTIONS
-from faceviewer.geometry import angle_between_deg
+from faceviewer.geometry import angle_between_deg, apply
 from faceviewer.registration.variance import PLANES
 from faceviewer.settings import PRESETS, Settings
 from faceviewer.ui.inspect.derived import Derived
@@ -121,7 +123,10 @@ class Composer:
             caption += ": working…"
         elif other.registration and analysis.registration:
             apart = angle_between_deg(other.registration.transform, analysis.registration.transform)
-            caption += f": {apart:.1f}° apart"
+            tips_mm = np.linalg.norm(
+                apply(analysis.registration.transform, other.registration.nose_tip)
+            )
+            caption += f": poses {apart:.1f}° apart, nose tips {tips_mm:.1f} mm"
         else:
             caption += ": no face found"
         left = Scene(

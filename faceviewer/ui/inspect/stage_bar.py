@@ -38,13 +38,15 @@ class StageButton(QAbstractButton):
             painter.setPen(QColor(c.accent if self.hasFocus() else ground))
             painter.setBrush(QColor(ground))
             painter.drawRoundedRect(box, 7, 7)
+            ink = c.text if self.isEnabled() else c.faint
             title, time = box.adjusted(0, 3, 0, -16), box.adjusted(0, 19, 0, -3)
-            draw_text(painter, title, self.text(), c.text, 12, CENTRE, self.isChecked())
+            draw_text(painter, title, self.text(), ink, 12, CENTRE, self.isChecked())
             draw_text(painter, time, self.time, c.muted, 11, CENTRE)
             if self.status is not Status.OK:
+                dot = box.center().x() + self.fontMetrics().horizontalAdvance(self.text()) / 2 + 6
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(c.of_status(self.status)))
-                painter.drawEllipse(box.topRight() + QPointF(-7, 7), 3, 3)
+                painter.drawEllipse(QPointF(dot, box.top() + 12), 3, 3)
 
 
 class StageBar(QFrame):
@@ -82,6 +84,7 @@ class StageBar(QFrame):
         for name, stage in self.buttons.items():
             stage.time = time_of(opened, name)
             stage.status = overall_status(p for p in analysis.problems if step_of(p) == name)
+            stage.setEnabled(analysis.registration is not None or name == "raw")
             stage.update()
         self.buttons[shown].setChecked(True)
         self.numbers.setText("   ·   ".join(numbers_of(analysis, shown, look.sweep_deg)))

@@ -17,6 +17,7 @@ from faceviewer.ui.widgets import (
     Segments,
     action,
     column,
+    label,
     plain_tip,
     row,
     set_tone,
@@ -26,9 +27,12 @@ from faceviewer.ui.workbench import Workbench
 
 BESIDE = {
     "none": ("Alone", "One large view"),
-    "raw": ("Raw", "Beside the raw scan, with linked cameras"),
-    "depth": ("Depth", "Beside the 2-D depth image, with its holes and spikes"),
-    "paper": ("Paper", "The paper's registration beside the default, with the angle between them"),
+    "raw": ("+ Raw", "Beside the raw scan, with linked cameras"),
+    "depth": ("+ Depth", "Beside the 2-D depth image, with its holes and spikes"),
+    "paper": (
+        "+ Paper",
+        "The paper's registration beside the default, with the angle between them",
+    ),
 }
 STATUS_WORDS = {"ok": "OK", "warning": "Doubtful", "failed": "Failed"}
 
@@ -38,7 +42,7 @@ class Toolbar(QFrame):
         super().__init__()
         self.setProperty("role", "bar")
         self._bench, self._state = bench, bench.shared(InspectState)
-        self.name, self.verdict = ElidedLabel(role="strong"), ElidedLabel(role="small")
+        self.name, self.verdict = ElidedLabel(role="strong"), label(role="small")
         self.remarks = ElidedLabel(role="small")
         self.beside = Segments({name: title for name, (title, _) in BESIDE.items()})
         for name, (_, tip) in BESIDE.items():
@@ -121,7 +125,6 @@ class Toolbar(QFrame):
             self.name.setText(opened.name)
             self.name.setToolTip(plain_tip(str(opened.path)))
             self.verdict.setText(STATUS_WORDS[analysis.status])
-            self.verdict.setMinimumWidth(self.verdict.sizeHint().width())
             set_tone(self.verdict, analysis.status)
             remarks = {
                 "synthetic": self._bench.is_synthetic(opened.path),
@@ -129,6 +132,7 @@ class Toolbar(QFrame):
                 "paper's registration": analysis.settings.registration == "variance",
             }
             self.remarks.setText("".join(f" · {text}" for text, true in remarks.items() if true))
+            self.beside.setEnabled(analysis.registration is not None)
         self._reflect()
 
     def _reflect(self) -> None:

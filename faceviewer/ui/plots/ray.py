@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class RayPlot(Plot):
     def __init__(self) -> None:
-        super().__init__("Distance from the nose tip (mm)", "Depth (mm)")
+        super().__init__()
         self.keypoint: Keypoint | None = None
         self.level_mm = 0.0
         self.chart.invertY()
@@ -32,8 +32,10 @@ class RayPlot(Plot):
         radii, depths = ray.radii_mm, -ray.points_mm[:, 2]
         deepest = max(1.8 * level, level + 6)
         self.chart.setRange(xRange=(0, radii[-1]), yRange=(-0.15 * deepest, deepest), padding=0)
+        self.chart.getAxis("left").setTicks([[(v, f"{v:g} mm") for v in (0, round(level, 1))]])
+        self.chart.getAxis("bottom").setTicks([[(v, f"{v} mm") for v in range(10, 80, 10)]])
         self.add_line(radii[[0, -1]], np.full(2, level), pen(faded(c.text, 0.8), 1.2, dashed=True))
-        self.add_text(f"iso depth {level:.1f} mm", 0, level, c.muted, (0, 0))
+        self.add_text("iso depth", 0, level, c.muted, (0, 0))
         self.add_line(radii, np.where(ray.measured, depths, np.nan), pen(colour, 2.5))
         filled = np.where(ray.measured, np.nan, depths)
         self.add_line(radii, filled, pen(c.muted, 2, dashed=True))

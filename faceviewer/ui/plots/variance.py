@@ -44,6 +44,7 @@ class VariancePlot(Plot):
 
     def draw(self) -> None:
         if (curve := self.curve) is None:
+            self.chart.getAxis("left").setTicks([[]])
             return
         colour, limits = PLANE_COLOURS[curve.plane], (-curve.limit_deg, curve.limit_deg)
         swept = pg.LinearRegionItem(

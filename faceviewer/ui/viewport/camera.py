@@ -8,6 +8,8 @@ import numpy as np
 
 from faceviewer.geometry import turn
 
+NARROWEST = 0.86  # the width that a turned face needs, over its height
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -16,9 +18,9 @@ class Camera:
     yaw_deg: float = 0.0
     pitch_deg: float = 0.0
     x_mm: float = 0.0
-    y_mm: float = 8.0
+    y_mm: float = 5.0
     z_mm: float = -45.0
-    reach_mm: float = 125.0
+    reach_mm: float = 108.0
 
     @property
     def centre_mm(self) -> np.ndarray:
@@ -32,6 +34,16 @@ class Camera:
     def looking_at(self, centre_mm: np.ndarray, reach_mm: float | None = None) -> Camera:
         x, y, z = map(float, centre_mm)
         return Camera(self.yaw_deg, self.pitch_deg, x, y, z, reach_mm or self.reach_mm)
+
+    def zoomed(self, wheel_delta: float, fixed_mm: np.ndarray) -> Camera:
+        """Zoom as a turn of the mouse wheel asks, keeping one point where it is on screen."""
+        reach = float(np.clip(self.reach_mm * 0.9987**wheel_delta, 5, 1500))
+        return self.looking_at(
+            fixed_mm + (self.centre_mm - fixed_mm) * reach / self.reach_mm, reach
+        )
+
+    def pixels_per_mm(self, width: float, height: float) -> float:
+        return max(min(height, width / NARROWEST), 1) / (2 * self.reach_mm)
 
     def towards(self, goal: Camera, share: float) -> Camera:
         """Return the camera `share` of the way to `goal`, turning the short way round."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
@@ -102,11 +101,8 @@ class Glass(QWidget):
             self._view.fly_to(self._view.camera.looking_at(apply(self._pane.scene.pose, point)))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        camera = self._view.camera
         fixed = self._view.pane_at(event.position()).from_screen(event.position())
-        reach = float(np.clip(camera.reach_mm * 0.9987 ** event.angleDelta().y(), 5, 1500))
-        centre = fixed + (camera.centre_mm - fixed) * reach / camera.reach_mm
-        self._view.set_camera(camera.looking_at(centre, reach))
+        self._view.set_camera(self._view.camera.zoomed(event.angleDelta().y(), fixed))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover.stop()

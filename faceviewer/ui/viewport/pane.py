@@ -21,15 +21,14 @@ if TYPE_CHECKING:
     from faceviewer.ui.viewport.scene import Scene
 
 LIGHTS = (  # direction from the viewer, colour, strength: a portrait's key, fill and rim
-    ((-0.5, 0.55, 0.75), (1.0, 0.97, 0.93), 0.74),
-    ((0.7, -0.15, 0.7), (0.86, 0.92, 1.0), 0.27),
+    ((-0.55, 0.6, 0.72), (1.0, 0.97, 0.94), 0.86),
+    ((0.7, -0.15, 0.7), (0.86, 0.92, 1.0), 0.26),
     ((0.9, 0.35, -0.35), (0.8, 0.9, 1.0), 0.4),
 )
 # Draped parts move this far towards the viewer. In a parallel projection nothing shifts on
 # screen, yet they clear the scan's noise, and the nose still hides what lies behind it.
 LIFT_MM = {Tier.TINT: 3.0, Tier.LINE: 4.0, Tier.GLASS: 0.0}
 EYE_DISTANCE_MM = 2500.0
-NARROWEST = 0.72  # the width of a face over its height
 
 
 class Pane:
@@ -107,8 +106,7 @@ class Pane:
 
     @property
     def pixels_per_mm(self) -> float:
-        room = min(self.rect.height(), self.rect.width() / NARROWEST)
-        return max(room, 1) / (2 * self.camera.reach_mm)
+        return self.camera.pixels_per_mm(self.rect.width(), self.rect.height())
 
     def to_screen(self, view_mm: np.ndarray) -> QPointF:
         x, y, _ = self.camera.axes @ (view_mm - self.camera.centre_mm) * self.pixels_per_mm

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from faceviewer.geometry import rigid
+from faceviewer.geometry import apply, rigid
 
 if TYPE_CHECKING:
     from faceviewer.analysis import Analysis
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from faceviewer.ui.colour_scale import ColourScale
     from faceviewer.ui.viewport.surface import Surface
 
+PIVOT_MM = np.array([0.0, 0.0, -45.0])  # the middle of a face, rather than its nose
 FEATURES = frozenset({"flower", "contour", "rays", "keypoints"})
 
 
@@ -66,11 +67,14 @@ class Scene:
 def raw_pose(
     surface: Surface, analysis: Analysis | None, rotation: np.ndarray | None = None
 ) -> np.ndarray:
-    """Put the nose tip at zero and keep the file's axes, or turn them by `rotation`."""
+    """Keep the file's axes, or turn them by `rotation`, about the middle of the face."""
     if analysis is None or analysis.registration is None:
         return surface.framing
     rotation = np.eye(3) if rotation is None else rotation
-    return rigid(rotation * analysis.registration.mm_per_unit, analysis.registration.nose_tip)
+    pivot = apply(np.linalg.inv(analysis.registration.transform), PIVOT_MM)
+    pose = rigid(rotation * analysis.registration.mm_per_unit, pivot)
+    pose[:3, 3] += PIVOT_MM
+    return pose
 
 
 def registered_pose(surface: Surface, analysis: Analysis | None) -> np.ndarray:

@@ -29,6 +29,7 @@ class Viewport(QWidget):
     The main window closes every viewport inside it. Close any other with `release`.
     """
 
+    camera_moved = Signal()
     hovered = Signal(object)  # the scan's point under the cursor, in the file's coordinates
 
     def __init__(self, panes: int = 1) -> None:
@@ -63,8 +64,7 @@ class Viewport(QWidget):
 
     def set_camera(self, camera: Camera) -> None:
         self._flight.stop()
-        self.camera = camera
-        self._stir()
+        self._move(camera)
 
     def fly_to(self, camera: Camera) -> None:
         self._flight.stop()
@@ -119,8 +119,12 @@ class Viewport(QWidget):
         self._stir()
 
     def _fly(self, share: float) -> None:
-        self.camera = self._route[0].towards(self._route[1], share)
+        self._move(self._route[0].towards(self._route[1], share))
+
+    def _move(self, camera: Camera) -> None:
+        self.camera = camera
         self._stir()
+        self.camera_moved.emit()
 
     def _stir(self) -> None:
         """Redraw now with large scans thinned, and in full once things are still."""

@@ -22,7 +22,7 @@ class CaptionLayer(Layer):
         if scene.caption:
             draw_caption(painter, area, scene.caption)
         if scene.scale:
-            draw_scale(painter, QRectF(area.left() + 14, area.bottom() - 56, 170, 44), scene.scale)
+            draw_scale(painter, QRectF(area.left() + 14, area.bottom() - 56, 146, 44), scene.scale)
         if "length_bar" in scene.layers:
             self._paint_length_bar(painter, area)
 

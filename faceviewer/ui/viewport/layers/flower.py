@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyvista as pv
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QImage, QPainter, QPen, QPolygonF
 
 from faceviewer.ui.theme import REGION_COLOURS, faded
 from faceviewer.ui.viewport.layers.base import Layer
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 TEXELS = 512
 SHEET_STEP_MM = 2.0
+RING = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 121)])
 
 
 class FlowerLayer(Layer):
@@ -28,7 +29,7 @@ class FlowerLayer(Layer):
     about = "The regions R1 to R9 that are compared, one around each keypoint"
 
     def inputs(self, scene: Scene) -> tuple[object, ...]:
-        return scene.analysis, scene.keypoint
+        return scene.analysis, scene.keypoint, scene.scale
 
     def build(self, scene: Scene) -> None:
         analysis = scene.analysis
@@ -41,7 +42,7 @@ class FlowerLayer(Layer):
         sheet = _sheet(analysis.depth, low, side, centres, radii)
         if sheet.n_cells:
             self.part(Tier.TINT).show(sheet)
-            self.part(Tier.TINT).set_picture(_petals(analysis.regions, low, side, scene.keypoint))
+            self.part(Tier.TINT).set_picture(_petals(analysis.regions, low, side, scene))
 
 
 def _sheet(
@@ -60,30 +61,44 @@ def _sheet(
     return sheet
 
 
-def _petals(
-    regions: Sequence[Region], low: np.ndarray, side: float, selected: int | None
-) -> np.ndarray:
+def _petals(regions: Sequence[Region], low: np.ndarray, side: float, scene: Scene) -> np.ndarray:
     image = QImage(TEXELS, TEXELS, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.scale(TEXELS / side, -TEXELS / side)
         painter.translate(-low[0], -low[1] - side)
-        draw_flower(painter, regions, selected)
+        # A tint would falsify colours that are read against a scale.
+        draw_flower(painter, regions, scene.keypoint, fill=0 if scene.scale else 0.55)
     image.convertTo(QImage.Format.Format_RGBA8888)
     return np.array(image.constBits()).reshape(TEXELS, TEXELS, 4)
 
 
 def draw_flower(
-    painter: QPainter, regions: Sequence[Region], selected: int | None, fill: float = 0.3
+    painter: QPainter, regions: Sequence[Region], selected: int | None, fill: float
 ) -> None:
-    """Paint the regions, in millimetres of the registered frame."""
-    for outline in (False, True):
-        for region in regions:
-            colour = REGION_COLOURS[region.number - 1]
-            weight = 1 if selected is None else 1.5 if selected == region.number else 0.4
-            painter.setPen(
-                QPen(QColor(colour), 0.3 + 0.4 * weight) if outline else Qt.PenStyle.NoPen
-            )
-            painter.setBrush(Qt.BrushStyle.NoBrush if outline else faded(colour, fill * weight))
-            painter.drawEllipse(QPointF(*region.centre_mm[:2]), region.radius_mm, region.radius_mm)
+    """Paint the regions, in millimetres of the registered frame.
+
+    Where discs overlap, the skin takes the colour of the nearest keypoint, as nine blended tints
+    would make mud. Each whole disc keeps its outline, and the selected one is filled whole.
+    """
+    centres = np.array([region.centre_mm[:2] for region in regions])
+    for region in regions:
+        colour = REGION_COLOURS[region.number - 1]
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(faded(colour, fill if selected is None else fill / 4))
+        painter.drawPolygon(QPolygonF([QPointF(*xy) for xy in _own_share(region, centres)]))
+    for region in regions:
+        colour, chosen = REGION_COLOURS[region.number - 1], region.number == selected
+        painter.setPen(QPen(faded(colour, 1 if chosen else 0.6), 0.7 if chosen else 0.35))
+        painter.setBrush(faded(colour, 0.8 * fill * chosen))
+        painter.drawEllipse(QPointF(*region.centre_mm[:2]), region.radius_mm, region.radius_mm)
+
+
+def _own_share(region: Region, centres: np.ndarray) -> list[list[float]]:
+    """Outline the part of a disc that is nearer its own centre than any other."""
+    offsets = centres - region.centre_mm[:2]
+    towards = RING @ offsets.T
+    halfway = np.where(towards > 0, (offsets**2).sum(axis=1) / 2, np.inf) / towards.clip(1e-9)
+    reach = halfway.min(axis=1).clip(max=region.radius_mm)
+    return (region.centre_mm[:2] + RING * reach[:, None]).tolist()

@@ -27,10 +27,15 @@ class KeypointLayer(Layer):
     about = "c1 is the nose tip; c2 to c9 lie on the contour. Drag one to correct it"
 
     def paint(self, painter: QPainter, scene: Scene) -> None:
-        for keypoint in scene.analysis.keypoints if scene.analysis else ():
+        if scene.analysis is None:
+            return
+        petals = [region.radius_mm for region in scene.analysis.regions[1:]]
+        clearance_mm = petals[0] if petals and "flower" in scene.layers else 0
+        to_screen, scale = self.pane.registered_to_screen, self.pane.pixels_per_mm
+        for keypoint in scene.analysis.keypoints:
             painter.setOpacity(0.22 if self.pane.is_hidden(handle_mm(keypoint)) else 1)
             selected = keypoint.number == scene.keypoint
-            draw_keypoint(painter, keypoint, self.pane.registered_to_screen, selected)
+            draw_keypoint(painter, keypoint, to_screen, scale, selected, clearance_mm)
 
 
 def handle_mm(keypoint: Keypoint) -> np.ndarray:
@@ -49,16 +54,31 @@ def keypoint_at(
 
 
 def draw_keypoint(
-    painter: QPainter, keypoint: Keypoint, to_screen: ToScreen, selected: bool
+    painter: QPainter,
+    keypoint: Keypoint,
+    to_screen: ToScreen,
+    pixels_per_mm: float,
+    selected: bool,
+    clearance_mm: float = 0,
 ) -> None:
-    at, name = to_screen(handle_mm(keypoint)), f"c{keypoint.number}"
-    angle = np.radians(keypoint.ray.angle_deg if keypoint.ray else 90)
-    outwards = QPointF(np.cos(angle), -0.8 * np.sin(angle))
+    """Draw a keypoint, with its label `clearance_mm` further out along its ray."""
+    place, name = handle_mm(keypoint), f"c{keypoint.number}"
+    at, radius = to_screen(place), float(np.clip(1.5 * pixels_per_mm, 3, 5.5))
     if selected:
-        draw_ring(painter, at, "#FFFFFF", 9)
+        draw_ring(painter, at, "#FFFFFF", radius + 4.5)
     if keypoint.position_mm is None:
-        draw_ring(painter, at, THEMES["dark"].failed, 5)
-        draw_tag(painter, at + QPointF(0, -19), f"{name} missing", THEMES["dark"].failed)
+        draw_ring(painter, at, THEMES["dark"].failed, 4)
     else:
-        draw_dot(painter, at, REGION_COLOURS[keypoint.number - 1], square=keypoint.manual)
-        draw_tag(painter, at + outwards * (24 if selected else 20), name)
+        draw_dot(painter, at, REGION_COLOURS[keypoint.number - 1], radius, keypoint.manual)
+    if keypoint.ray is None:
+        draw_tag(painter, at - QPointF(0, radius + 8), name, pixels=10)
+        return
+    angle = np.radians(keypoint.ray.angle_deg)
+    outwards = np.array([np.cos(angle), np.sin(angle), 0])
+    edge = to_screen(place + outwards * clearance_mm)
+    away = (to_screen(place + outwards) - at) / pixels_per_mm
+    centre = edge + QPointF(1.25 * away.x(), away.y()) * (11 if clearance_mm else 18)
+    if keypoint.position_mm is None:
+        draw_tag(painter, centre, f"{name}?", THEMES["dark"].failed, 10)
+    else:
+        draw_tag(painter, centre, name, pixels=10)

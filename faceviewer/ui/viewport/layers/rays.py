@@ -37,7 +37,7 @@ def ray_to_keypoint(keypoint: Keypoint) -> np.ndarray:
     """Return the ray as far as its keypoint, or as far as the face goes if it has none."""
     if keypoint.ray is None:
         return np.empty((0, 3))
-    wanted = np.isfinite(keypoint.ray.points_mm[:, 2])
+    wanted = np.logical_and.accumulate(np.isfinite(keypoint.ray.points_mm[:, 2]))
     if keypoint.position_mm is not None:
         wanted &= keypoint.ray.radii_mm <= np.hypot(*keypoint.position_mm[:2])
     return keypoint.ray.points_mm[wanted]

@@ -49,7 +49,7 @@ class ScanLayer(Layer):
         part.set_picture(texture)
 
         look = part.actor.GetProperty()
-        ambient = 0.5 if photographed else 0.15 if rgb is None else 0.3
+        ambient = 0.5 if photographed else 0.13 if rgb is None else 0.3
         look.SetAmbient(ambient)
         look.SetDiffuse(1.08 - ambient)
         look.SetSpecular(0.04 if photographed else 0.11)
