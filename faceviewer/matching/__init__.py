@@ -1,0 +1,16 @@
+"""Compare faces. Each matcher is one module here, named in `settings.MATCHER_NAMES`."""
+
+from faceviewer.matching.explanation import Explanation
+from faceviewer.matching.matcher import Matcher, Scores, Template, get_matcher
+from faceviewer.matching.recogniser import Candidate, Identification, Recogniser
+
+__all__ = [
+    "Candidate",
+    "Explanation",
+    "Identification",
+    "Matcher",
+    "Recogniser",
+    "Scores",
+    "Template",
+    "get_matcher",
+]

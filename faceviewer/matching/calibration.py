@@ -1,0 +1,86 @@
+"""Learn the matchers' weights and thresholds from labelled faces, for a new face model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import astuple, fields, replace
+
+import numpy as np
+
+from faceviewer.errors import CannotMatchError
+from faceviewer.face import Face
+from faceviewer.matching.matcher import Matcher, Template, get_matcher
+from faceviewer.matching.thresholds import FEWEST_TAIL_PAIRS, Tail
+from faceviewer.model.face_model import FaceModel
+from faceviewer.settings import MATCHER_NAMES, Settings
+
+GALLERY_SIZES = (2, 3, 5, 10, 20, 60)  # for matchers whose distances depend on the gallery
+MOST_PAIRS, MOST_SLOW_PAIRS, MOST_PROBES_A_SIZE = 200_000, 2_500, 400
+
+
+def calibrate(
+    model: FaceModel, faces: Sequence[Face], subjects: Sequence[str], step: Callable[[], object]
+) -> FaceModel:
+    """Return `model` with its `matching` filled in. Each subject's first face is enrolled."""
+    first: dict[str, Face] = {}
+    for face, subject in zip(faces, subjects, strict=True):
+        first.setdefault(subject, face)
+    probes = [
+        (f, s) for f, s in zip(faces, subjects, strict=True) if f is not first[s] and not f.doubtful
+    ]
+    model = replace(model, matching={})
+    for name in MATCHER_NAMES:
+        matcher = get_matcher(Settings(matcher=name), model)
+        weights = matcher.learn_weights([first[s] for _, s in probes], [f for f, _ in probes])
+        if weights is not None:
+            model.matching[f"{name}/weights"] = weights.astype(np.float32)
+        enrolled = _described(matcher, [(face, subject) for subject, face in first.items()])
+        described = _described(matcher, probes)
+        for variant in _variants(name, model):
+            if rows := list(_tails(variant, enrolled, described)):
+                model.matching[f"{variant.variant}/tails"] = np.array(rows)
+        step()
+    return model
+
+
+def _variants(name: str, model: FaceModel) -> list[Matcher]:
+    """Return the matcher under each choice of settings that changes the scale of its distances."""
+    matchers = [
+        get_matcher(Settings(**{"matcher": name, setting.name: choice}), model)
+        for setting in fields(Settings)
+        if setting.metadata["stage"] == "matching" and setting.name != "matcher"
+        for choice in setting.metadata.get("choices", ())
+    ]
+    return list({matcher.variant: matcher for matcher in reversed(matchers)}.values())
+
+
+def _described(matcher: Matcher, faces: list[tuple[Face, str]]) -> list[tuple[Template, str]]:
+    described = []
+    for face, subject in faces:
+        with suppress(CannotMatchError):
+            described.append((matcher.describe(face), subject))
+    return described
+
+
+def _tails(
+    matcher: Matcher, enrolled: list[tuple[Template, str]], probes: list[tuple[Template, str]]
+) -> Iterator[tuple[float, ...]]:
+    rng = np.random.default_rng(0)
+    sizes = [s for s in GALLERY_SIZES if s < len(enrolled)] if matcher.relative else [len(enrolled)]
+    for size in sizes:
+        draws = 8 if matcher.relative else 1
+        most = (MOST_SLOW_PAIRS if matcher.pairwise else MOST_PAIRS) // size
+        count = MOST_PROBES_A_SIZE // draws if matcher.relative else most
+        distances = []
+        for _ in range(draws):
+            picked = [enrolled[i] for i in rng.permutation(len(enrolled))[:size]]
+            gallery = ([template for template, _ in picked], [subject for _, subject in picked])
+            # In a relative matcher, a probe's own person would change everyone else's distance.
+            pool = [p for p in probes if not (matcher.relative and p[1] in gallery[1])]
+            with suppress(CannotMatchError):
+                compare = matcher.prepare(gallery, gallery)
+                for template, subject in (pool[i] for i in rng.permutation(len(pool))[:count]):
+                    distances.extend(compare(template).distances[np.array(gallery[1]) != subject])
+        if np.isfinite(distances).sum() >= FEWEST_TAIL_PAIRS:
+            yield size, *astuple(Tail.of(np.array(distances)))

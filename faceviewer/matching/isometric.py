@@ -1,0 +1,114 @@
+"""Iso-geodesic curves about the nose tip: skin bends with expression, but hardly stretches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+from skimage.draw import polygon2mask
+
+from faceviewer.errors import CannotMatchError
+from faceviewer.face import Face
+from faceviewer.features.geodesics import geodesic_distances
+from faceviewer.geometry import apply
+from faceviewer.matching.matcher import (
+    Comparer,
+    Labelled,
+    Matcher,
+    Scores,
+    Template,
+    mean_of_known,
+    stacked,
+)
+from faceviewer.matching.surfaces import completed
+from faceviewer.model.face_model import FaceModel
+
+LEVELS_MM = np.arange(12.0, 85.0, 6.0)
+SPOKES = 40
+CHORD_STEPS = (3, 8, 20)  # in spokes
+LARGEST_DEVIATION = 4.0
+LEAST_SHARED = 0.15
+WIDEST_SEAM_MM = 8.0
+_ANGLES = (np.arange(SPOKES) + 0.5) * 2 * np.pi / SPOKES
+_RADII_MM = np.arange(2.0, 90.0)
+
+
+class IsometricMatcher(Matcher):
+    """Compares the curves' shapes by lengths alone, so the pose does not matter."""
+
+    summary = "Iso-geodesic curves from the nose tip, with the mouth cut out"
+
+    def measure(self, face: Face) -> Template:
+        curves = geodesic_curves(face, self.model)
+        chords = [curves - np.roll(curves, step, axis=1) for step in CHORD_STEPS]
+        rungs = np.diff(curves, n=2, axis=0, prepend=np.nan, append=np.nan)
+        lengths = np.linalg.norm([curves, rungs, *chords], axis=-1).ravel()
+        if np.isfinite(lengths).mean() < LEAST_SHARED:
+            raise CannotMatchError(
+                "Too little skin about the nose tip was scanned to trace curves."
+            )
+        return {"lengths": lengths.astype(np.float32)}
+
+    def learn_weights(self, enrolled: Sequence[Face], probes: Sequence[Face]) -> np.ndarray:
+        """How much each length varies within one person, and how much it should count."""
+        pairs = []
+        for pair in zip(enrolled, probes, strict=True):
+            try:
+                pairs.append([self.measure(face)["lengths"] for face in pair])
+            except CannotMatchError:
+                continue
+        first, second = np.array(pairs).transpose(1, 0, 2)
+        within = mean_of_known(np.abs(first - second), axis=0) + 0.02
+        between = mean_of_known(np.abs(first - np.roll(second, len(second) // 2, axis=0)), axis=0)
+        useful = np.isfinite(within) & np.isfinite(between)
+        worth = np.maximum(np.where(useful, between, 0) / within - 1, 0) ** 2
+        return np.array([np.where(useful, within, 1), worth], np.float32)
+
+    def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
+        enrolled = stacked(gallery[0], "lengths")
+        spread, worth = np.ones((2, enrolled.shape[1])) if self.weights is None else self.weights
+
+        def compare(probe: Template) -> Scores:
+            deviations = np.minimum(np.abs(enrolled - probe["lengths"]) / spread, LARGEST_DEVIATION)
+            shared = np.isfinite(deviations)
+            counted = shared @ worth
+            mean = np.where(shared, deviations, 0) @ worth / np.maximum(counted, 1e-9)
+            return Scores(np.where(counted >= LEAST_SHARED * worth.sum(), mean, np.inf))
+
+        return compare
+
+
+def geodesic_curves(face: Face, model: FaceModel) -> np.ndarray:
+    """Return where each spoke meets each curve, (levels, spokes, 3); NaN on unmeasured skin."""
+    z = face.depth.z_mm
+    z = np.where(np.isnan(z), z[:, ::-1], z)
+    # A mirrored half does not quite meet the other, and paths must cross the seam.
+    gaps, nearest = distance_transform_edt(np.isnan(z), face.depth.pixel_mm, return_indices=True)
+    depth = replace(face.depth, z_mm=np.where(gaps < WIDEST_SEAM_MM, z[tuple(nearest)], np.nan))
+    distances = geodesic_distances(depth, mouth_mask(face, model))
+    directions = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+    along = depth.sample(directions[:, None] * _RADII_MM[:, None], distances)
+    radii = np.full((len(LEVELS_MM), SPOKES), np.nan)
+    for spoke, walked in enumerate(along):
+        known = np.isfinite(walked)
+        if known.any():
+            outwards = np.maximum.accumulate(walked[known])
+            radii[:, spoke] = np.interp(LEVELS_MM, outwards, _RADII_MM[known], np.nan, np.nan)
+    xy = radii[..., None] * directions
+    usable = np.isfinite(depth.sample(xy, completed(face.depth) + distances))
+    return np.where(usable[..., None], depth.drape(xy), np.nan)
+
+
+def mouth_mask(face: Face, model: FaceModel) -> np.ndarray:
+    """Cut out the lips, open or shut, so that paths to the chin always go round them."""
+    right, left = model.landmark_mean_mm[-2:, :2]
+    around = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    ring = (left + right) / 2 + np.column_stack([left[0] * np.cos(around), 8 * np.sin(around)])
+    vertices = np.linalg.norm(model.mean_mm[:, None, :2] - ring, axis=2).argmin(axis=0)
+    lips = apply(face.from_model, model.shape(face.coefficients)[vertices])
+    return polygon2mask(face.depth.z_mm.shape, np.column_stack(face.depth.to_pixels(lips)))
+
+
+MATCHER = IsometricMatcher

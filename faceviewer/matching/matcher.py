@@ -1,0 +1,115 @@
+"""What every matcher provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import ClassVar
+
+import numpy as np
+
+from faceviewer.face import Face, analysis_fingerprint
+from faceviewer.matching.explanation import Explanation, explain_rigidly
+from faceviewer.model.face_model import FaceModel, fingerprint_of, load_model
+from faceviewer.settings import Settings
+
+Template = dict[str, np.ndarray]
+Labelled = tuple[Sequence[Template], Sequence[str]]  # templates, and the subject of each
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One probe against every gallery scan.
+
+    Attributes
+    ----------
+    distances : ndarray of shape (G,)
+        Infinite where two scans share nothing to compare.
+    parts : dict
+        The distances behind them, by names such as "region/R1" and "classifier/Cosine".
+    votes, majority
+        For a matcher that votes: each classifier's subject, and the one with a majority.
+    """
+
+    distances: np.ndarray
+    parts: dict[str, np.ndarray] = field(default_factory=dict)
+    votes: dict[str, str] = field(default_factory=dict)
+    majority: str | None = None
+
+
+Comparer = Callable[[Template], Scores]
+
+
+class Matcher(ABC):
+    """Turns faces into templates, and compares one template with many."""
+
+    summary: ClassVar[str]
+    version: ClassVar[int] = 1  # raise it when `measure` changes, so stored templates are rebuilt
+    trains: ClassVar[bool] = False  # learns from the gallery or a training set
+    pairwise: ClassVar[bool] = False  # takes milliseconds for each pair
+
+    def __init__(self, settings: Settings, model: FaceModel) -> None:
+        self.settings, self.model = settings, model
+
+    @abstractmethod
+    def measure(self, face: Face) -> Template:
+        """Return the arrays that are compared, or raise `CannotMatchError`."""
+
+    @abstractmethod
+    def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
+        """Return a thread-safe function that scores a probe, or raise `CannotMatchError`."""
+
+    def explain(self, probe: Face, enrolled: Face) -> Explanation:
+        """Show where the two faces agree and differ, as this matcher sees them."""
+        return explain_rigidly(probe, enrolled)
+
+    def learn_weights(self, enrolled: Sequence[Face], probes: Sequence[Face]) -> np.ndarray | None:
+        """Return what `weights` should be, given pairs of scans of one person, place by place."""
+        return None
+
+    @property
+    def name(self) -> str:
+        return self.settings.matcher
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        return self.model.matching.get(f"{self.name}/weights")
+
+    @property
+    def variant(self) -> str:
+        """Names the scale of the distances; each has its own calibration."""
+        return self.name
+
+    @property
+    def relative(self) -> bool:
+        """Whether a distance depends on who else is in the gallery."""
+        return self.trains
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint_of(f"{self.name} {self.version} {analysis_fingerprint(self.settings)}")
+
+    def describe(self, face: Face) -> Template:
+        """Return the face's template: what is measured, and how much of the face backs it."""
+        support = 0.0 if face.doubtful else face.confidence.coverage
+        return self.measure(face) | {"support": np.array(support, np.float32)}
+
+
+def get_matcher(settings: Settings, model: FaceModel | None = None) -> Matcher:
+    module = import_module(f"faceviewer.matching.{settings.matcher.replace('-', '_')}")
+    return module.MATCHER(settings, model or load_model(settings.model_path))
+
+
+def stacked(templates: Sequence[Template], key: str) -> np.ndarray:
+    return np.array([template[key] for template in templates], np.float32)
+
+
+def mean_of_known(values: np.ndarray, axis: int) -> np.ndarray:
+    """Average the finite values; infinite where there are none."""
+    known = np.isfinite(values)
+    counts = known.sum(axis=axis)
+    return np.where(
+        counts, np.where(known, values, 0).sum(axis=axis) / np.maximum(counts, 1), np.inf
+    )

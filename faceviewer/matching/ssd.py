@@ -1,0 +1,168 @@
+"""The paper's subject-specific descriptors: KFA of nine regions, four classifiers and a vote."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+from faceviewer.errors import CannotMatchError
+from faceviewer.face import Face
+from faceviewer.features.regions import disc_samples
+from faceviewer.matching.explanation import Explanation, explanation_of
+from faceviewer.matching.kfa import fit_fisher_space
+from faceviewer.matching.matcher import (
+    Comparer,
+    Labelled,
+    Matcher,
+    Scores,
+    Template,
+    mean_of_known,
+    stacked,
+)
+from faceviewer.settings import Settings
+
+CLASSIFIERS = ("Euclidean", "Manhattan", "Cosine", "Mahalanobis cosine")
+REGIONS = tuple(f"R{number}" for number in range(1, 10))
+TWINS = (0, 5, 4, 3, 2, 1, 8, 7, 6)  # each region's mirror image
+MOST_TRAINING_SAMPLES = 3000  # KFA's time grows with the cube of this
+MOST_COPIES = 8
+GROUND_MM = np.float32(100)  # depths become heights, positive like the paper's grey levels
+JITTER = (0.7, 0.7, 0.3, 0.03, 0.03)  # mm along x, y and z; radians about y and x
+
+
+class SsdMatcher(Matcher):
+    summary = "The paper's: nine regions on the contour, KFA, and a vote of four classifiers"
+    trains = True
+
+    def centres_mm(self, face: Face) -> np.ndarray:
+        """Return the regions' (x, y), of shape (9, 2); NaN for a missing keypoint."""
+        return face.keypoints_mm[:, :2]
+
+    @property
+    def variant(self) -> str:
+        return f"{self.name}-{self.settings.kernel}"
+
+    def measure(self, face: Face) -> Template:
+        squares = [
+            face.depth.sample(centre + disc_samples(index + 1, face.radii_mm[min(index, 1)])[0])
+            for index, centre in enumerate(self.centres_mm(face))
+        ]
+        template = {}
+        for name, square, twin in zip(REGIONS, squares, TWINS, strict=True):
+            square = np.where(np.isnan(square), squares[twin][:, ::-1], square)
+            missing = np.isnan(square)
+            if missing.mean() < 0.5:
+                square = square[
+                    tuple(ndimage.distance_transform_edt(missing, return_indices=True)[1])
+                ]
+            template[name] = np.where(missing.mean() < 0.5, square, np.nan).astype(np.float16)
+        if all(np.isnan(square).all() for square in template.values()):
+            raise CannotMatchError("None of the nine regions lies on the scan.")
+        return template
+
+    def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
+        if len(set(training[1])) < 2:
+            raise CannotMatchError(
+                "KFA learns what tells people apart, so it needs at least two. "
+                "Enrol someone else, or use the fused matcher."
+            )
+        if len(training[0]) > MOST_TRAINING_SAMPLES:
+            raise CannotMatchError(
+                f"KFA can learn from at most {MOST_TRAINING_SAMPLES:,} scans. "
+                "Give a smaller training set, or use the fused matcher."
+            )
+        regions = [_Region(n, gallery[0], training, self.settings) for n in range(1, 10)]
+        return lambda probe: vote(np.array([r.distances(probe) for r in regions]), gallery[1])
+
+    def explain(self, probe: Face, enrolled: Face) -> Explanation:
+        """Each region is laid keypoint on keypoint, as the descriptors compare them."""
+        xy = probe.depth.points_mm[..., :2]
+        layers, areas = [], {}
+        centres = zip(REGIONS, self.centres_mm(probe), self.centres_mm(enrolled), strict=True)
+        for name, ours, theirs in centres:
+            radius = probe.radii_mm[int(name != "R1")]
+            gaps = probe.depth.z_mm - enrolled.depth.sample(xy - ours + theirs)
+            layers.append(np.where(np.linalg.norm(xy - ours, axis=2) <= radius, gaps, np.nan))
+            areas[name] = (*ours, radius, radius)
+        mean = mean_of_known(np.array(layers), axis=0)
+        return explanation_of(probe, np.where(np.isinf(mean), np.nan, mean), areas)
+
+
+class _Region:
+    """One region's Fisher space, and the gallery's descriptors in it."""
+
+    def __init__(
+        self, number: int, gallery: Sequence[Template], training: Labelled, settings: Settings
+    ) -> None:
+        self._name, self._count = REGIONS[number - 1], len(gallery)
+        radius = settings.centre_radius_mm if number == 1 else settings.petal_radius_mm
+        offsets, self._disc = disc_samples(number, radius)
+        squares = stacked(training[0], self._name)
+        found = np.isfinite(squares[:, 0, 0])
+        people, classes = np.unique(np.array(training[1])[found], return_inverse=True)
+        self._space = None
+        if len(people) < 2:
+            return
+        copies = _jittered(squares[found], offsets)[..., self._disc]
+        samples = copies.reshape(-1, copies.shape[-1]) + GROUND_MM
+        self._space = fit_fisher_space(samples, np.tile(classes, len(copies)), settings)
+        self._spread = self._space.project(samples).std(axis=0) + 1e-9
+        squares = stacked(gallery, self._name)
+        self._enrolled = self._space.project(squares[:, self._disc] + GROUND_MM)
+
+    def distances(self, probe: Template) -> np.ndarray:
+        """Return each classifier's distances (4, G) over their mean; NaN for a missing region."""
+        if self._space is None:
+            return np.full((len(CLASSIFIERS), self._count), np.nan)
+        ours, theirs = (
+            self._space.project(probe[self._name][None, self._disc] + GROUND_MM),
+            self._enrolled,
+        )
+        distances = np.concatenate(
+            [
+                *(cdist(ours, theirs, metric) for metric in ("euclidean", "cityblock", "cosine")),
+                cdist(ours / self._spread, theirs / self._spread, "cosine"),
+            ]
+        )
+        return distances / (mean_of_known(distances, axis=1)[:, None] + 1e-12)
+
+
+def _jittered(squares: np.ndarray, offsets_mm: np.ndarray) -> np.ndarray:
+    """Return the squares, and copies moved as registration might err, (copies, N, n, n).
+
+    With one scan a person there is no within-class scatter; the copies supply it.
+    """
+    copies = min(MOST_COPIES, MOST_TRAINING_SAMPLES // len(squares))
+    moves = np.random.default_rng(0).normal(0, JITTER, (copies, len(squares), len(JITTER)))
+    moves[0] = 0
+    down, across = np.gradient(squares, offsets_mm[0, 1, 0] - offsets_mm[0, 0, 0], axis=(1, 2))
+    effects = np.array(np.broadcast_arrays(across, down, 1, *offsets_mm.transpose(2, 0, 1)))
+    return (squares + np.einsum("cnk,knij->cnij", moves, effects)).astype(np.float32)
+
+
+def vote(distances: np.ndarray, subjects: Sequence[str]) -> Scores:
+    """Pool distances (regions, classifiers, G), and put the winner of three votes in four first."""
+    by_classifier, by_region = mean_of_known(distances, axis=0), mean_of_known(distances, axis=1)
+    pooled = by_classifier.mean(axis=0)
+    parts = {
+        f"classifier/{name}": row for name, row in zip(CLASSIFIERS, by_classifier, strict=True)
+    }
+    parts |= {f"region/{name}": row for name, row in zip(REGIONS, by_region, strict=True)}
+    if np.isinf(pooled).all():
+        return Scores(pooled, parts)
+    votes = {
+        name: subjects[row.argmin()] for name, row in zip(CLASSIFIERS, by_classifier, strict=True)
+    }
+    leader, count = Counter(votes.values()).most_common(1)[0]
+    majority = leader if count > len(CLASSIFIERS) / 2 else None
+    if majority is not None and subjects[pooled.argmin()] != majority:
+        own = np.flatnonzero(np.array(subjects) == majority)
+        pooled[own[pooled[own].argmin()]] = 0.999 * pooled.min()
+    return Scores(pooled, parts, votes, majority)
+
+
+MATCHER = SsdMatcher
