@@ -91,8 +91,8 @@ def time_search(scans: list[fv.LabelledScan], people: int, matcher: str, scratch
     )
     result, _, gigabytes = measured(__spec__.name, "probe", path, matcher, *paths[:SEARCHES])
     print(
-        f"{people:,} people in {path.stat().st_size / 1e9:.2f} GB: opened in {result['open']:.2f} s; "
-        f"a probe takes {result['face']:.3f} s from its face, {result['file']:.3f} s from its file "
+        f"{people:,} people in {path.stat().st_size / 1e9:.2f} GB: open in {result['open']:.1f} s;"
+        f" a probe takes {result['face']:.3f} s analysed, {result['file']:.3f} s from its file "
         f"(medians); {gigabytes:.2f} GB of memory"
     )
 

@@ -77,6 +77,12 @@ def superimpose(
     return transform
 
 
+def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return `numpy.cross` of two (N, 3) arrays, without its overhead on small ones."""
+    (a, b, c), (x, y, z) = first.T, second.T
+    return np.array([b * z - c * y, c * x - a * z, a * y - b * x]).T
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale vectors (..., 3) to length one; zero vectors stay zero."""
     return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-30)[..., None]

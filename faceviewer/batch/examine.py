@@ -192,5 +192,5 @@ def _examine(job: Job) -> Outcome:
 def _content_of(scan: Scan) -> Content:
     digest = hashlib.sha256(str(scan.units).encode())
     for array in (scan.points, scan.triangles):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ravel(array).data)
     return Content(scan_key(scan), digest.hexdigest()[:32])

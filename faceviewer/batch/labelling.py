@@ -16,12 +16,9 @@ def grouped(
     scans: Scans, manifest: Path | str | None = None, subject: str | None = None
 ) -> Grouping:
     """Label files and folders as `group_scans` does. What is labelled already passes as it is."""
-    if isinstance(scans, Grouping):
-        scans, grouping = (), scans
-    else:
-        grouping = Grouping((), "given labels")
-    items = [scans] if isinstance(scans, str | os.PathLike) else list(scans)
-    paths = [Path(item) for item in items if not isinstance(item, LabelledScan)]
+    items = [scans] if isinstance(scans, str | os.PathLike | Grouping) else list(scans)
+    paths = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
+    grouping = scans if isinstance(scans, Grouping) else Grouping((), "given labels")
     if paths:
         grouping = group_scans(paths, subject, manifest)
     every = (*(item for item in items if isinstance(item, LabelledScan)), *grouping.scans)

@@ -125,4 +125,5 @@ class _Dispatcher(Generic[Job, Result]):
 
 def _load(function: Callable[..., object]) -> None:
     """Import numba now, while the first job is elsewhere. Receiving `function` loaded the rest."""
-    import faceviewer.compute  # noqa: F401
+    if function.__module__.startswith("faceviewer."):
+        import faceviewer.compute  # noqa: F401

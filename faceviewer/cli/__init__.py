@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import multiprocessing
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -16,7 +16,9 @@ from faceviewer.cli.options import command
 from faceviewer.cli.output import NOTHING_DONE, say
 from faceviewer.errors import FaceviewerError
 
-COMMANDS = {
+Commands = dict[str, Callable[..., int | None]]
+
+COMMANDS: Commands = {
     "view": view.view,
     "inspect": inspect.inspect,
     "enroll": gallery.enroll,
@@ -27,7 +29,7 @@ COMMANDS = {
     "fit-model": fit_model.fit_model,
     "settings": stores.show_settings,
 }
-GROUPS = {
+GROUPS: dict[str, tuple[str, Commands]] = {
     "gallery": (
         "List, rename and remove the people and scans of a gallery file.",
         {

@@ -95,7 +95,7 @@ def landmarks(
         elif ours and theirs[done.path]:
             words += f"; none pairs with those in {theirs[done.path]}"
         source = theirs[done.path] and str(theirs[done.path])
-        fields = {"landmarks": ours, "against": source, "errors_mm": errors}
+        fields: dict[str, Any] = {"landmarks": ours, "against": source, "errors_mm": errors}
         tally.scan(done.path, done.problems, done.corrected, words, **fields)
     return tally.finish()
 

@@ -64,7 +64,7 @@ def enroll(
             words = f"{WORDS[r.outcome]} {r.enrolled_as}" if r.enrolled_as else ""
             fields = {"subject": r.enrolled_as or r.subject, "outcome": r.outcome}
             tally.scan(r.path, r.problems, r.corrected, words, **fields)
-    outcomes = Counter(result.outcome for result in results)
+    outcomes: Counter[str] = Counter(result.outcome for result in results)
     told = {"added": "added", "updated": "updated", "known": "already there", "failed": "failed"}
     tell(
         f"{gallery}: " + ", ".join(f"{outcomes[k]:,} {told[k]}" for k in told if outcomes[k]) + "."

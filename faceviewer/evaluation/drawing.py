@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import warnings
 from itertools import product
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -18,7 +19,7 @@ PLOT_FORMATS = ("png", "svg", "pdf")
 # Okabe and Ito's colour-blind-safe set, in the order of the window's.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#6F5BD6", "#8FA32B", "#555555")
 LOOKS = list(product(("-", "--", ":", "-."), COLOURS))
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -68,7 +69,7 @@ def _figure(chart: Chart) -> Figure:
     return figure
 
 
-def _add(axes: Axes, series: Series, dashes: str, colour: str) -> object:
+def _add(axes: Axes, series: Series, dashes: str, colour: str) -> Any:
     x, y = series.x, series.y
     if series.style == "bars":
         return axes.bar(x, y, x[1] - x[0], color=colour, alpha=0.65, linewidth=0)

@@ -63,8 +63,8 @@ def export_study(
 
     check_targets(writers, overwrite, study.experiment.inputs)
     meter = Meter(batch, "Exporting", len(writers))
-    for path, writer in writers.items():
-        writer(path)
+    for path, write in writers.items():
+        write(path)
         meter.advance()
     return list(writers)
 

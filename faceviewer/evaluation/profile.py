@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -49,7 +49,7 @@ def profile_of(summaries: Iterable[ScanSummary]) -> tuple[Spread, ...]:
     """Describe the scans. Lengths cover those with a face, since only that gives their units."""
     read = [summary for summary in summaries if summary.point_count]
     boxes_mm = np.array([s.box_mm for s in read if s.box_mm is not None]).reshape(-1, 3)
-    properties = [
+    properties: list[tuple[str, str, Sequence[float] | np.ndarray]] = [
         ("points", "Points", [s.point_count for s in read]),
         ("box_width_mm", "Bounding box, x (mm)", boxes_mm[:, 0]),
         ("box_height_mm", "Bounding box, y (mm)", boxes_mm[:, 1]),

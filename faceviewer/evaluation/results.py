@@ -166,7 +166,7 @@ class Evaluation:
 
     @cached_property
     def is_member(self) -> np.ndarray:
-        return self.is_genuine.any(axis=1)
+        return np.count_nonzero(self.is_genuine, axis=1) > 0
 
     @cached_property
     def is_failed(self) -> np.ndarray:

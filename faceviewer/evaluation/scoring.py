@@ -48,10 +48,14 @@ class _Job:
     people: dict[str, int]
     with_parts: bool
     recogniser: Recogniser | None = None
+    threshold: float | None = None
     probes: dict[int, tuple[Template, list[int]]] = field(default_factory=dict)
 
     def new_recogniser(self) -> Recogniser:
-        return Recogniser(self.settings, *self.gallery, self.training)
+        recogniser = Recogniser(self.settings, *self.gallery, self.training)
+        if self.threshold is not None:
+            recogniser.threshold = self.threshold  # spares each worker the calibration
+        return recogniser
 
 
 def score(
@@ -115,6 +119,7 @@ def _rows(
     if not work:
         return
     batch, recogniser, size = meter.batch, job.new_recogniser(), 1
+    job = replace(job, threshold=recogniser.threshold)
     with ThreadPoolExecutor(batch.workers or core_count()) as threads, one_thread():
         if get_matcher(job.settings).pairwise:
             size = math.ceil(SLOW_PAIRS_A_JOB / len(job.gallery[0]))

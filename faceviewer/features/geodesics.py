@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import numpy as np
-import skfmm
+from eikonalfm import factored_fast_marching
 from scipy import ndimage
 
 from faceviewer.features.depth import DepthImage
 
-START_RADIUS_MM = 3.0
+START_RADIUS_MM = 6.0
+BLOCKED_SPEED = 1e-4
 MARCHING_CELL_MM = 2.0
 
 
@@ -25,19 +26,19 @@ def geodesic_distances(depth: DepthImage, barrier: np.ndarray | None = None) -> 
         depth.z_mm[rows, columns], depth.cells[rows, columns], step * depth.pixel_mm
     )
     blocked = np.isnan(coarse.z_mm) | (False if barrier is None else barrier[rows, columns])
-    distances = np.hypot(*np.meshgrid(coarse.x_mm, coarse.y_mm))
-    start = np.ma.masked_array(distances - START_RADIUS_MM, blocked)
-    if blocked[distances < 2 * START_RADIUS_MM].any():
+    distances = radii = np.hypot(*np.meshgrid(coarse.x_mm, coarse.y_mm))
+    if blocked[radii < START_RADIUS_MM].any():
         return np.full(depth.z_mm.shape, np.nan)
 
+    tip = tuple(size // 2 for size in blocked.shape)
     nearest = tuple(ndimage.distance_transform_edt(blocked, return_indices=True)[1])
     slopes = np.array(np.gradient(coarse.z_mm[nearest], coarse.pixel_mm))
     for _ in range(2):
         heading = np.array(np.gradient(distances))
         along = (slopes * heading).sum(axis=0) / (np.hypot(*heading) + 1e-9)
         steepness = 1 + (slopes**2).sum(axis=0)
-        speed = np.sqrt(1 - along**2 / steepness)
-        times = skfmm.travel_time(start, speed, dx=coarse.pixel_mm)
-        reached = START_RADIUS_MM + np.sign(start) * times
-        distances = np.ma.filled(reached, 0)[nearest]
-    return coarse.sample(depth.points_mm[..., :2], np.ma.filled(reached, np.nan))
+        speed = np.where(blocked, BLOCKED_SPEED, np.sqrt(1 - along**2 / steepness))
+        reached = radii * factored_fast_marching(speed, tip, (coarse.pixel_mm,) * 2, 2)
+        distances = reached[nearest]
+    reached[blocked | (reached > 0.1 / BLOCKED_SPEED)] = np.nan
+    return coarse.sample(depth.points_mm[..., :2], reached)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from faceviewer.geometry import unit
+from faceviewer.geometry import cross, unit
 
 CENTRE_MM = np.array([0.0, 12.0, -100.0])  # in the registered frame
 ROUNDNESS = 3.5  # of the outline: 2 is an ellipse, and more is squarer
@@ -61,10 +61,10 @@ class Grid:
     def triangles(self) -> np.ndarray:
         return lattice_triangles(self.index)
 
-    def normals(self, shape: np.ndarray) -> np.ndarray:
-        """Return the outward unit normals of a shape (V, 3) on this grid."""
-        right, left, upper, lower = shape.take(self.neighbours, axis=0)
-        return unit(np.cross(right - left, upper - lower))
+    def normals(self, shape: np.ndarray, at: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return the outward unit normals of a shape (V, 3) on this grid, `at` some vertices."""
+        right, left, upper, lower = shape.take(self.neighbours[:, at], axis=0)
+        return np.ascontiguousarray(unit(cross(right - left, upper - lower)))
 
     def every(self, step: int) -> np.ndarray:
         """Return the vertices on every `step`-th row and column."""

@@ -149,8 +149,8 @@ class Locator:
             if view.usable:
                 yield view, Pose(start[:3, :3], start[:3, 3])
 
-    def _fit(self, view: View, pose: Pose, expression: np.ndarray | None = None) -> Attempt:
-        fit = fit_surface(view.cloud, self._model, pose, expression)
+    def _fit(self, view: View, pose: Pose) -> Attempt:
+        fit = fit_surface(view.cloud, self._model, pose)
         return Attempt(view, fit, weigh(fit, view.search, self._model))
 
     def _pose_of(self, attempt: Attempt, zoom: float = 1.0) -> Pose:
@@ -159,10 +159,9 @@ class Locator:
         return Pose(attempt.fit.rotation, (tip + attempt.fit.shift) * zoom, size)
 
     def _unstick(self, attempt: Attempt) -> Attempt:
-        """A strained fit has often taken an open mouth for a chin: start again, both ways."""
-        widest = max(self._model.expressions.values(), key=lambda c: float(c @ c))
-        again = [self._fit(attempt.view, self._pose_of(attempt), e) for e in (None, 1.3 * widest)]
-        return max([attempt, *again], key=lambda a: a.evidence.likeness - 0.03 * a.evidence.strain)
+        """A strained fit may be paying for a poor start, so start again from where it ended."""
+        again = self._fit(attempt.view, self._pose_of(attempt))
+        return max(attempt, again, key=lambda a: a.evidence.likeness - 0.03 * a.evidence.strain)
 
     def _near_hint(self, attempt: Attempt) -> bool:
         if self._hints.nose_tip is None or self._hints.eye_corners:

@@ -52,6 +52,8 @@ class Workbench(QObject):
         self.probe_source: Path | None = None
         self.browsed: tuple[Path, ...] = ()
         self._services: dict[Any, Any] = {}
+        self._asked_for: Path | None = None
+        self.document.opened.connect(self._remember_scan)
         self.jobs.failed.connect(self.report_error)
         self.document.failed.connect(self.report_error)
 
@@ -90,8 +92,9 @@ class Workbench(QObject):
         else:
             self.browse(paths)
             self.show_workspace("inspect")
-        if len(paths) == 1 and paths[0].exists():
-            self.preferences.add_recent(paths[0])
+        self._asked_for = paths[0].absolute() if len(paths) == 1 else None
+        if self._asked_for and self._asked_for.is_dir():
+            self.preferences.add_recent(self._asked_for)
 
     def open_demo(self) -> None:
         def write(job: Job) -> Demo:
@@ -115,6 +118,10 @@ class Workbench(QObject):
     def is_synthetic(self, path: Path) -> bool:
         """Tell whether a file or folder belongs to the demo."""
         return path.absolute().is_relative_to(cache_folder().absolute())
+
+    def _remember_scan(self) -> None:
+        if self.document.current and self.document.current.path == self._asked_for:
+            self.preferences.add_recent(self.document.current.path)
 
     def _show_demo(self, demo: Demo) -> None:
         self.demo = demo

@@ -171,7 +171,7 @@ def test_with_no_command_the_window_opens(run, monkeypatch):
         ("identify none.gallery stranger.ply --json", "no gallery at"),
         ("identify gallery stranger.ply --matcher best", "one of fused"),
         ("identify gallery stranger.ply --top 0", "--top"),
-        ("identify stranger.ply probes --matcher ssd", "two people"),
+        ("identify stranger.ply probes --matcher ssd", "at least two"),
         ("identify broken.ply probes", "No scan of the gallery"),
         ("enroll stranger.ply probes", "named like a scan"),
         ("enroll gallery probes", "is a folder"),

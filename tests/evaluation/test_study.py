@@ -34,9 +34,9 @@ def lessons(monkeypatch):
             self.seen = set(map(content, training[0] if training else templates))
             super().__init__(settings, templates, subjects, training)
 
-        def compare(self, template):
+        def decide(self, template, *rest):
             learned.append(content(template) in self.seen)
-            return super().compare(template)
+            return super().decide(template, *rest)
 
     monkeypatch.setattr(scoring, "Recogniser", Watched)
     return learned
@@ -98,14 +98,28 @@ def test_a_gallery_against_itself_is_refused(samples):
 
 def test_leave_one_out_trains_in_folds(database, lessons):
     run = fv.evaluate(database, settings=PCA, protocol="leave-one-out")
-    assert len(lessons) >= 8 and not any(lessons)
+    assert lessons == [False] * 8
     assert run.counts["genuine_pairs"] == 8
     assert "Trained in 5 folds" in " ".join(run.notes)
 
 
+def test_a_scan_has_no_vote_on_itself(database, monkeypatch):
+    (database / "Ada/turned.ply").unlink()
+    votes, decide = {}, scoring.Recogniser.decide
+
+    def watched(self, template, scores, skip):
+        found = decide(self, template, scores, skip)
+        votes[skip[0]] = set(found.scores.votes.values())
+        return found
+
+    monkeypatch.setattr(scoring.Recogniser, "decide", watched)
+    fv.evaluate(database, settings=fv.Settings(matcher="ssd"), protocol="leave-one-out")
+    assert votes[0] and "Ada" not in votes[0]
+
+
 def test_probes_are_dropped_from_a_training_set(samples, database, lessons):
     run = fv.evaluate(samples / "gallery", samples / "probes", PCA, training=database)
-    assert len(lessons) >= 4 and not any(lessons)
+    assert lessons == [False] * 4
     assert "Training scans left out because they are probes: 4." in run.notes
 
 

@@ -85,7 +85,7 @@ def test_removing_a_person_removes_their_bytes(home, path, tmp_path):
     def traces(scan):
         blobs = sql(path, "SELECT data FROM faces WHERE scan = ?", scan.id)
         blobs += sql(path, "SELECT data FROM templates WHERE scan = ?", scan.id)
-        pieces = (blob[at : at + 48] for (blob,) in blobs for at in range(0, len(blob), 1500))
+        pieces = (blob[at : at + 48] for (blob,) in blobs for at in range(0, len(blob), 400))
         return {p for p in pieces if len(set(p)) > 30} | {scan.key.encode(), scan.subject.encode()}
 
     def stored():

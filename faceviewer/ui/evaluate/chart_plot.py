@@ -56,10 +56,8 @@ class ChartPlot(Plot):
         if self._mark is not None:
             self.chart.addItem(pg.InfiniteLine(self._mark, pen=pen(colours().muted, 1, True)))
         if not chart.series:
-            middle = np.mean([chart.x.limits, chart.y.limits], axis=1)
-            self.add_text(
-                "There are no trials for this plot.", *middle, colours().muted, (0.5, 0.5)
-            )
+            x, y = sum(chart.x.limits) / 2, sum(chart.y.limits) / 2
+            self.add_text("There are no trials for this plot.", x, y, colours().muted, (0.5, 0.5))
         for side, axis in (("bottom", chart.x), ("left", chart.y)):
             self.chart.getAxis(side).label.setFont(font(self.text_pixels))
             self.chart.setLabel(side, html.escape(axis.title), color=colours().muted)

@@ -88,7 +88,7 @@ class GroupingReview(QDialog):
         return replace(self._given, scans=scans, scheme="your review")
 
     def _selected(self) -> list[int]:
-        spans = self.table.selectionModel().selection()
+        spans = self.table.selectionModel().selection().toList()
         return [place for span in spans for place in range(span.top(), span.bottom() + 1)]
 
     def _assign(self) -> None:

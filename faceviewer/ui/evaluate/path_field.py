@@ -24,7 +24,9 @@ class PathField(QWidget):
         super().__init__()
         self.path: Path | None = None
         self._title, self._file_kinds = title, file_kinds
-        self.text = QLineEdit(placeholderText=hint, acceptDrops=False, accessibleName=title)
+        self.text = QLineEdit(placeholderText=hint)
+        self.text.setAcceptDrops(False)
+        self.text.setAccessibleName(title)
         self.text.editingFinished.connect(self._take_typed)
         name = label(title, "muted")
         name.setFixedWidth(TITLE_WIDTH)

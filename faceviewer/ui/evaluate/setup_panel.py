@@ -48,7 +48,8 @@ class SetupPanel(QFrame):
         self.experiment: Experiment | None = None
         self._sources: tuple[Path | None, ...] = ()
 
-        self.protocol = QComboBox(accessibleName="Protocol")
+        self.protocol = QComboBox()
+        self.protocol.setAccessibleName("Protocol")
         for name, (title, about) in PROTOCOLS.items():
             self._add_protocol(name, title, about)
         self.gallery = PathField("Gallery", "Folder or file", file_kinds="Galleries (*.gallery)")
@@ -63,21 +64,17 @@ class SetupPanel(QFrame):
         self.review = button("Review the grouping…", self._review, "users")
 
         self.variants = {name: QCheckBox(name) for name in MATCHER_NAMES}
-        self.variants["paper"] = QCheckBox(
-            "paper preset", toolTip="The paper's registration and ssd"
-        )
+        self.variants["paper"] = _tick("paper preset", "The paper's registration and ssd")
         self.variants[bench.document.settings.matcher].setChecked(True)
-        grid = QGridLayout(verticalSpacing=7)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(7)
         for place, box in enumerate(self.variants.values()):
             grid.addWidget(box, *divmod(place, 2))
             box.toggled.connect(self.changed)
-        self.parts = QCheckBox(
-            "Each classifier and region", toolTip="Of the matchers that have them"
-        )
-        self.baseline = QCheckBox(
-            "Difficulty under icp", toolTip="The survey's baseline, on a sample"
-        )
-        self.corrections = QCheckBox("Use manual corrections", checked=True)
+        self.parts = _tick("Each classifier and region", "Of the matchers that have them")
+        self.baseline = _tick("Difficulty under icp", "The survey's baseline, on a sample")
+        self.corrections = _tick("Use manual corrections", "Those made in Inspect")
+        self.corrections.setChecked(True)
 
         page = column(
             label("Scans", "heading"), self.protocol, *fields, self.summary, self.review, 8,
@@ -161,6 +158,12 @@ class SetupPanel(QFrame):
             self.selection = replace(self.selection, grouping=dialog.grouping)
             self._refresh()
         dialog.deleteLater()
+
+
+def _tick(text: str, tip: str) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setToolTip(tip)
+    return box
 
 
 def _plan(

@@ -44,9 +44,9 @@ class PlotStrip(QFrame):
         self._picks = {plane: ElidedLabel(role="small") for plane in PLANES}
         self.ray, self._ray_title = RayPlot(), ElidedLabel(role="strong")
         self.play = action(self, "Play the sweeps", self._toggle_play, "P", "play")
-        self._sweep = QVariantAnimation(self, startValue=0.0, endValue=3.0, duration=3 * SWEEP_MS)
-        self._sweep.valueChanged.connect(self._advance)
-        self._sweep.stateChanged.connect(self._show_playing)
+        self.sweep = QVariantAnimation(self, startValue=0.0, endValue=3.0, duration=3 * SWEEP_MS)
+        self.sweep.valueChanged.connect(self._advance)
+        self.sweep.stateChanged.connect(self._show_playing)
         self._played = self._state.look
 
         curves = row(spacing=4, margins=(6, 4, 4, 2))
@@ -68,7 +68,7 @@ class PlotStrip(QFrame):
         self._pages.addWidget(frame(column(ray_title, self.ray, spacing=0, margins=(6, 2, 4, 0))))
         self.setMinimumHeight(130)
         bench.document.changed.connect(self._refresh)
-        bench.document.opened.connect(self._sweep.stop)
+        bench.document.opened.connect(self.sweep.stop)
         self._state.changed.connect(self._refresh)
         self._refresh()
 
@@ -77,7 +77,7 @@ class PlotStrip(QFrame):
             return
         analysis, look = opened.analysis, self._state.look
         if (look.stage, look.sweep_deg) != (self._played.stage, self._played.sweep_deg):
-            self._sweep.stop()  # the user has taken over
+            self.sweep.stop()  # the user has taken over
         for index, (plane, plot) in enumerate(self.plots.items()):
             if analysis.sweep and analysis.registration:
                 curve, in_force = (
@@ -102,10 +102,10 @@ class PlotStrip(QFrame):
         self._pages.setCurrentIndex(int(bool(keypoint and keypoint.ray)))
 
     def _toggle_play(self) -> None:
-        if self._sweep.state() == QAbstractAnimation.State.Running:
-            self._sweep.stop()
+        if self.sweep.state() == QAbstractAnimation.State.Running:
+            self.sweep.stop()
         else:
-            self._sweep.start()
+            self.sweep.start()
 
     def _show_playing(self, state: QAbstractAnimation.State) -> None:
         set_icon(self.play, "pause" if state == QAbstractAnimation.State.Running else "play")

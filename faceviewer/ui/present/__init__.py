@@ -1,0 +1,1 @@
+"""The Present workspace: recognition step by step, for an audience."""

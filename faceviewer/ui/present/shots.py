@@ -1,0 +1,80 @@
+"""What the 3-D view shows at each moment of each step."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from faceviewer.geometry import angles_of, rigid, rotation_in, turn
+from faceviewer.ui.present.story import Step
+from faceviewer.ui.present.trial import Trial
+from faceviewer.ui.theme import CONTOUR
+from faceviewer.ui.viewport.camera import Camera
+from faceviewer.ui.viewport.scene import Curves, Scene
+
+if TYPE_CHECKING:
+    from faceviewer.analysis import Analysis
+
+WHOLE = Camera(y_mm=0, reach_mm=118)
+CLOSE = Camera(y_mm=6, z_mm=-15, reach_mm=72)
+CAMERAS = {  # where each step's camera starts and ends
+    Step.SCAN: (replace(WHOLE, yaw_deg=45, pitch_deg=6, reach_mm=132), WHOLE),
+    Step.CONTOUR: (WHOLE, CLOSE),
+    Step.FLOWER: (CLOSE, CLOSE),
+}
+SMALLEST_PETAL_MM = 0.5
+
+
+def eased(share: float, start: float = 0, end: float = 1) -> float:
+    """Rise gently from 0 to 1 as `share` goes from `start` to `end`."""
+    share = min(max((share - start) / (end - start), 0), 1)
+    return share * share * (3 - 2 * share)
+
+
+def camera_at(step: Step, share: float) -> Camera:
+    start, end = CAMERAS.get(step, (WHOLE, WHOLE))
+    return start.towards(end, eased(share, 0, 0.6 if step is Step.CONTOUR else 1))
+
+
+def scenes_at(step: Step, share: float, trial: Trial, line_width: float) -> list[Scene | None]:
+    """Faces are drawn without their own colours: shape is all that is compared."""
+    take, outcome = trial.take, trial.outcome
+    assert take is not None
+    turned = {Step.SCAN: 0.0, Step.TURN: eased(share), Step.RESULT: 1 - eased(share)}.get(step, 1.0)
+    pose = _part_way(trial.raw_pose, trial.frontal_pose, turned)
+    probe = Scene(take.surface, pose, rgb=take.rgb, textured=False)
+    if step is Step.RESULT:
+        return [probe, outcome.matched if outcome else None]
+    if outcome is None or step in (Step.SCAN, Step.TURN) or outcome.analysis.contour is None:
+        return [probe]
+    analysis, line_mm = outcome.analysis, outcome.analysis.contour.points_mm
+    if step is Step.CONTOUR:
+        line_mm = line_mm[: round(len(line_mm) * eased(share, 0.25))]
+    else:
+        opening = _bloom(analysis, share) if step is Step.FLOWER else analysis
+        probe = replace(probe, layers=frozenset({"flower"}))
+        analysis, line_width = opening, 0.6 * line_width
+    return [replace(probe, analysis=analysis, curves=(Curves((line_mm,), CONTOUR, line_width),))]
+
+
+def _part_way(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
+    if share == 1:
+        return end
+    move = end @ np.linalg.inv(start)
+    part = rigid(turn(*share * np.array(angles_of(rotation_in(move)))))
+    part[:3, 3] = share * move[:3, 3]
+    return part @ start
+
+
+def _bloom(analysis: Analysis, share: float) -> Analysis:
+    """Grow the regions one after another."""
+    if share == 1:
+        return analysis
+    starts = np.linspace(0, 0.6, len(analysis.regions))
+    regions = (
+        replace(region, radius_mm=region.radius_mm * eased(share, start, start + 0.4))
+        for region, start in zip(analysis.regions, starts, strict=True)
+    )
+    return replace(analysis, regions=tuple(r for r in regions if r.radius_mm > SMALLEST_PETAL_MM))

@@ -1,0 +1,1 @@
+"""The gallery in the window: the match panel, and the Recognise workspace."""

@@ -1,0 +1,72 @@
+"""Asks the user for a gallery or for probes. A folder's grouping is shown before it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QApplication
+
+from faceviewer.ui import dialogs
+from faceviewer.ui.jobs import Job
+from faceviewer.ui.recognise.gallery_state import GalleryState
+from faceviewer.ui.recognise.sources import Source
+from faceviewer.ui.workbench import Workbench
+
+if TYPE_CHECKING:
+    from faceviewer.io.labels import Grouping
+
+GALLERY_FILES = dialogs.file_filter("Galleries", [".gallery"])
+
+
+def ask_gallery_file(bench: Workbench) -> None:
+    for path in dialogs.ask_files("Open a gallery", GALLERY_FILES):
+        bench.shared(GalleryState).load(Source(path))
+
+
+def ask_gallery_folder(bench: Workbench) -> None:
+    if folder := dialogs.ask_folder("Use a folder of scans as the gallery"):
+        state = bench.shared(GalleryState)
+        group_and_review(bench, [folder], lambda grouping: state.load(Source(folder, grouping)))
+
+
+def ask_probes(bench: Workbench) -> None:
+    if folder := dialogs.ask_folder("Choose a folder of probes"):
+        state = bench.shared(GalleryState)
+        group_and_review(bench, [folder], lambda found: state.set_probes(Source(folder, found)))
+
+
+def regroup_gallery(bench: Workbench) -> None:
+    state = bench.shared(GalleryState)
+    if (roster := state.roster) and roster.grouping:
+        review(roster.grouping, lambda found: state.load(Source(roster.path, found), state.probes))
+
+
+def group_and_review(
+    bench: Workbench,
+    paths: Sequence[Path],
+    use: Callable[[Grouping], object],
+    subject: str | None = None,
+    verb: str = "",
+) -> None:
+    def work(job: Job) -> Grouping:
+        from faceviewer.batch.labelling import grouped
+
+        return grouped(paths, subject=subject)
+
+    bench.jobs.submit(
+        "grouping", work, lambda found: review(found, use, verb), title="Listing the scans"
+    )
+
+
+def review(grouping: Grouping, use: Callable[[Grouping], object], verb: str = "") -> None:
+    """Let the user correct `grouping`, and `use` it if they agree."""
+    from faceviewer.ui.evaluate.grouping_review import GroupingReview
+
+    dialog = GroupingReview(grouping, QApplication.activeWindow())
+    if verb:
+        dialog.done_button.setText(verb)
+    dialog.accepted.connect(lambda: use(dialog.grouping))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()

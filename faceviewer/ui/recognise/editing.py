@@ -1,0 +1,196 @@
+"""Changes to the gallery file. Each asks what it must, then works in the background."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QCompleter, QDialog, QLineEdit
+
+from faceviewer.io import SCAN_SUFFIXES
+from faceviewer.problems import Status
+from faceviewer.ui import dialogs
+from faceviewer.ui.jobs import Job
+from faceviewer.ui.recognise.choosing import GALLERY_FILES, group_and_review
+from faceviewer.ui.recognise.gallery_state import SETTLE_S, GalleryState
+from faceviewer.ui.recognise.sources import Member, Source
+from faceviewer.ui.recognise.words import people_in_words, scans_in_words
+from faceviewer.ui.widgets import STRETCH, button, column, label, row
+from faceviewer.ui.workbench import Workbench
+
+if TYPE_CHECKING:
+    from faceviewer.batch.labelling import Scans
+    from faceviewer.gallery import Enrolment, GalleryFile
+
+News = tuple[str, Status]
+ERASED = "This erases the face data from the gallery and the cache, and cannot be undone."
+
+
+class Editor:
+    """Get it with `bench.shared(Editor)`. All but the first two commands need a gallery file."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self._bench, self._state = bench, bench.shared(GalleryState)
+        self._numbers = count()
+
+    def create(self) -> None:
+        if path := dialogs.ask_new_file("New gallery", "people.gallery", GALLERY_FILES):
+            self._make(path, None)
+
+    def save_folder(self) -> None:
+        """Enrol the folder in use, as it is grouped, in a gallery file."""
+        if roster := self._state.roster:
+            name = f"{roster.path.absolute().name}.gallery"
+            if path := dialogs.ask_new_file("Save as a gallery file", name, GALLERY_FILES):
+                self._make(path, roster.scans)
+
+    def add_files(self, subject: str | None = None) -> None:
+        kinds = dialogs.file_filter("Scans", [*SCAN_SUFFIXES, ".gz"])
+        if paths := dialogs.ask_files("Add scans", kinds, several=True):
+            group_and_review(self._bench, paths, self._enrol, subject, "Enrol")
+
+    def add_folder(self) -> None:
+        if folder := dialogs.ask_folder("Add a folder of scans"):
+            group_and_review(self._bench, [folder], self._enrol, verb="Enrol")
+
+    def add_open_scan(self) -> None:
+        from faceviewer.io.labels import LabelledScan
+
+        current = self._bench.document.current
+        if current and (name := self._ask_name(f"Whose scan is {current.path.name}?", "Enrol")):
+            self._enrol([LabelledScan(current.path, name)])
+
+    def rename(self, subject: str) -> None:
+        name = self._ask_name(f"A new name for {subject}", "Rename", subject)
+        if not name or name == subject:
+            return
+        merge = name in self._names
+        why = f"{name} is in the gallery already. Merge them only if they are one person."
+        if not merge or dialogs.confirm(f"Merge {subject} into {name}?", why, "Merge"):
+            news = f"{subject} is now {name}."
+            self._change(lambda file: file.rename(subject, name, merge), news)
+
+    def move(self, scan: Member) -> None:
+        if name := self._ask_name(f"Whose scan is {scan.entry.name}?", "Move"):
+            self._change(lambda file: file.move_scan(scan.id, name), f"Moved the scan to {name}.")
+
+    def remove_people(self, subjects: Sequence[str]) -> None:
+        who = subjects[0] if len(subjects) == 1 else people_in_words(len(subjects))
+        if dialogs.confirm(f"Remove {who}?", ERASED, "Remove"):
+            self._change(lambda file: file.remove_person(*subjects), f"Removed {who}.")
+
+    def remove_scan(self, scan: Member) -> None:
+        what = f"{scan.entry.name} of {scan.entry.subject}"
+        if dialogs.confirm(f"Remove {what}?", ERASED, "Remove"):
+            self._change(lambda file: file.remove_scans([scan.id]), f"Removed {what}.")
+
+    @property
+    def _names(self) -> list[str]:
+        return list(self._state.roster.people) if self._state.roster else []
+
+    @property
+    def _file(self) -> GalleryFile:
+        assert self._state.roster and self._state.roster.file
+        return self._state.roster.file
+
+    def _ask_name(self, question: str, verb: str, name: str = "") -> str:
+        dialog = QDialog(QApplication.activeWindow())
+        dialog.setWindowTitle(verb)
+        field = QLineEdit(name, placeholderText="Name")
+        field.selectAll()
+        field.setMinimumWidth(340)
+        known = QCompleter(self._names, field)
+        known.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        field.setCompleter(known)
+        agree = button(verb, dialog.accept, primary=True)
+        agree.setDefault(True)
+        choices = row(STRETCH, button("Cancel", dialog.reject), agree)
+        dialog.setLayout(
+            column(label(question, "strong", wrap=True), field, choices, spacing=12, margins=18)
+        )
+        answer = field.text().strip() if dialog.exec() else ""
+        dialog.deleteLater()
+        return answer
+
+    def _make(self, path: Path, scans: Scans | None) -> None:
+        probes = self._state.probes if scans else None
+
+        def work(job: Job) -> News:
+            from faceviewer.gallery import GalleryFile, enroll
+
+            held = len(GalleryFile(path, create=True).people())
+            kept = f"{path.name} was not replaced: it keeps its {people_in_words(held)}. "
+            news, status = f"Created {path.name}.", Status.OK
+            if scans:
+                news, status = _report(enroll(path, scans, settings, job.batch()))
+            return (kept + news * bool(scans), Status.WARNING) if held else (news, status)
+
+        def finish(news: News) -> None:
+            self._bench.notify(*news)
+            self._state.load(Source(path), probes)
+
+        settings = self._bench.document.settings
+        self._bench.document.save()
+        self._bench.jobs.submit(self._lane(), work, finish, title="Making the gallery")
+
+    def _enrol(self, scans: Scans) -> None:
+        path, settings = self._file.path, self._bench.document.settings
+
+        def work(job: Job) -> News:
+            from faceviewer.gallery import enroll
+
+            return _report(enroll(path, scans, settings, job.batch()))
+
+        self._bench.document.save()  # so that the latest corrections are enrolled
+        self._run(work, "Enrolling")
+
+    def _change(self, change: Callable[[GalleryFile], object], news: str) -> None:
+        file = self._file
+
+        def work(job: Job) -> News:
+            change(file)
+            return news, Status.OK
+
+        self._run(work, "Changing the gallery")
+
+    def _run(self, work: Callable[[Job], News], title: str) -> None:
+        def finish(news: News, delay_s: float = 0) -> None:
+            self._bench.notify(*news)
+            self._state.reload(delay_s)
+
+        stopped = "Stopped. What was saved so far stays in the gallery.", Status.WARNING
+        self._bench.jobs.submit(
+            self._lane(),
+            work,
+            finish,
+            title=title,
+            on_error=lambda why: finish((why, Status.FAILED)),
+            on_cancel=lambda: finish(stopped, SETTLE_S),
+        )
+
+    def _lane(self) -> str:
+        """A lane of its own, since no change may supersede another."""
+        return f"gallery: change {next(self._numbers)}"
+
+
+def _report(enrolments: Sequence[Enrolment]) -> News:
+    from faceviewer.batch.failures import reason_in
+
+    counts = Counter(enrolment.outcome for enrolment in enrolments)
+    lines = [f"Enrolled {scans_in_words(counts['added'] + counts['updated'])}."]
+    if counts["known"]:
+        lines.append(f"Already in the gallery: {counts['known']:,}.")
+    failed = [e for e in enrolments if e.outcome == "failed"]
+    elsewhere = [e for e in enrolments if e.enrolled_as not in (None, e.subject)]
+    doubtful = sum(e.outcome == "added" and e.status is Status.WARNING for e in enrolments)
+    lines += [f"{e.path.name} stays under {e.enrolled_as}." for e in elsewhere[:3]]
+    if doubtful:
+        lines.append(f"With warnings: {doubtful:,}.")
+    if failed:
+        lines.append(f"Left out: {len(failed):,}.")
+        lines += [f"\n{e.path.name}: {reason_in(e.problems)}" for e in failed[:3]]
+    return " ".join(lines), Status.WARNING if failed or elsewhere else Status.OK

@@ -1,0 +1,81 @@
+"""Everyone's distance from the probe on one line, with the limit for a match."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from faceviewer.ui.painting import CENTRE, RIGHT, draw_ring, draw_text
+from faceviewer.ui.recognise.candidates import draw_tile
+from faceviewer.ui.recognise.finding import Finding
+from faceviewer.ui.recognise.words import distance_in_words
+from faceviewer.ui.theme import colours, faded
+
+MOST_DOTS = 300
+GOLDEN_RATIO = 0.618
+
+
+class Gauge(QWidget):
+    """One dot a person; the nearest few hundred in a large gallery. `plain` omits the numbers."""
+
+    def __init__(self, plain: bool = False) -> None:
+        super().__init__()
+        self.text_pixels = 11
+        self._plain = plain
+        self._finding: Finding | None = None
+        self._chosen: int | None = None
+        self.setMinimumSize(160, 56)
+
+    def show_finding(self, finding: Finding | None, chosen: int | None = None) -> None:
+        self._finding, self._chosen = finding, chosen
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        finding, c, size = self._finding, colours(), self.text_pixels
+        if finding is None or finding.identification is None:
+            return
+        ranks = sorted({*range(min(MOST_DOTS, len(finding.candidates))), self._chosen or 0})
+        distances = np.array([finding.candidates[rank].distance for rank in ranks])
+        limit = finding.identification.threshold
+        known = [value for value in (*distances, limit) if np.isfinite(value)]
+        if not known:
+            return
+        span = np.ptp(known) or 1.0
+        low = min(min(known) - 0.06 * span, limit - 0.25 * span if np.isfinite(limit) else np.inf)
+        high = max(known) + 0.06 * span
+        track = QRectF(self.rect()).adjusted(1, 1, -1, -1.9 * size)
+
+        def x_of(distance: float) -> float:
+            return track.left() + track.width() * float(np.interp(distance, (low, high), (0, 1)))
+
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_tile(painter, track, c.raised)
+            edge = x_of(np.nan_to_num(limit, nan=low))
+            painter.setClipRect(QRectF(0, 0, edge, self.height()))
+            draw_tile(painter, track, faded(c.ok, 0.18))
+            painter.setClipping(False)
+            painter.setPen(QPen(QColor(c.ok), size / 8))
+            painter.drawLine(QPointF(edge, track.top()), QPointF(edge, track.bottom()))
+
+            words = QRectF(track.left(), track.bottom() + 0.3 * size, track.width(), 1.6 * size)
+            near = "Close enough" if self._plain else f"Match up to {distance_in_words(limit)}"
+            draw_text(painter, words, near, c.ok, size)
+            far = "Less alike" if self._plain else distance_in_words(max(known))
+            draw_text(painter, words, far, c.muted, size, RIGHT)
+            if len(finding.candidates) > MOST_DOTS:
+                draw_text(painter, words, f"Nearest {MOST_DOTS}", c.muted, size, CENTRE)
+
+            for rank, distance in reversed([*zip(ranks, distances, strict=True)]):
+                if np.isfinite(distance):
+                    height = ((0.5 + rank * GOLDEN_RATIO) % 1 - 0.5) * 0.66 * track.height()
+                    at = QPointF(x_of(distance), track.center().y() + height)
+                    is_match = finding.candidates[rank].subject == finding.match
+                    radius = size * (0.52 if is_match else 0.28)
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(QColor(c.ok) if is_match else faded(c.muted, 0.7))
+                    painter.drawEllipse(at, radius, radius)
+                    if rank == self._chosen:
+                        draw_ring(painter, at, c.accent, radius + 4)

@@ -1,0 +1,125 @@
+"""The controls that choose the gallery and the matcher."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QSizePolicy
+
+from faceviewer.settings import MATCHER_NAMES
+from faceviewer.ui.icons import drawing
+from faceviewer.ui.painting import draw_text
+from faceviewer.ui.recognise import choosing
+from faceviewer.ui.recognise.editing import Editor
+from faceviewer.ui.recognise.gallery_state import GalleryState
+from faceviewer.ui.recognise.sources import Source
+from faceviewer.ui.recognise.words import people_in_words, scans_in_words
+from faceviewer.ui.theme import colours
+from faceviewer.ui.widgets import plain_tip
+from faceviewer.ui.workbench import Workbench
+
+MATCHERS = {
+    "fused": "The most accurate: several matchers together",
+    "statistical": "Fits a model of identity and expression, and compares identity",
+    "region": "Compares many overlapping regions, each realigned",
+    "isometric": "Compares curves at equal distances along the skin",
+    "pca": "Eigenfaces on depth images",
+    "icp": "The baseline: aligns each pair of scans. Slow on a large gallery",
+    "ssd": "The paper's: nine regions, four classifiers and their vote",
+    "ssd-fixed": "The paper's variant, with keypoints at fixed places of the model",
+}
+
+
+def fill_gallery_menu(menu: QMenu, bench: Workbench) -> None:
+    state = bench.shared(GalleryState)
+    roster, last = state.roster, Path(bench.preferences.get("gallery", ""))
+    menu.addAction("Open a gallery file…", partial(choosing.ask_gallery_file, bench))
+    menu.addAction("Use a folder of scans…", partial(choosing.ask_gallery_folder, bench))
+    menu.addAction("New gallery…", bench.shared(Editor).create)
+    if last.is_file() and not (roster and roster.path.absolute() == last):
+        title = f"Reopen {last.name}".replace("&", "&&")
+        menu.addAction(title, lambda: state.load(Source(last)))
+    if not state.is_synthetic:
+        menu.addAction("Use the demo", bench.open_demo)
+    if roster:
+        menu.addSeparator()
+        if roster.grouping:
+            menu.addAction("Review the grouping…", partial(choosing.regroup_gallery, bench))
+        menu.addAction("Choose probes for the CMC…", partial(choosing.ask_probes, bench))
+        menu.addAction("Read the gallery again", lambda: state.reload())
+
+
+class GalleryPicker(QPushButton):
+    """Names the gallery in use, and offers others."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench, self._state = bench, bench.shared(GalleryState)
+        self.title = self.detail = ""
+        self.setMenu(QMenu(self))
+        self.menu().aboutToShow.connect(self._fill_menu)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._state.changed.connect(self._refresh)
+        self._refresh()
+
+    def sizeHint(self) -> QSize:
+        return QSize(150, 46)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        middle = self.height() / 2
+        line = QRectF(11, middle - 17, self.width() - 38, 18)
+        with QPainter(self) as painter:
+            draw_text(painter, line, self.title, colours().text, 13, bold=True)
+            draw_text(painter, line.translated(0, 17), self.detail, colours().muted, 11)
+            arrow = QRectF(self.width() - 23, middle - 7, 14, 14)
+            drawing("chevron-down", colours().muted).render(painter, arrow)
+
+    def _fill_menu(self) -> None:
+        self.menu().clear()
+        fill_gallery_menu(self.menu(), self._bench)
+
+    def _refresh(self) -> None:
+        roster, gallery = self._state.roster, self._state.gallery
+        self.title, self.detail, tip = "No gallery", "Choose one", "The people to search"
+        if roster:
+            self.title = (
+                "Synthetic demo" if self._state.is_synthetic else roster.path.absolute().name
+            )
+            self.detail = people_in_words(len(roster.people))
+            if gallery and gallery.skipped:
+                self.detail += f", {scans_in_words(len(gallery.skipped))} unusable"
+            elif roster.scan_count != len(roster.people):
+                self.detail += f", {scans_in_words(roster.scan_count)}"
+            tip = str(roster.path) + (f"\nNamed by {g.scheme}" if (g := roster.grouping) else "")
+        self.setToolTip(plain_tip(tip))
+        self.setAccessibleName(f"Gallery: {self.title}, {self.detail}")
+        self.update()
+
+
+class MatcherChoice(QComboBox):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._document = bench.document
+        for place, name in enumerate(MATCHER_NAMES):
+            self.addItem(name)
+            self.setItemData(place, MATCHERS[name], Qt.ItemDataRole.ToolTipRole)
+        self.setAccessibleName("Matcher")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.textActivated.connect(self._choose)
+        self._document.settings_changed.connect(self._refresh)
+        self._refresh()
+
+    def _choose(self, name: str) -> None:
+        settings = replace(self._document.settings, matcher=name)
+        self._document.change_settings(settings, "Change the matcher")
+
+    def _refresh(self) -> None:
+        name = self._document.settings.matcher
+        self.setCurrentText(name)
+        self.setToolTip(f"Matcher. {MATCHERS[name]}")

@@ -1,0 +1,208 @@
+"""Debugging a keypoint failure, from start to finish."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtTest import QTest
+
+from faceviewer import correction_store
+from faceviewer.geometry import angle_between_deg
+from faceviewer.io.ply import write_ply
+from faceviewer.model.synthetic import synthetic_scan
+from faceviewer.problems import Cause, Status
+from faceviewer.scan import Scan
+from faceviewer.ui.theme import HOLE, rgb_of
+from tests.ui.driving import analysis, click, drag, open_scan, pixels, press, scan_file
+
+GASH = [(x, 2 - x / 9, 5 + x / 4) for x in range(20, 80, 6)]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    root = tmp_path / "scans"
+    scan_file(root, "Ann/a.ply", person=1)
+    scan_file(root, "Ann/b.ply", person=1, sitting=1)
+    scan_file(root, "Bob/a.ply", person=2)
+    scan_file(root, "Bob/gash.ply", person=2, holes=GASH)
+    (root / "Bob" / "torn.ply").write_text("ply\nformat")
+    return root
+
+
+def names(inspect):
+    return [f"{entry.subject}/{entry.path.stem}" for entry in inspect.browser.scans.rows]
+
+
+def slide(slider, *values):
+    slider.slider.setSliderDown(True)
+    for value in values:
+        slider.slider.setValue(round(value * 10))
+        QTest.qWait(5)
+    slider.slider.setSliderDown(False)
+    slider.window().wait_until_drawn()
+
+
+def test_the_browser_lists_the_worst_first_filters_and_steps(window, folder):
+    inspect = open_scan(window, folder)
+    browser, document = inspect.browser, window.bench.document
+    assert names(inspect)[:2] == ["Bob/torn", "Bob/gash"]
+    assert browser.count.text() == "5 scans · 2 to check"
+
+    click(
+        browser.list.viewport(), QPointF(browser.list.visualRect(browser.scans.index(1)).center())
+    )
+    assert document.current.path.name == "gash.ply"
+    press(window, "Up")
+    assert "torn.ply" in window.banner.text.text()
+    assert document.current.path.name == "gash.ply"
+    press(window, "Down", "Down")
+    assert document.current.path == browser.scans.rows[2].path
+    assert not window.banner.isVisible()
+
+    browser.causes.setCurrentIndex(browser.causes.findData(Cause.RAY_MISSES.value))
+    browser.causes.activated.emit(0)
+    assert names(inspect) == ["Bob/gash"]
+
+
+def test_a_missing_keypoint_is_explained_mended_and_undone(window, folder):
+    inspect = open_scan(window, folder)
+    open_scan(window, folder / "Bob" / "gash.ply")
+    inspect.tabs.setCurrentWidget(inspect.problems)
+    card = next(c for c in inspect.problems.cards if c.problem.cause is Cause.RAY_MISSES)
+    assert card.message.text().startswith("c2")
+    assert card.stage.text() == "Stage: keypoints"
+
+    click(card)
+    assert np.allclose(inspect.canvas.viewport.camera.centre_mm, card.problem.where_mm)
+    assert inspect.canvas.depth_view.isVisible()
+    assert inspect.plots.ray.isVisible()
+    assert inspect.plots.ray.keypoint.number == 2
+
+    before = analysis(window)
+    inspect.tabs.setCurrentWidget(inspect.correct)
+    slide(inspect.correct.lengths["iso_depth_mm"], 6, 4, 1.5)
+    after = analysis(window)
+    assert after.contour.depth_mm == 1.5
+    assert after.keypoints[1].position_mm is not None
+    assert after.depth is before.depth
+    assert "manual" in inspect.toolbar.remarks.text()
+    entry = next(e for e in inspect.browser.scans.rows if e.path.stem == "gash")
+    assert entry.summary.corrected
+    assert Cause.RAY_MISSES not in entry.causes
+
+    press(window, "Ctrl+Z")
+    assert analysis(window).keypoints[1].position_mm is None
+    assert not correction_store.corrected_keys()
+    press(window, "Ctrl+Shift+Z")
+    assert analysis(window).contour.depth_mm == 1.5
+
+
+@pytest.mark.parametrize("view", ["raw", "depth"])
+def test_a_keypoint_is_dragged_in_either_view(window, tmp_path, view):
+    inspect = open_scan(window, scan_file(tmp_path, yaw_deg=10))
+    click(inspect.toolbar.beside.buttons[view])
+    canvas = inspect.canvas
+    widget, place = canvas.viewport.glass, canvas.viewport.panes[-1].registered_to_screen
+    if view == "depth":
+        widget, place = canvas.depth_view, canvas.depth_view.to_screen
+    start = place(analysis(window).keypoints[5].position_mm)
+    click(widget, start)
+    assert inspect.plots.ray.keypoint.number == 6
+    assert not analysis(window).corrections
+
+    drag(widget, start, place(np.array([-24.0, 2, 0])), place(np.array([-30.0, 5, 0])))
+    keypoint = analysis(window).keypoints[5]
+    assert keypoint.manual
+    assert np.allclose(keypoint.position_mm[:2], (-30, 5), atol=0.05)
+    assert window.bench.document.history.count() == 1
+
+
+def test_the_depth_image_marks_holes(window, tmp_path):
+    inspect = open_scan(window, scan_file(tmp_path, holes=[(35, -10, 7)]))
+    click(inspect.stages.buttons["depth"])
+    view = inspect.canvas.depth_view
+    at = view.to_screen(np.array([35, -10])) * view.devicePixelRatioF()
+    assert np.allclose(
+        pixels(view.grab().toImage())[int(at.y()), int(at.x())], rgb_of(HOLE), atol=2
+    )
+
+
+def test_flowers_of_the_same_and_of_other_people_are_overlaid(window, folder):
+    inspect = open_scan(window, folder)
+    open_scan(window, folder / "Ann" / "a.ply")
+    for kind in ("same", "other"):
+        inspect.toolbar.switches["flowers", kind].trigger()
+    window.wait_until_drawn()
+    own = np.array([k.position_mm[:2] for k in analysis(window).keypoints[1:]])
+    other, same = (
+        np.abs([petal[1:, :2].mean(axis=0) for petal in curves.lines_mm] - own).mean()
+        for curves in inspect.canvas.viewport.panes[-1].scene.curves
+    )
+    assert same < other
+
+
+def test_a_clicked_tip_and_a_nudge_are_saved_at_once_and_used_by_commands(
+    window, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(correction_store, "data_folder", lambda: tmp_path / "data")
+    (tmp_path / "data").mkdir()
+    path = scan_file(tmp_path)
+    original = path.read_bytes()
+    inspect = open_scan(window, path)
+    viewport, before = inspect.canvas.viewport, analysis(window).registration
+    press(window, "N")
+    click(viewport.glass, viewport.panes[-1].registered_to_screen(np.array([2.0, 3.0, 0.0])))
+    tip = analysis(window).registration.nose_tip
+    assert np.linalg.norm(tip - before.nose_tip) == pytest.approx(np.hypot(2, 3), abs=0.5)
+
+    hinted = analysis(window).registration.transform
+    slide(inspect.correct.nudges["Roll"], 2, 5)
+    nudged = analysis(window).registration.transform
+    assert angle_between_deg(hinted, nudged) == pytest.approx(5)
+
+    # The window is still open, so this is all that a crash would leave.
+    monkeypatch.setenv("FACEVIEWER_HOME", str(tmp_path))
+    command = [sys.executable, "-m", "faceviewer", "inspect", str(path), "--json"]
+    reported = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert np.allclose(reported["transform"], nudged, atol=1e-3)
+    assert path.read_bytes() == original
+
+
+def test_undo_reaches_back_to_an_earlier_scan(window, folder):
+    inspect = open_scan(window, folder / "Ann" / "a.ply")
+    slide(inspect.correct.lengths["petal_radius_mm"], 10)
+    open_scan(window, folder / "Bob" / "a.ply")
+    assert not analysis(window).corrections
+    press(window, "Ctrl+Z")
+    assert window.bench.document.current.path.parent.name == "Ann"
+    assert analysis(window).regions[1].radius_mm == 15.6
+
+
+def test_wrong_units_lose_the_face_and_three_points_work_without_one(window, tmp_path):
+    face = synthetic_scan(3)
+    write_ply(tmp_path / "face.ply", Scan(face.points, face.triangles))
+    inspect = open_scan(window, tmp_path / "face.ply")
+    marks = analysis(window).registration.landmarks
+    units = inspect.correct.units
+    units.setCurrentIndex(units.findData("m"))
+    units.activated.emit(0)
+    window.wait_until_drawn()
+    assert analysis(window).status is Status.FAILED
+    assert inspect.canvas.prompt.text() == "No face was found"
+
+    press(window, "Shift+N")
+    viewport, wanted = inspect.canvas.viewport, ("nose_tip", "eye_outer_right", "eye_outer_left")
+    for name in wanted:
+        click(viewport.glass, viewport.panes[0].file_to_screen(marks[name].position))
+    hand = analysis(window).corrections
+    assert np.allclose(
+        [hand.nose_tip, *hand.eye_corners], [marks[n].position for n in wanted], atol=1
+    )
+
+    units.setCurrentIndex(units.findData("mm"))
+    units.activated.emit(0)
+    window.wait_until_drawn()
+    assert "9 of 9 keypoints" in inspect.stages.numbers.text()

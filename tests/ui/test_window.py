@@ -1,0 +1,162 @@
+"""The shell: opening, saving, remembering and fitting."""
+
+import gc
+import threading
+import weakref
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+
+from faceviewer.settings import PRESETS, Settings
+from faceviewer.ui import dialogs, document
+from faceviewer.ui.pictures import picture_of
+from faceviewer.ui.registry import WORKSPACES
+from faceviewer.ui.settings_dialog import SettingsDialog, load_settings_file, save_settings_file
+from faceviewer.ui.theme import THEMES, rgb_of, theme
+from faceviewer.ui.widgets import ElidedLabel
+from faceviewer.ui.window import MainWindow
+from faceviewer.ui.workbench import Workbench
+from tests.ui.driving import analysis, click, open_scan, pixels, press, scan_file
+
+
+def test_the_demo_opens_labelled_and_fits_a_small_screen(demo_window, demo):
+    window, inspect = demo_window, demo_window.workspace
+    assert window.bench.document.current.path == demo.first_probe
+    assert "synthetic" in inspect.toolbar.remarks.text()
+    assert len(inspect.browser.scans.rows) >= 30
+    for index in range(inspect.tabs.count()):
+        inspect.tabs.setCurrentIndex(index)
+        window.wait_until_drawn()
+        for widget in (*inspect.findChildren(QLabel), *inspect.findChildren(QAbstractButton)):
+            may_shrink = isinstance(widget, ElidedLabel) or getattr(widget, "wordWrap", bool)()
+            if widget.isVisible() and widget.text() and not may_shrink:
+                assert widget.width() >= widget.sizeHint().width(), widget.text()
+    for name in WORKSPACES:
+        window.show_workspace(name)
+    window.wait_until_drawn()
+    assert window.minimumSizeHint().width() <= 1366
+    assert window.minimumSizeHint().height() <= 700
+
+
+def test_a_drop_opens_and_an_unreadable_file_leaves_the_scan(window, tmp_path):
+    path = scan_file(tmp_path)
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(path)])
+    plain = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, *plain))
+    window.wait_until_drawn()
+    opened = window.bench.document.current
+    assert opened.path == path
+
+    (tmp_path / "bad.obj").write_text("<b>not a scan</b>")
+    open_scan(window, tmp_path / "bad.obj")
+    assert window.banner.isVisible()
+    assert "bad.obj" in window.banner.text.text()
+    assert window.bench.document.current is opened
+    assert window.bench.preferences.recent == [path]
+
+
+def test_a_slow_result_is_never_drawn_on_a_newer_scan(window, tmp_path, monkeypatch):
+    inspect = open_scan(window, scan_file(tmp_path, "old.ply"))
+    release, reanalysed = threading.Event(), document.OpenScan.reanalysed
+    monkeypatch.setattr(
+        document.OpenScan, "reanalysed", lambda *a: release.wait() and reanalysed(*a)
+    )
+    bench = window.bench
+    bench.document.correct("Deepen", iso_depth_mm=20.0)
+    bench.document.opened.connect(release.set)
+    inspect.state.update(colouring="depth")
+    open_scan(window, scan_file(tmp_path, "new.ply", person=5))
+    scene = inspect.canvas.viewport.panes[-1].scene
+    assert scene.analysis.scan.source.name == "new.ply"
+    assert not scene.analysis.corrections
+    assert len(scene.rgb) == len(scene.analysis.scan.points)
+
+
+def test_scans_that_were_left_are_freed(window, tmp_path):
+    inspect = window.workspace
+    inspect.state.update(colouring="curvature", beside="paper", curves=frozenset({"profile"}))
+    left = []
+    for person in range(3):
+        open_scan(window, scan_file(tmp_path, f"{person}.ply", person))
+        window.bench.document.correct("Deepen", iso_depth_mm=9.0)
+        window.wait_until_drawn()
+        left.append(weakref.ref(window.bench.document.current.scan))
+    gc.collect()
+    assert [scan() is None for scan in left] == [True, True, False]
+
+
+def test_a_picture_is_the_view_at_high_resolution(window, tmp_path, monkeypatch):
+    viewport = open_scan(window, scan_file(tmp_path)).canvas.viewport
+    monkeypatch.setattr(dialogs, "ask_new_file", lambda *_: tmp_path / "window.png")
+    press(window, "Ctrl+Shift+P")
+    assert QImage(str(tmp_path / "window.png")).width() == 3840
+
+    on_screen = viewport.grab().toImage()
+    smooth = Qt.AspectRatioMode.IgnoreAspectRatio, Qt.TransformationMode.SmoothTransformation
+    shrunk = picture_of(viewport, 3).scaled(on_screen.size(), *smooth)
+    assert pixels(on_screen).std() > 30
+    assert np.abs(pixels(shrunk) - pixels(on_screen)).mean() < 2
+
+
+@pytest.mark.parametrize("command", ["export", "export_all"])
+def test_exports_ask_before_replacing(window, tmp_path, monkeypatch, command):
+    open_scan(window, scan_file(tmp_path / "scans").parent)
+    out, asked = tmp_path / "out", []
+    monkeypatch.setattr(dialogs, "ask_folder", lambda _: out)
+
+    def export(agree):
+        monkeypatch.setattr(
+            dialogs, "confirm_overwrite", lambda paths: asked.append(paths) or agree
+        )
+        getattr(window.commands, command).trigger()
+        window.wait_until_drawn()
+
+    export(agree=False)
+    (keypoints,) = out.rglob("*keypoints*")
+    assert not asked
+    keypoints.write_text("mine")
+    export(agree=False)
+    assert keypoints in asked[0]
+    assert keypoints.read_text() == "mine"
+    export(agree=True)
+    assert "c9" in keypoints.read_text()
+
+
+def test_settings_are_edited_saved_loaded_and_undone(window, tmp_path, monkeypatch):
+    open_scan(window, scan_file(tmp_path))
+    bench, dialog = window.bench, SettingsDialog(window.bench, window)
+    dialog.fill(PRESETS["paper"])
+    dialog.editors["petal_radius_mm"].setValue(11)
+    dialog.accept()
+    monkeypatch.setattr(dialogs, "ask_new_file", lambda *_: tmp_path / "mine.toml")
+    monkeypatch.setattr(dialogs, "ask_files", lambda *_: [tmp_path / "mine.toml"])
+    save_settings_file(bench)
+    bench.document.history.undo()
+    assert bench.document.settings == Settings()
+    load_settings_file(bench)
+    window.wait_until_drawn()
+    assert analysis(window).settings.registration == "variance"
+    assert analysis(window).regions[1].radius_mm == 11
+
+
+def test_theme_layers_and_layout_are_remembered(window, tmp_path):
+    inspect = open_scan(window, scan_file(tmp_path))
+    press(window, "Ctrl+T", "F")
+    assert tuple(pixels(inspect.canvas.viewport.picture())[-2, 2]) == rgb_of(THEMES["light"].canvas)
+    click(inspect.toolbar.beside.buttons["depth"])
+    inspect.browser.parent().moveSplitter(300, 1)
+    window.close()
+    theme().apply("dark")
+
+    again = MainWindow(Workbench(Settings()))
+    again.show()
+    QApplication.processEvents()
+    look, width = again.workspace.state.look, again.workspace.browser.width()
+    again.close()
+    again.deleteLater()
+    assert (theme().name, look.beside, width) == ("light", "depth", 300)
+    assert look.layers == {"contour", "rays", "keypoints"}
