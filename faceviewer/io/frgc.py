@@ -8,7 +8,7 @@ from pathlib import Path
 from faceviewer.io.failures import BadContent, cut_short, not_a
 from faceviewer.io.grids import grid_scan
 from faceviewer.io.limits import check_count, read_bytes
-from faceviewer.io.parsing import read_numbers
+from faceviewer.io.number_runs import read_numbers
 from faceviewer.io.reading import stem_of
 from faceviewer.io.text import as_text
 from faceviewer.scan import Scan

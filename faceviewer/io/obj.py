@@ -16,7 +16,7 @@ from faceviewer.io.limits import (
     read_bytes,
 )
 from faceviewer.io.meshes import make_scan
-from faceviewer.io.parsing import obj_statements
+from faceviewer.io.obj_syntax import obj_statements
 from faceviewer.io.text import as_text, line_at
 from faceviewer.io.textures import find_beside, make_texture
 from faceviewer.scan import Scan

@@ -8,7 +8,8 @@ from pathlib import Path
 from faceviewer.io.failures import cut_short, not_a
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
 from faceviewer.io.meshes import fan, make_scan
-from faceviewer.io.parsing import leading_numbers, read_numbers, read_polygons
+from faceviewer.io.number_runs import leading_numbers, read_numbers
+from faceviewer.io.ragged_rows import read_polygons
 from faceviewer.io.text import as_text
 from faceviewer.scan import Scan
 

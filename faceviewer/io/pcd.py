@@ -13,7 +13,7 @@ from faceviewer.io.failures import BadContent, cut_short, not_a
 from faceviewer.io.grids import grid_scan
 from faceviewer.io.limits import check_count, check_unpacked, read_bytes
 from faceviewer.io.meshes import make_scan
-from faceviewer.io.parsing import read_numbers
+from faceviewer.io.number_runs import read_numbers
 from faceviewer.scan import Scan
 
 _KINDS = {"f": "<f", "i": "<i", "u": "<u"}

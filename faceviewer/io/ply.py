@@ -53,7 +53,7 @@ def read(path: Path) -> Scan:
     order, elements, pictures, start = _read_header(data)
     body = np.frombuffer(data, np.uint8, offset=start)
     if order == "=":
-        from faceviewer.io.parsing import read_numbers
+        from faceviewer.io.number_runs import read_numbers
 
         body = read_numbers(data + b"\n", start)
 
@@ -122,7 +122,7 @@ def _read_rows(element: _Element, body: np.ndarray, start: int, big_endian: bool
     end = _read_even_rows(element, body, start)
     if end is not None:
         return end
-    from faceviewer.io.parsing import walk_rows
+    from faceviewer.io.ragged_rows import walk_rows
 
     unit = body.itemsize
     layout = [

@@ -43,7 +43,7 @@ def _plain(data: bytes) -> bytes:
 
 
 def _read_rows(text: bytes, layout: PointLayout) -> np.ndarray:
-    from faceviewer.io.parsing import point_rows  # Loads numba, which `is_scan` does without.
+    from faceviewer.io.point_rows import point_rows  # Loads numba, which `is_scan` does without.
 
     slots = np.full(layout.width, -1)
     slots[list(layout.columns)] = range(len(layout.columns))

@@ -11,11 +11,12 @@ from numba import njit
 from faceviewer.io.failures import BadContent, cut_short, not_a
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
 from faceviewer.io.meshes import make_scan
-from faceviewer.io.parsing import stl_corners
 from faceviewer.io.text import as_text, line_at
+from faceviewer.io.tokens import LOWER, byte_at, compiled, fill_row, line_end, skip_blanks
 from faceviewer.scan import Scan
 
 _HEADER_BYTES = 84
+_VERTEX = np.frombuffer(b"vertex", np.uint8)
 _FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "V2")])
 
 
@@ -43,12 +44,29 @@ def _binary_corners(data: bytes) -> np.ndarray:
 
 def _text_corners(text: bytes) -> np.ndarray:
     corners = np.empty((len(text) // len(b"vertex 0 0 0") + 1, 3), np.float32)
-    count, bad = stl_corners(np.frombuffer(text, np.uint8), corners)
+    count, bad = _fill_corners(np.frombuffer(text, np.uint8), corners)
     if count % 3 or b"endsolid" not in text[-1000:].lower().replace(b" ", b""):
         raise cut_short()
     if bad >= 0:
         raise BadContent(f"{line_at(text, bad)} is not a whole vertex")
     return corners[:count]
+
+
+@compiled
+def _fill_corners(text: np.ndarray, out: np.ndarray) -> tuple[int, int]:
+    """Fill `out` (C, 3) from the "vertex" lines; return their count, and a bad place or -1."""
+    i = count = 0
+    while i < len(text):
+        i, matched = skip_blanks(text, i), 0
+        while matched < 6 and byte_at(text, i + matched) | LOWER == _VERTEX[matched]:
+            matched += 1
+        if matched == 6 and count < len(out):
+            is_whole, i = fill_row(text, i + 6, out, count)
+            if not is_whole:
+                return count, i
+            count += 1
+        i = line_end(text, i) + 1
+    return count, -1
 
 
 @njit(cache=True, nogil=True)

@@ -22,7 +22,7 @@ def _not_utf8() -> BadContent:
 
 
 def as_text(data: bytes) -> bytes:
-    """Prepare text for the loops of `parsing`, which rely on a line end to stop them."""
+    """Prepare text for the loops of `tokens`, which rely on a line end to stop them."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise _not_utf8()
     data = data.removeprefix(codecs.BOM_UTF8)

@@ -9,7 +9,7 @@ import numpy as np
 
 from faceviewer.io.failures import BadContent, cut_short
 from faceviewer.io.limits import check_count
-from faceviewer.io.parsing import leading_numbers, read_numbers
+from faceviewer.io.number_runs import leading_numbers, read_numbers
 from faceviewer.io.text import line_at
 
 MOST_TOKENS = 1_000_000  # A run of numbers counts as one.

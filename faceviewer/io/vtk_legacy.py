@@ -11,7 +11,8 @@ from faceviewer.io.failures import BadContent, cut_short, not_a
 from faceviewer.io.grids import grid_scan
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
 from faceviewer.io.meshes import fan, make_scan, sizes_between, unstrip
-from faceviewer.io.parsing import leading_numbers, read_polygons
+from faceviewer.io.number_runs import leading_numbers
+from faceviewer.io.ragged_rows import read_polygons
 from faceviewer.scan import Scan
 
 _HEADER = re.compile(

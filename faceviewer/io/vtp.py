@@ -53,7 +53,7 @@ class _Document:
         dtype = self._dtype(element.attrib["type"])
         text = "".join([element.text or "", *(child.tail or "" for child in element)])
         if element.get("format") == "ascii":
-            from faceviewer.io.parsing import read_numbers  # Loads numba.
+            from faceviewer.io.number_runs import read_numbers  # Loads numba.
 
             return read_numbers(text.encode() + b"\n").astype(dtype)
         if element.get("format") == "appended":

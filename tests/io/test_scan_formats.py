@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from faceviewer.io import read_scan, side_files
-from faceviewer.io.parsing import read_numbers
+from faceviewer.io.number_runs import read_numbers
 from faceviewer.io.ply import write_ply
 from faceviewer.scan import Scan
 from tests.io import samples
