@@ -31,4 +31,4 @@ WORKSPACES = {
     "present": Page("Present", "presentation", "present.workspace:PresentWorkspace"),
 }
 
-SIDE_PANELS: dict[str, Page] = {}
+SIDE_PANELS = {"match": Page("Match", "users", "recognise.match_panel:MatchPanel")}
