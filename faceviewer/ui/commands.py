@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
 from faceviewer.io import SCAN_SUFFIXES
@@ -36,10 +37,11 @@ def ask_scan_folder(bench: Workbench) -> None:
         bench.open_paths([folder])
 
 
-class Commands:
+class Commands(QObject):
     """The actions of the main window."""
 
     def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
         self._window, self._bench = window, window.bench
         bench, history = window.bench, window.bench.document.history
         add = partial(action, window)
@@ -59,7 +61,8 @@ class Commands:
         file.addSeparator()
         file.addActions([self.export, self.export_all, self.picture])
         whole = partial(self._ask_picture, window)
-        file.addAction(add("Save picture of the window…", whole, "Ctrl+Shift+P"))
+        self.window_picture = add("Save picture of the window…", whole, "Ctrl+Shift+P")
+        file.addAction(self.window_picture)
         file.addSeparator()
         file.addAction(add("Quit", window.close, "Ctrl+Q"))
         file.aboutToShow.connect(self._refresh_file_menu)

@@ -128,6 +128,10 @@ class Document(QObject):
                 del self._unsaved[key]
                 self.corrections_saved.emit(path)
 
+    def close(self) -> None:
+        self.save()
+        self.history.blockSignals(True)  # it would signal once more as it is destroyed
+
     def _adopt(self, opened: OpenScan) -> None:
         self._jobs.cancel("analyse")
         self.end_gesture()

@@ -29,7 +29,7 @@ def export_scan(bench: Workbench) -> None:
             written = export_analysis(current.analysis, folder, overwrite=overwrite)
             return f"Exported {len(written)} files into {folder}.", Status.OK
 
-        _run(bench, folder, write)
+        run_export(bench, folder, write)
 
 
 def export_folder(bench: Workbench) -> None:
@@ -58,10 +58,10 @@ def export_folder(bench: Workbench) -> None:
                 return f"{news} The first failure: {failures[0]}", Status.WARNING
             return news, Status.OK
 
-        _run(bench, folder, write)
+        run_export(bench, folder, write)
 
 
-def _run(
+def run_export(
     bench: Workbench, folder: Path, write: Callable[[Job, bool], News], overwrite: bool = False
 ) -> None:
     def work(job: Job) -> News | WouldOverwriteError:
@@ -74,6 +74,6 @@ def _run(
         if not isinstance(outcome, WouldOverwriteError):
             bench.notify(*outcome)
         elif dialogs.confirm_overwrite(outcome.paths):
-            _run(bench, folder, write, overwrite=True)
+            run_export(bench, folder, write, overwrite=True)
 
     bench.jobs.submit(f"export {id(write)}", work, finish, title=f"Exporting into {folder.name}")

@@ -110,7 +110,7 @@ class MainWindow(QMainWindow):
         self.banner.place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.bench.document.save()
+        self.bench.document.close()
         if not self.isFullScreen():
             self.bench.preferences.set("geometry", self.saveGeometry())
         for workspace in self.workspaces.values():
