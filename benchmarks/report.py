@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+
+
+def share(flags: Collection[object]) -> str:
+    """Say how many of `flags` are true."""
+    hits = sum(map(bool, flags))
+    return f"{100 * hits / len(flags):.4g}% of {len(flags)}" if len(flags) else ""
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

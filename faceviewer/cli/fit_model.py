@@ -5,13 +5,16 @@ from typing import Annotated
 
 from typer import Option
 
-from faceviewer.batch.progress import Progress
+from faceviewer.batch.progress import Batch
 from faceviewer.cli.options import Manifest, Overwrite, Paths, scans_in
-from faceviewer.cli.output import ProgressLine, say, show
+from faceviewer.cli.output import say, show
+from faceviewer.settings import Settings
 
 
 def fit_model(
     paths: Paths,
+    settings: Settings,
+    batch: Batch,
     out: Annotated[Path, Option(metavar="FILE", help="The model to write.")],
     manifest: Manifest = None,
     calibration: Annotated[
@@ -24,7 +27,7 @@ def fit_model(
 ) -> None:
     """Fit a face model to your own scans."""
     from faceviewer.batch.labelling import grouped
-    from faceviewer.io.atomic import check_targets
+    from faceviewer.io.atomic import check_targets, write_bytes
 
     check_targets([out], overwrite, [*scans_in(paths), *([manifest] if manifest else [])])
     grouping = grouped(paths, manifest)
@@ -34,10 +37,6 @@ def fit_model(
 
     from faceviewer.model import training
 
-    line = ProgressLine()
-
-    def report(done: int, total: int) -> None:
-        line(Progress("Fitting", done, total))
-
-    training.fit_model(grouping.scans, out, calibration=others, seed=seed, progress=report)
+    model = training.fit_model(grouping.scans, others, seed, settings, batch)
+    write_bytes(out, model.to_bytes(), overwrite=overwrite)
     show(f"Wrote {out}. To use it, set model to that path in a settings file.")

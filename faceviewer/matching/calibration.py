@@ -20,7 +20,11 @@ MOST_PAIRS, MOST_SLOW_PAIRS, MOST_PROBES_A_SIZE = 200_000, 2_500, 400
 
 
 def calibrate(
-    model: FaceModel, faces: Sequence[Face], subjects: Sequence[str], step: Callable[[], object]
+    model: FaceModel,
+    faces: Sequence[Face],
+    subjects: Sequence[str],
+    rng: np.random.Generator,
+    step: Callable[[], object],
 ) -> FaceModel:
     """Return `model` with its `matching` filled in. Each subject's first face is enrolled."""
     first: dict[str, Face] = {}
@@ -38,7 +42,7 @@ def calibrate(
         enrolled = _described(matcher, [(face, subject) for subject, face in first.items()])
         described = _described(matcher, probes)
         for variant in _variants(name, model):
-            if rows := list(_tails(variant, enrolled, described)):
+            if rows := list(_tails(variant, enrolled, described, rng)):
                 model.matching[f"{variant.variant}/tails"] = np.array(rows)
         step()
     return model
@@ -64,9 +68,11 @@ def _described(matcher: Matcher, faces: list[tuple[Face, str]]) -> list[tuple[Te
 
 
 def _tails(
-    matcher: Matcher, enrolled: list[tuple[Template, str]], probes: list[tuple[Template, str]]
+    matcher: Matcher,
+    enrolled: list[tuple[Template, str]],
+    probes: list[tuple[Template, str]],
+    rng: np.random.Generator,
 ) -> Iterator[tuple[float, ...]]:
-    rng = np.random.default_rng(0)
     sizes = [s for s in GALLERY_SIZES if s < len(enrolled)] if matcher.relative else [len(enrolled)]
     for size in sizes:
         draws = 8 if matcher.relative else 1

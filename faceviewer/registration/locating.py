@@ -14,11 +14,10 @@ from faceviewer.model.face_model import FaceModel
 from faceviewer.registration.cloud import FEWEST_POINTS, resample
 from faceviewer.registration.fitting import SurfaceFit, fit_surface
 from faceviewer.registration.judging import Evidence, weigh
-from faceviewer.registration.result import LANDMARK_NAMES
+from faceviewer.registration.result import LANDMARK_NAMES, MM_PER_UNIT
 from faceviewer.registration.search import Pose, Search
 from faceviewer.scan import Scan
 
-MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
 HUMAN_SIZES = (0.66, 1.4)  # of the average face; outside this, the file has no known unit
 RADII_MM = (28.0, 900.0)  # typical distance from a scan's middle: a tight crop, a whole scene
 SWEPT_RADII_MM = (75, 98, 58, 127, 165, 44, 215, 280, 34, 365, 475)  # likeliest first

@@ -13,8 +13,8 @@ from faceviewer.problems import Cause, Problem, Stage, Status
 from faceviewer.registration.cloud import FEWEST_POINTS
 from faceviewer.registration.judging import TRUSTED, confidence_of, fit_problems, no_face
 from faceviewer.registration.landmarks import place_landmarks
-from faceviewer.registration.locating import MM_PER_UNIT, Attempt, Locator, View
-from faceviewer.registration.result import Confidence, FaceFit, Landmark, Registration
+from faceviewer.registration.locating import Attempt, Locator, View
+from faceviewer.registration.result import MM_PER_UNIT, Confidence, FaceFit, Landmark, Registration
 from faceviewer.registration.variance import VarianceSweep, in_crop, sweep_problems, sweep_variances
 from faceviewer.scan import Scan
 from faceviewer.settings import Settings

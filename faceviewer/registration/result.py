@@ -13,6 +13,7 @@ LANDMARK_NAMES = (
     "eye_outer_right", "eye_inner_right", "eye_inner_left", "eye_outer_left",
     "mouth_right", "mouth_left",
 )  # fmt: skip
+MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from faceviewer import CannotMatchError, Face, Settings, analyse
+from faceviewer.matching import Recogniser, get_matcher
+from faceviewer.model.synthetic import SCANNER_OFFSET_MM, synthetic_scan
+from faceviewer.settings import MATCHER_NAMES
+
+PEOPLE = 8
+
+
+def search(enrolled, probe, **choices):
+    settings = Settings(**choices)
+    describe = get_matcher(settings).describe
+    templates = [describe(face) for _, face in enrolled]
+    return Recogniser(settings, templates, [name for name, _ in enrolled]).identify(describe(probe))
+
+
+@pytest.fixture
+def gallery(face_of):
+    return [(str(person), face_of(person)) for person in range(PEOPLE)]
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        *({"matcher": name} for name in MATCHER_NAMES),
+        *({"matcher": "region", "region_fusion": way} for way in ("product", "borda")),
+        *({"matcher": "ssd", "kernel": kernel} for kernel in ("gaussian", "linear")),
+    ],
+    ids=str,
+)
+def test_every_matcher_ranks_the_right_person_first_and_names_no_stranger(
+    gallery, face_of, choices
+):
+    found = search(gallery, face_of(3, 1, yaw_deg=12), **choices)
+    distances = [candidate.distance for candidate in found.candidates]
+    assert found.candidates[0].subject == "3"
+    assert distances == sorted(distances)
+    assert len(distances) == PEOPLE
+    for stranger in (20, 21):
+        assert search(gallery, face_of(stranger), **choices).match is None
+
+
+@pytest.mark.parametrize("name", MATCHER_NAMES)
+def test_every_matcher_explains_that_another_person_differs_more(face_of, name):
+    matcher, probe = get_matcher(Settings(matcher=name)), face_of(3, 1, yaw_deg=12)
+    own, other = (matcher.explain(probe, face_of(person)) for person in (3, 4))
+    assert own.difference_mm.shape == probe.depth.z_mm.shape
+    assert np.nanstd(own.difference_mm) < np.nanstd(other.difference_mm)
+    assert len(own.regions_mm) >= 6
+
+
+def test_the_explanation_shows_where_a_swelling_is(face_of):
+    scan = synthetic_scan(103)
+    apart = np.linalg.norm((scan.points - SCANNER_OFFSET_MM)[:, :2] - (42, -6), axis=1)
+    swollen = replace(
+        scan, points=scan.points + np.outer(3 * np.exp(-((apart / 14) ** 2)), (0, 0, 1))
+    )
+    regions = get_matcher(Settings()).explain(Face.of(analyse(swollen)), face_of(3)).regions_mm
+    assert max(regions, key=regions.get) == "Left cheek"
+
+
+@pytest.mark.parametrize("sitting", [{"expression": "laugh"}, {"pitch_deg": 30}, {"yaw_deg": 45}])
+def test_the_default_names_people_through_expression_and_pose(gallery, face_of, sitting):
+    assert search(gallery, face_of(5, 2, **sitting)).match == "5"
+
+
+def test_one_profile_matches_the_other(face_of):
+    lefts = [(str(person), face_of(person, yaw_deg=75)) for person in range(4)]
+    assert search(lefts, face_of(2, 1, yaw_deg=-75)).candidates[0].subject == "2"
+
+
+def test_the_default_distance_is_the_same_in_any_gallery(gallery, face_of):
+    probe = face_of(3, 1, yaw_deg=12)
+    alone, among = search(gallery[3:4], probe), search(gallery, probe)
+    assert alone.candidates[0].distance == pytest.approx(among.candidates[0].distance, rel=1e-4)
+    assert alone.match == "3"
+    assert search(gallery[3:4], face_of(20)).match is None
+
+
+def test_a_second_scan_can_only_bring_its_person_nearer(gallery, face_of):
+    probe = face_of(5, 2, expression="laugh")
+    one = search(gallery, probe)
+    two = search([*gallery, ("5", face_of(5, 3, expression="laugh"))], probe)
+    assert two.candidates[0].distance <= one.candidates[0].distance
+    assert len(two.candidates) == PEOPLE
+
+
+def test_a_doubtful_scan_names_nobody(gallery, face_of):
+    found = search(gallery, replace(face_of(3, 1, yaw_deg=12), doubtful=True))
+    assert (found.candidates[0].subject, found.match) == ("3", None)
+
+
+def test_one_face_under_two_names_names_neither(gallery, face_of):
+    assert search([*gallery, ("twin", face_of(3))], face_of(3, 1, yaw_deg=12)).match is None
+
+
+def test_size_is_identity_unless_the_scale_was_fitted(gallery):
+    scan = synthetic_scan(103, 1)
+    larger, unitless = (
+        Face.of(analyse(replace(scan, points=scan.points * k))) for k in (1.15, 0.013)
+    )
+    assert search(gallery, larger).match is None
+    assert search(gallery, unitless).match == "3"
+
+
+def test_ssd_exposes_its_parts_and_vote(gallery, face_of):
+    scores = search(gallery, face_of(3, 1, yaw_deg=12), matcher="ssd").scores
+    assert [name.split("/")[0] for name in scores.parts] == ["classifier"] * 4 + ["region"] * 9
+    assert (list(scores.votes.values()), scores.majority) == (["3"] * 4, "3")
+
+
+@pytest.mark.parametrize("name", ["ssd", "ssd-fixed", "pca"])
+def test_a_matcher_that_learns_refuses_one_person(gallery, name):
+    with pytest.raises(CannotMatchError, match="at least"):
+        search(gallery[:1], gallery[0][1], matcher=name)
+
+
+def test_a_face_is_rebuilt_from_what_lasts(gallery):
+    rebuilt = gallery[2][1].rebuilt(Settings(pixel_mm=1.5))
+    assert rebuilt.depth.pixel_mm == 1.5
+    assert rebuilt.fingerprint != gallery[2][1].fingerprint
+    assert search(gallery, rebuilt).candidates[0].distance < 0.1
