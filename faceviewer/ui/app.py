@@ -18,6 +18,7 @@ from faceviewer.ui.head_start import HeadStart, warm_up
 if TYPE_CHECKING:
     from faceviewer.ui.jobs import Job
     from faceviewer.ui.window import MainWindow
+    from faceviewer.ui.workbench import Workbench
 
 WARM_UP_AFTER_S = 0.5
 SWITCH_INTERVAL_S = 0.001  # so that a busy job soon hands the interpreter back to the window
@@ -36,7 +37,6 @@ def run(
     With `screenshot`, save the window once its work is drawn, and close it.
     """
     gc.disable()  # see `collect_garbage_on_this_thread`
-    sys.setswitchinterval(SWITCH_INTERVAL_S)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     scan = scan.absolute() if scan else None
@@ -60,8 +60,6 @@ def _show(
 ) -> int:
     app = start_qt()
 
-    from faceviewer.ui.garbage import collect_garbage_on_this_thread
-    from faceviewer.ui.window import MainWindow
     from faceviewer.ui.workbench import Workbench
 
     bench = Workbench(settings)
@@ -70,19 +68,29 @@ def _show(
         bench.open_paths([scan])
     elif not gallery:
         bench.open_demo()
-    window = MainWindow(bench, workspace)
+    window = open_window(bench, workspace)
     if gallery:
         bench.once_open(lambda: bench.request_gallery(gallery))
     if head_start and not screenshot:
         bench.once_open(lambda: bench.jobs.submit("warm up", _warm_up))
-    window.show()
-    collect_garbage_on_this_thread(window)
     if screenshot:
         _take_screenshot(window, screenshot)
     status = 0 if screenshot else app.exec()
     if not bench.jobs.close(PATIENCE_AT_EXIT_S):
         _abandon_work(status)
     return status
+
+
+def open_window(bench: Workbench, workspace: str) -> MainWindow:
+    """Show the main window, and set the interpreter up to keep it responsive."""
+    from faceviewer.ui.garbage import collect_garbage_on_this_thread
+    from faceviewer.ui.window import MainWindow
+
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    window = MainWindow(bench, workspace)
+    window.show()
+    collect_garbage_on_this_thread(window)
+    return window
 
 
 def _warm_up(job: Job) -> None:
@@ -100,7 +108,7 @@ def _take_screenshot(window: MainWindow, path: Path) -> None:
     try:
         save_picture(picture_of(window, window.devicePixelRatioF()), path)
         if window.banner.isVisible() and window.banner.status is Status.FAILED:
-            raise FaceviewerError(window.banner.text.text())
+            raise FaceviewerError(window.banner.message)
     finally:
         window.close()
 

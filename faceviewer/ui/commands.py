@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QPoint
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
 from faceviewer.io import SCAN_SUFFIXES
@@ -15,6 +14,7 @@ from faceviewer.ui import dialogs
 from faceviewer.ui.exporting import export_folder, export_scan
 from faceviewer.ui.help import show_about, show_shortcuts
 from faceviewer.ui.icons import set_icon
+from faceviewer.ui.loading import short_name
 from faceviewer.ui.pictures import picture_of, save_picture
 from faceviewer.ui.registry import WORKSPACES
 from faceviewer.ui.settings_dialog import SettingsDialog, load_settings_file, save_settings_file
@@ -50,7 +50,7 @@ class Commands(QObject):
         self.picture = add("Save picture…", self._ask_view_picture, "Ctrl+P", "camera")
         self.switch_theme = add("Light or dark theme", self._switch_theme, "Ctrl+T", "sun")
         self.export = add("Export this scan…", partial(export_scan, bench), "Ctrl+E")
-        self.export_all = add("Export the listed scans…", partial(export_folder, bench))
+        self.export_all = add("Export the browser's scans…", partial(export_folder, bench))
         self.menu_bar = QMenuBar()
 
         file = self.menu_bar.addMenu("&File")
@@ -79,7 +79,10 @@ class Commands(QObject):
             show = partial(bench.show_workspace, name)
             self.view.addAction(add(page.title, show, f"Ctrl+{number}"))
         self.view.addSeparator()
-        self.view.addAction(self.switch_theme)
+        self.hide_names = add("Hide names", keys="Ctrl+H", checked=bench.names_hidden)
+        self.hide_names.toggled.connect(bench.set_names_hidden)
+        bench.names_switched.connect(self._refresh_names)
+        self.view.addActions([self.switch_theme, self.hide_names])
 
         about = self.menu_bar.addMenu("&Help")
         about.addAction(add("Mouse and keys", partial(show_shortcuts, window), "F1"))
@@ -99,10 +102,13 @@ class Commands(QObject):
             command.setText(f"{verb} {text[:1].lower()}{text[1:]}".strip())
             command.setToolTip(f"{command.text()}  ({command.shortcut().toString()})")
 
+    def _refresh_names(self) -> None:
+        self.hide_names.setChecked(self._bench.names_hidden)
+
     def _refresh_file_menu(self) -> None:
         self.recent.clear()
-        for path in self._bench.preferences.recent:
-            title = str(Path(path.parent.name, path.name)).replace("&", "&&")
+        for path in self._bench.recent:
+            title = short_name(path).replace("&", "&&")
             self.recent.addAction(title, partial(self._bench.open_paths, [path]))
         self.recent.setEnabled(not self.recent.isEmpty())
         self.recent.addSeparator()
@@ -128,12 +134,14 @@ class Commands(QObject):
         for title, view in {**views, "Whole workspace": workspace}.items():
             menu.addAction(f"{title}…", partial(self._ask_picture, view))
         menu.setActiveAction(menu.actions()[0])
-        menu.exec(self._window.mapToGlobal(self._window.header.geometry().bottomRight()))
+        corner = self._window.mapToGlobal(self._window.header.geometry().bottomRight())
+        menu.exec(corner - QPoint(menu.sizeHint().width() + 8, 0))
         menu.deleteLater()
 
     def _ask_picture(self, view: QWidget) -> None:
         bench, current = self._bench, self._bench.document.current
-        name = f"{stem_of(current.path) if current else 'faceviewer'} view.png"
+        stem = bench.name_of(current.path, stem_of(current.path)) if current else "faceviewer"
+        name = f"{stem} view.png"
         if path := dialogs.ask_new_file("Save picture", name, "Pictures (*.png *.jpg)"):
             image = picture_of(view)
             news = f"Saved {path.name}, {image.width()} × {image.height()} pixels."

@@ -74,7 +74,7 @@ class Document(QObject):
                 return opened.reanalysed(settings, load_corrections(opened.key))
             return load_scan(path, settings)
 
-        title = f"Opening {path.name}"
+        title = "Opening the scan"
         self._jobs.submit("open", work, self._adopt, title=title, on_error=self.failed.emit)
 
     def preload(self, path: Path) -> None:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from faceviewer.correction_store import load_corrections, scan_key
-from faceviewer.errors import FaceviewerError
-from faceviewer.io import find_scans, read_scan
+from faceviewer.io import find_scans
 from faceviewer.io.atomic import WouldOverwriteError
 from faceviewer.problems import Status
 from faceviewer.ui import dialogs
@@ -21,7 +20,7 @@ def export_scan(bench: Workbench) -> None:
     current = bench.document.current
     if current is None:
         bench.notify("Open a scan first.", Status.WARNING)
-    elif folder := dialogs.ask_folder(f"Export {current.path.name} into"):
+    elif folder := dialogs.ask_folder("Export this scan into"):
 
         def write(job: Job, overwrite: bool) -> News:
             from faceviewer.io.export import export_analysis
@@ -36,26 +35,23 @@ def export_folder(bench: Workbench) -> None:
     sources, settings = bench.browsed, bench.document.settings
     if not sources:
         bench.notify("Open a folder of scans first.", Status.WARNING)
-    elif folder := dialogs.ask_folder("Export the listed scans into"):
+    elif folder := dialogs.ask_folder("Export the browser's scans into"):
         bench.document.save()
 
         def write(job: Job, overwrite: bool) -> News:
-            from faceviewer.analysis import analyse
+            from faceviewer.batch.failures import reason_in
+            from faceviewer.batch.whole import act_on_analyses
             from faceviewer.io.export import export_analysis, plan_exports
 
             names = plan_exports(find_scans(sources), folder, overwrite=overwrite)
-            failures = []
-            for done, (path, name) in enumerate(names.items()):
-                job.progress(done, len(names))
-                try:
-                    scan = read_scan(path)
-                    analysis = analyse(scan, settings, load_corrections(scan_key(scan)))
-                    export_analysis(analysis, folder, name, overwrite=overwrite)
-                except FaceviewerError as error:
-                    failures.append(str(error))
+            export = partial(export_analysis, folder=folder, overwrite=overwrite)
+            actions = {path: partial(export, name=name) for path, name in names.items()}
+            outcomes = act_on_analyses(actions, settings, job.batch(), "Exporting")
+            failures = [done for done in outcomes if done.status is Status.FAILED]
             news = f"Exported {len(names) - len(failures):,} of {len(names):,} scans into {folder}."
             if failures:
-                return f"{news} The first failure: {failures[0]}", Status.WARNING
+                first = f"{failures[0].path.name}: {reason_in(failures[0].problems)}"
+                return f"{news} The first failure was {first}", Status.WARNING
             return news, Status.OK
 
         run_export(bench, folder, write)
@@ -64,6 +60,8 @@ def export_folder(bench: Workbench) -> None:
 def run_export(
     bench: Workbench, folder: Path, write: Callable[[Job, bool], News], overwrite: bool = False
 ) -> None:
+    """Run `write(job, overwrite)`, and run it again if the user agrees to replace files."""
+
     def work(job: Job) -> News | WouldOverwriteError:
         try:
             return write(job, overwrite)
@@ -76,4 +74,4 @@ def run_export(
         elif dialogs.confirm_overwrite(outcome.paths):
             run_export(bench, folder, write, overwrite=True)
 
-    bench.jobs.submit(f"export {id(write)}", work, finish, title=f"Exporting into {folder.name}")
+    bench.jobs.submit(f"export {id(write)}", work, finish, title="Exporting")

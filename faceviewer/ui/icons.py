@@ -30,11 +30,13 @@ def drawing(name: str, colour: str) -> QSvgRenderer:
 def icon(name: str, colour: str) -> QIcon:
     result = QIcon()
     for size in (16, 24, 32, 48):  # a 16-pixel icon at each common scale factor
-        pixmap = QPixmap(size, size)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            drawing(name, colour).render(painter)
-        result.addPixmap(pixmap)
+        for mode, opacity in ((QIcon.Mode.Normal, 1), (QIcon.Mode.Disabled, 0.35)):
+            pixmap = QPixmap(size, size)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                painter.setOpacity(opacity)
+                drawing(name, colour).render(painter)
+            result.addPixmap(pixmap, mode)
     return result
 
 

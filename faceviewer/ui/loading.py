@@ -30,13 +30,17 @@ class OpenScan:
 
     @property
     def name(self) -> str:
-        return f"{self.path.parent.name} / {self.path.name}"
+        return short_name(self.path)
 
     def reanalysed(self, settings: Settings, corrections: Corrections) -> OpenScan:
         """Rerun the stages that these settings and corrections change."""
         if (settings, corrections) == (self.analysis.settings, self.analysis.corrections):
             return self
         return replace(self, analysis=analyse(self.scan, settings, corrections, self.analysis))
+
+
+def short_name(path: Path) -> str:
+    return f"{path.parent.name} / {path.name}"
 
 
 def load_scan(

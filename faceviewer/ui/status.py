@@ -14,6 +14,7 @@ from faceviewer.ui.workbench import Workbench
 HINT = "F1 lists the mouse and keys"
 QUIET_MS = 200  # quicker work would only flicker
 GOOD_NEWS_MS = 5000
+DISCREET_TROUBLE = "Something needs attention. Show names (Ctrl+H) to read it."
 
 
 class StatusBar(QStatusBar):
@@ -65,10 +66,11 @@ class StatusBar(QStatusBar):
 class Banner(QFrame):
     """A message that floats over the window without blocking it."""
 
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, bench: Workbench, window: QWidget) -> None:
         super().__init__(window)
         self.setProperty("role", "banner")
-        self.status = Status.OK
+        self._bench = bench
+        self.message, self.status = "", Status.OK
         self._glyph = Glyph("info", size=18)
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -79,17 +81,24 @@ class Banner(QFrame):
         self._fade = QTimer(self, singleShot=True, interval=GOOD_NEWS_MS)
         self._fade.timeout.connect(self.hide)
         self.hide()
+        bench.notified.connect(self.announce)
+        bench.names_switched.connect(self._word)
 
     def announce(self, text: str, status: Status) -> None:
-        self.status = Status(status)
+        self.message, self.status = text, Status(status)
         self._glyph.set_icon(STATUS_ICONS[self.status], self.status.value)
-        self.text.setText(text)
         self._fade.stop()
         if self.status is Status.OK:
             self._fade.start()
         self.show()
-        self.place()
+        self._word()
         self.raise_()
+
+    def _word(self) -> None:
+        """Messages quote paths, and paths name people."""
+        discreet = "Done." if self.status is Status.OK else DISCREET_TROUBLE
+        self.text.setText(discreet if self._bench.names_hidden else self.message)
+        self.place()
 
     def place(self) -> None:
         window = self.window()

@@ -16,7 +16,6 @@ from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
     QDropEvent,
-    QGuiApplication,
     QIcon,
     QResizeEvent,
 )
@@ -33,6 +32,7 @@ from faceviewer.ui.widgets import column, frame
 from faceviewer.ui.workbench import Workbench
 
 FIRST_SIZE = QSize(1600, 1000)
+FRAME_ROOM = QSize(0, 32)  # for the title bar
 POLL_MS, CALM_POLLS = 15, 4
 
 
@@ -49,16 +49,17 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(bench)
         self.setCentralWidget(frame(column(self.header, self._stack, spacing=0)))
         self.setStatusBar(self.status)
-        self.banner = Banner(self)
+        self.banner = Banner(bench, self)
         self.setWindowTitle("faceviewer")
         self.setWindowIcon(QIcon(str(RESOURCES / "app.svg")))
         self.setAcceptDrops(True)
         if not self.restoreGeometry(bench.preferences.get("geometry", QByteArray())):
-            self.resize(FIRST_SIZE.boundedTo(QGuiApplication.primaryScreen().availableSize()))
+            self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() - FRAME_ROOM))
 
         bench.workspace_requested.connect(self.show_workspace)
-        bench.notified.connect(self.banner.announce)
+        bench.names_switched.connect(self._name_scan)
         bench.document.opened.connect(self._name_scan)
+        bench.document.opened.connect(self._withdraw_refusal)
         bench.document.failed.connect(self._note_refusal)
         theme().changed.connect(self._recolour)
         self.show_workspace(workspace)
@@ -72,7 +73,7 @@ class MainWindow(QMainWindow):
             self.workspaces[name] = WORKSPACES[name].build(self.bench)
             self._stack.addWidget(self.workspaces[name])
         self._stack.setCurrentWidget(self.workspaces[name])
-        self.header.tabs.set_current(name)
+        self.header.show_workspace(name, getattr(self.workspace, "panel_switches", ()))
         if not self.workspace.isAncestorOf(self.focusWidget() or self):
             self.workspace.setFocus()
         self.bench.readout_changed.emit("")
@@ -121,9 +122,11 @@ class MainWindow(QMainWindow):
             view.release()
 
     def _name_scan(self) -> None:
-        if current := self.bench.document.current:
-            self.setWindowTitle(f"{current.name} – faceviewer")
-        if self.banner.text.text() == self._last_refusal:
+        current = None if self.bench.names_hidden else self.bench.document.current
+        self.setWindowTitle(f"{current.name} – faceviewer" if current else "faceviewer")
+
+    def _withdraw_refusal(self) -> None:
+        if self.banner.message == self._last_refusal:
             self.banner.hide()
 
     def _note_refusal(self, text: str) -> None:

@@ -33,6 +33,8 @@ class Workbench(QObject):
         What the command line, the demo, the File menu or a drop asked for last.
     browsed : tuple
         The files and folders that the browser lists.
+    names_hidden : bool
+        Whether the screen is to show no name of a person, a scan or its folder.
     """
 
     gallery_requested = Signal()
@@ -41,6 +43,7 @@ class Workbench(QObject):
     workspace_requested = Signal(str)
     notified = Signal(str, Status)
     readout_changed = Signal(str)
+    names_switched = Signal()
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -51,6 +54,8 @@ class Workbench(QObject):
         self.gallery_source: Path | None = None
         self.probe_source: Path | None = None
         self.browsed: tuple[Path, ...] = ()
+        self.names_hidden: bool = self.preferences.get("names_hidden", False)
+        self._numbers: dict[Path, int] = {}
         self._services: dict[Any, Any] = {}
         self._asked_for: Path | None = None
         self.document.opened.connect(self._remember_scan)
@@ -70,6 +75,23 @@ class Workbench(QObject):
     def report_error(self, text: str) -> None:
         self.notify(text, Status.FAILED)
 
+    def set_names_hidden(self, hidden: bool) -> None:
+        if hidden != self.names_hidden:
+            self.names_hidden = hidden
+            self.preferences.set("names_hidden", hidden)
+            self.names_switched.emit()
+
+    def name_of(self, scan: Path, name: str) -> str:
+        """Return a scan's `name`, or the number that stands for it while names are hidden."""
+        if not self.names_hidden:
+            return name
+        return f"Scan {self._numbers.setdefault(scan, len(self._numbers) + 1)}"
+
+    @property
+    def recent(self) -> list[Path]:
+        """The scans and folders to offer again."""
+        return [] if self.names_hidden else self.preferences.recent
+
     def show_workspace(self, name: str) -> None:
         self.workspace_requested.emit(name)
 
@@ -82,7 +104,10 @@ class Workbench(QObject):
         self.browse_requested.emit()
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        """Open one scan or its landmarks, or list a folder or several scans in the browser."""
+        """Open a scan, its landmarks or a gallery file; list a folder or several scans."""
+        if len(paths) == 1 and paths[0].suffix.lower() == ".gallery":
+            self.request_gallery(paths[0])
+            return
         if len(paths) == 1 and paths[0].name.lower().endswith(LANDMARKS_ONLY):
             self.show_workspace("inspect")
             self.landmarks_requested.emit(paths[0])

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QListView, QStackedLayout
 
-from faceviewer.problems import Status
+from faceviewer.problems import Cause, Status
 from faceviewer.ui.commands import ask_scan_folder
 from faceviewer.ui.inspect.scan_list import SEVERITY, ScanList
 from faceviewer.ui.inspect.scan_row import ScanRow
+from faceviewer.ui.inspect.state import InspectState
 from faceviewer.ui.widgets import (
     STRETCH,
     ElidedLabel,
@@ -32,6 +34,7 @@ class Browser(QFrame):
         self._bench, self.scans = bench, bench.shared(ScanList)
         self._wanted = bench.document.current.path if bench.document.current else None
         self._following = self._backwards = False
+        self._stand_in: Path | None = None  # shown unasked, until the worst scan is known
         self.title, self.count = ElidedLabel(role="strong"), ElidedLabel(role="small")
         self.search = QLineEdit(placeholderText="Find by name", clearButtonEnabled=True)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -51,12 +54,10 @@ class Browser(QFrame):
         self.resume = button("Analyse the rest", self._resume)
         self.list = QListView(uniformItemSizes=True, mouseTracking=True)
         self.list.setModel(self.scans)
-        self.list.setItemDelegate(ScanRow(self.scans))
+        self.list.setItemDelegate(ScanRow(bench))
         self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.verticalScrollBar().setSingleStep(20)
-        action(self, "Next scan", partial(self.step, 1), "Down")
-        action(self, "Previous scan", partial(self.step, -1), "Up")
 
         ask = partial(ask_scan_folder, bench)
         opener = tool_button(action(self, "Open folder…", ask, icon="folder-open"))
@@ -68,11 +69,13 @@ class Browser(QFrame):
             spacing=6,
             margins=(10, 5, 8, 6),
         )
+        self.nearby = button("This one", self._list_nearby, tip="The folder of the open scan")
         self.empty = EmptyState(
             "folder-open",
             "Check a folder",
-            "Its scans are listed here, worst first.",
-            button("Open folder…", ask),
+            "Its scans are listed here, with the worst first.",
+            self.nearby,
+            button("Another…", ask, tip="Choose a folder  (Ctrl+Shift+O)"),
         )
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.empty)
@@ -86,7 +89,11 @@ class Browser(QFrame):
         self.scans.modelReset.connect(self._mark_current)
         self.scans.listed.connect(self._show_listing)
         self.scans.revised.connect(self._count)
+        self.scans.finished.connect(self._show_worst)
         bench.document.opened.connect(self._follow_document)
+        bench.document.history.indexChanged.connect(self._leave_be)
+        bench.shared(InspectState).changed.connect(self._leave_be)
+        bench.names_switched.connect(self._name_listing)
 
     def step(self, by: int) -> None:
         if self.scans.rows:
@@ -95,6 +102,7 @@ class Browser(QFrame):
 
     def _open(self, index: QModelIndex, previous: QModelIndex) -> None:
         if index.isValid() and not self._following:
+            self._stand_in = None
             self._backwards = index.row() < previous.row()
             self._wanted = self.scans.rows[index.row()].path
             self._bench.document.open(self._wanted)
@@ -124,14 +132,36 @@ class Browser(QFrame):
         if not entries:
             bench.report_error(f"There are no scans in {first}. Choose a folder that has some.")
         self._pages.setCurrentIndex(int(bool(entries)))
-        title = first.name if first.is_dir() else "Chosen scans"
-        self.title.setText("Synthetic demo" if bench.is_synthetic(first) else title)
+        self._name_listing()
         self.search.clear()
         self.list.scrollToTop()
         current = bench.document.current
         is_listed = current is not None and current.path in self.scans
         if entries and not is_listed and not bench.jobs.is_running("open"):
             self.list.setCurrentIndex(self.scans.index(0))
+            self._stand_in = self._wanted
+
+    def _name_listing(self) -> None:
+        for first in self._bench.browsed[:1]:
+            title = first.name if first.is_dir() and not self._bench.names_hidden else "Scans"
+            self.title.setText("Synthetic demo" if self._bench.is_synthetic(first) else title)
+        self.list.viewport().update()
+
+    def _list_nearby(self) -> None:
+        if current := self._bench.document.current:
+            self._bench.open_paths([current.path.parent])
+
+    def _leave_be(self) -> None:
+        self._stand_in = None
+
+    def _show_worst(self) -> None:
+        """Go to the top of the sorted list, unless the user has set to work meanwhile."""
+        if self._stand_in is not None and self._stand_in == self._wanted:
+            readable = (
+                n for n, e in enumerate(self.scans.rows) if Cause.UNREADABLE not in e.causes
+            )
+            self.list.setCurrentIndex(self.scans.index(next(readable, 0)))
+            self._backwards = False
 
     def _resume(self) -> None:
         self.scans.analyse()

@@ -23,7 +23,7 @@ class PointsPanel(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._document, self._state = bench.document, bench.shared(InspectState)
-        self._references = bench.shared(References)
+        self._bench, self._references = bench, bench.shared(References)
         self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
         self.table.setProperty("role", "figures")
         self.table.setHeaderLabels(COLUMNS)
@@ -44,6 +44,7 @@ class PointsPanel(QWidget):
         foot = column(self.summary, row(compare, self.save), margins=(8, 0, 8, 4))
         self.setLayout(column(self.table, foot, margins=6))
         self._references.changed.connect(self._refresh)
+        bench.names_switched.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -72,7 +73,7 @@ class PointsPanel(QWidget):
                 self._add(name, "" if landmark.measured else "inferred", place, errors.get(name))
         self.table.setColumnHidden(COLUMNS.index("Error"), not errors)
         self.save.setEnabled(registration is not None)
-        self.summary.setText(self._references.trouble or self._summarise(list(errors.values())))
+        self.summary.setText(self._summarise(list(errors.values())))
 
     def _add(
         self, name: str, note: str, place_mm: np.ndarray | None, error_mm: float | None
@@ -87,9 +88,15 @@ class PointsPanel(QWidget):
 
     def _summarise(self, errors_mm: Sequence[float]) -> str:
         path, count = self._references.path, len(self._references.pairs)
+        hidden, trouble = self._bench.names_hidden, self._references.trouble
+        if trouble:
+            return "The landmark file beside this scan cannot be read." if hidden else trouble
+        if not self.table.topLevelItemCount():
+            return "There are no points until a face is found."
         if path is None:
             return "In the registered frame, with the nose tip at zero."
+        name = "Landmark file" if hidden else path.name
         if not errors_mm:
-            return f"{path.name}: none of its points could be paired with ours."
+            return f"{name}: none of its points could be paired with ours."
         paired = f"{len(errors_mm)} of its {count} points"
-        return f"{path.name}: mean error {np.mean(errors_mm):.1f} mm over {paired}."
+        return f"{name}: mean error {np.mean(errors_mm):.1f} mm over {paired}."

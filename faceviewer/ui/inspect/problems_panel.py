@@ -12,7 +12,17 @@ from faceviewer.problems import Problem, Status
 from faceviewer.registration.result import Confidence
 from faceviewer.ui.icons import STATUS_ICONS
 from faceviewer.ui.inspect.scan_list import SEVERITY
-from faceviewer.ui.widgets import STRETCH, Glyph, column, frame, label, row, scrolling, set_tone
+from faceviewer.ui.widgets import (
+    STRETCH,
+    Glyph,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+    set_tone,
+)
 from faceviewer.ui.workbench import Workbench
 
 VERDICTS = {Status.OK: "Sound result", Status.WARNING: "Doubtful result", Status.FAILED: "Failed"}
@@ -81,6 +91,7 @@ class ProblemsPanel(QWidget):
         self.all_clear = label(
             "No problems. Click a keypoint to see the depth along its ray.", "muted", wrap=True
         )
+        self.mend = button("Correct it by hand", icon="sliders-horizontal")
         self.cards: list[ProblemCard] = []
         self._stack = column()
         page = column(
@@ -88,6 +99,7 @@ class ProblemsPanel(QWidget):
             frame(grid, "inset"),
             self.all_clear,
             self._stack,
+            row(self.mend, STRETCH),
             STRETCH,
             spacing=12,
             margins=14,
@@ -112,6 +124,7 @@ class ProblemsPanel(QWidget):
 
         problems = sorted(analysis.problems, key=lambda problem: SEVERITY[problem.severity])
         self.all_clear.setVisible(not problems)
+        self.mend.setVisible(analysis.status is not Status.OK)
         while len(self.cards) < len(problems):
             self.cards.append(ProblemCard())
             self.cards[-1].clicked.connect(partial(self._choose, len(self.cards) - 1))

@@ -14,6 +14,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from faceviewer.errors import FaceviewerError
 from faceviewer.io import find_scans
 from faceviewer.problems import Cause, Problem, Status
+from faceviewer.settings import Settings
 from faceviewer.ui.jobs import Job
 from faceviewer.ui.widgets import plain_tip
 from faceviewer.ui.workbench import Workbench
@@ -51,6 +52,7 @@ class ScanList(QAbstractListModel):
 
     listed = Signal()  # other scans are listed
     revised = Signal()  # results have arrived
+    finished = Signal()  # the last of them has
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -61,6 +63,7 @@ class ScanList(QAbstractListModel):
         self.worst_first, self.cause, self.search = True, "", ""
         self._by_path: dict[Path, Entry] = {}
         self._corrected: set[Path] = set()
+        self._analysed_by = _analysis_settings(bench.document.settings)
         bench.browse_requested.connect(self._list)
         bench.document.settings_changed.connect(self._analyse_again)
         bench.document.corrections_saved.connect(self._review)
@@ -73,10 +76,13 @@ class ScanList(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
             return self.rows[index.row()].path.name
-        if role == Qt.ItemDataRole.ToolTipRole:
+        if role == Qt.ItemDataRole.ToolTipRole and not self._bench.names_hidden:
             entry = self.rows[index.row()]
             problems = entry.summary.problems if entry.summary else ()
-            return plain_tip("\n".join([str(entry.path), *(p.message for p in problems)]))
+            lines = [str(entry.path), *(problem.message for problem in problems)]
+            if entry.summary:
+                lines.append(f"Confidence in the fit: {entry.summary.confidence:.0%}")
+            return plain_tip("\n".join(lines))
         return None
 
     def row_of(self, path: Path) -> int | None:
@@ -109,20 +115,28 @@ class ScanList(QAbstractListModel):
 
     def _list(self) -> None:
         sources = self._bench.browsed
-        self._bench.jobs.submit("browse", lambda _: _entries(sources), self._adopt, title="Listing")
 
-    def _adopt(self, entries: tuple[Entry, ...]) -> None:
-        self.entries, self._by_path = entries, {entry.path: entry for entry in entries}
+        def show(entries: list[Entry]) -> None:
+            self._adopt(entries)
+            self.listed.emit()
+
+        self._bench.jobs.submit("list", lambda _: _entries(sources), show, title="Listing scans")
+
+    def _adopt(self, entries: list[Entry]) -> None:
+        self.entries, self._by_path = tuple(entries), {entry.path: entry for entry in entries}
         self.cause = ""
         self.arrange()
-        self.listed.emit()
         self.analyse()
         self._announce()
 
     def _analyse_again(self) -> None:
-        if self.entries:
+        wanted = _analysis_settings(self._bench.document.settings)
+        if wanted == self._analysed_by:
+            return
+        self._analysed_by = wanted
+        if self.entries and not self._bench.jobs.is_running("list"):
             self._bench.jobs.cancel("review")
-            self._list()
+            self._adopt([Entry(entry.path, entry.subject) for entry in self.entries])
 
     def _review(self, path: Path) -> None:
         if path in self._by_path:
@@ -147,6 +161,8 @@ class ScanList(QAbstractListModel):
             self._receive(lane, ready)
             if lane == "review":
                 self._corrected.clear()
+            else:
+                self.finished.emit()
 
         self._bench.jobs.submit(lane, work, finish, title=title, on_cancel=self.revised.emit)
 
@@ -166,11 +182,15 @@ class ScanList(QAbstractListModel):
         self.revised.emit()
 
 
-def _entries(sources: Sequence[Path]) -> tuple[Entry, ...]:
+def _analysis_settings(settings: Settings) -> object:
+    return settings.of_stages("registration", "depth", "features")
+
+
+def _entries(sources: Sequence[Path]) -> list[Entry]:
     from faceviewer.io.grouping import group_scans
 
     try:
         subjects = {scan.path: scan.subject for scan in group_scans(sources).scans}
     except FaceviewerError:  # scans can be looked at even when it is unclear whose they are
         subjects = {}
-    return tuple(Entry(path, subjects.get(path, path.parent.name)) for path in find_scans(sources))
+    return [Entry(path, subjects.get(path, path.parent.name)) for path in find_scans(sources)]

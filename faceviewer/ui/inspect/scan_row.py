@@ -17,6 +17,7 @@ from faceviewer.ui.inspect.scan_list import Entry, Index, ScanList
 from faceviewer.ui.painting import RIGHT, draw_text
 from faceviewer.ui.theme import colours
 from faceviewer.ui.thumbnails import relief
+from faceviewer.ui.workbench import Workbench
 
 if TYPE_CHECKING:
     from faceviewer.batch.summary import ScanSummary
@@ -25,9 +26,9 @@ HEIGHT = 64
 
 
 class ScanRow(QStyledItemDelegate):
-    def __init__(self, scans: ScanList) -> None:
-        super().__init__(scans)
-        self._scans = scans
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench, self._scans = bench, bench.shared(ScanList)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(120, HEIGHT)
@@ -47,9 +48,11 @@ class ScanRow(QStyledItemDelegate):
         _paint_picture(painter, QRectF(box.left() + 4, box.top() + 4, 46, 54), entry)
 
         line = QRectF(box.left() + 59, box.top() + 5, box.width() - 66, 17)
-        draw_text(painter, line, stem_of(entry.path), c.text, 13, bold=True)
+        name = self._bench.name_of(entry.path, stem_of(entry.path))
+        draw_text(painter, line, name, c.text, 13, bold=True)
         line.translate(0, 17)
-        draw_text(painter, line.adjusted(0, 0, -36, 0), entry.subject, c.muted)
+        subject = "Name hidden" if self._bench.names_hidden else entry.subject
+        draw_text(painter, line.adjusted(0, 0, -36, 0), subject, c.muted)
         if entry.summary:
             draw_text(painter, line, f"{entry.summary.confidence:.0%}", c.muted, align=RIGHT)
         _paint_status(painter, line.translated(0, 17), entry)

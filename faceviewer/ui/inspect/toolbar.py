@@ -58,6 +58,7 @@ class Toolbar(QFrame):
         self.setLayout(
             row(
                 column(self.name, row(self.verdict, self.remarks, STRETCH, spacing=0), spacing=0),
+                8,
                 self.beside,
                 4,
                 self._menu_button("Colour", "palette", self._colour_menu()),
@@ -69,6 +70,7 @@ class Toolbar(QFrame):
         )
         self.layout().setStretch(0, 1)  # type: ignore[union-attr]
         bench.document.changed.connect(self._describe)
+        bench.names_switched.connect(self._describe)
         self._state.changed.connect(self._reflect)
         self._describe()
 
@@ -122,8 +124,8 @@ class Toolbar(QFrame):
     def _describe(self) -> None:
         if opened := self._bench.document.current:
             analysis = opened.analysis
-            self.name.setText(opened.name)
-            self.name.setToolTip(plain_tip(str(opened.path)))
+            self.name.setText(self._bench.name_of(opened.path, opened.name))
+            self.name.setToolTip(plain_tip(self._bench.name_of(opened.path, str(opened.path))))
             self.verdict.setText(STATUS_WORDS[analysis.status])
             set_tone(self.verdict, analysis.status)
             remarks = {

@@ -9,6 +9,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabWidget, QWidget
 
 from faceviewer.problems import Problem, Status
+from faceviewer.ui.fold import Fold
 from faceviewer.ui.inspect.browser import Browser
 from faceviewer.ui.inspect.canvas import Canvas
 from faceviewer.ui.inspect.correct_panel import CorrectPanel
@@ -61,6 +62,14 @@ class InspectWorkspace(QWidget):
         for name, splitter in self._splitters.items():
             splitter.restoreState(bench.preferences.get(name, QByteArray()))
 
+        self.folds = {
+            "browser": Fold(self, self.browser, "browser", "left", "F7", bench.preferences),
+            "plots": Fold(self, self.plots, "plots", "bottom", "F8", bench.preferences),
+            "side": Fold(self, self._side, "side panel", "right", "F9", bench.preferences),
+        }
+        self.panel_switches = [fold.switch for fold in self.folds.values()]
+        action(self, "Next scan", partial(self.browser.step, 1), "Down")
+        action(self, "Previous scan", partial(self.browser.step, -1), "Up")
         action(self, "Click the nose tip", partial(self.state.use_tool, "nose"), "N")
         action(self, "Click three points", partial(self.state.use_tool, "three"), "Shift+N")
         action(self, "Next keypoint", partial(self._step_keypoint, 1), ".")
@@ -69,6 +78,8 @@ class InspectWorkspace(QWidget):
         self.problems.chosen.connect(self.show_problem)
         bench.document.changed.connect(self._refresh)
         bench.gallery_requested.connect(self._show_matches)
+        self.browser.scans.listed.connect(self._refresh)
+        self.problems.mend.clicked.connect(self._show_corrections)
         self._refresh()
         if bench.gallery_source:
             self._show_matches()
@@ -96,6 +107,10 @@ class InspectWorkspace(QWidget):
 
     def _show_matches(self) -> None:
         self.tabs.setCurrentIndex(0)
+        self._refresh()
+
+    def _show_corrections(self) -> None:
+        self.tabs.setCurrentWidget(self.correct)
 
     def _step_keypoint(self, by: int) -> None:
         self.state.select_keypoint(((self.state.look.keypoint or 1) - 1 + by) % 9 + 1)
@@ -110,6 +125,9 @@ class InspectWorkspace(QWidget):
     def _refresh(self) -> None:
         opened = self._bench.document.current
         self._middle.setCurrentWidget(self._down if opened else self._welcome)
+        self.folds["browser"].set_wanted(bool(opened or self.browser.scans.entries))
+        self.folds["plots"].set_wanted(bool(opened))
+        self.folds["side"].set_wanted(bool(opened or self._bench.gallery_source))
         self.problems.setEnabled(opened is not None)
         problems = opened.analysis.problems if opened else ()
         count = sum(problem.severity is not Status.OK for problem in problems)
@@ -119,10 +137,9 @@ class InspectWorkspace(QWidget):
 
 def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
     """The part whose size is given as 0 takes up the room that is left."""
-    splitter = QSplitter(orientation, handleWidth=1)
+    splitter = QSplitter(orientation, handleWidth=1, childrenCollapsible=False)
     for index, (widget, size) in enumerate(sizes.items()):
         splitter.addWidget(widget)
         splitter.setStretchFactor(index, int(not size))
-        splitter.setCollapsible(index, bool(size))
     splitter.setSizes([size or 300 for size in sizes.values()])
     return splitter

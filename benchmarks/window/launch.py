@@ -1,0 +1,45 @@
+"""Starts the real command, and notes when it reaches each milestone."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from typing import Any
+
+from faceviewer.cli import main
+from faceviewer.ui import app
+
+
+def launch(*arguments: str) -> dict[str, float]:
+    figures: dict[str, float] = {}
+    start_qt = app.start_qt
+
+    # Qt may not be imported any sooner than the command imports it.
+    def start_and_follow() -> Any:
+        application = start_qt()
+        from PySide6.QtCore import QTimer
+
+        QTimer.singleShot(0, lambda: _follow(application, figures))
+        return application
+
+    app.start_qt = start_and_follow
+    with contextlib.suppress(SystemExit):
+        main(arguments)
+    return figures
+
+
+def _follow(application: Any, figures: dict[str, float]) -> None:
+    from benchmarks.window.meters import Watch, wait_for
+    from faceviewer.ui.window import MainWindow
+
+    (window,) = (w for w in application.topLevelWidgets() if isinstance(w, MainWindow))
+    watch, jobs = Watch(window), window.bench.jobs
+    wait_for(window.windowHandle().isExposed)
+    figures["responsive_at"] = time.time()
+    watch.take_stall_s()
+    watch.seconds_to_draw(lambda: None, lambda: window.bench.document.current)
+    figures["on_screen_at"] = time.time()
+    watch.seconds_to_draw(lambda: None, lambda: jobs.idle)
+    figures["complete_at"] = time.time()
+    figures["stall_s"] = watch.take_stall_s()
+    window.close()

@@ -1,0 +1,162 @@
+"""What a user does in an open window, timed."""
+
+from __future__ import annotations
+
+import gc
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import psutil
+from PySide6.QtWidgets import QSlider
+
+from benchmarks.window.meters import Watch, wait_for
+from faceviewer.settings import PRESETS
+from faceviewer.ui import dialogs
+from faceviewer.ui.app import open_window
+from faceviewer.ui.graphics import start_qt
+from faceviewer.ui.inspect.maps import CURVES, SCALES
+from faceviewer.ui.registry import WORKSPACES
+from faceviewer.ui.viewport.layers import LAYERS
+from faceviewer.ui.workbench import Workbench
+
+WINDOW = (1366, 768)
+SLIDER_STEPS = 15
+
+
+class Session:
+    def __init__(self) -> None:
+        start_qt()
+        self.bench = Workbench(PRESETS["default"])
+        self.window = open_window(self.bench, "inspect")
+        self.window.showNormal()
+        self.window.resize(*WINDOW)
+        self.watch = Watch(self.window)
+        self.document, self.inspect = self.bench.document, self.window.workspace
+        self.window.wait_until_drawn()
+
+    def until_shown(self, act: Callable[[], object]) -> float:
+        """Time `act` until the analysis that it asks for is on screen."""
+        before = self.document.current
+        seconds = self.watch.seconds_to_draw(act, lambda: self.document.current is not before)
+        self.window.wait_until_drawn()
+        return seconds
+
+    def open(self, path: Path) -> float:
+        return self.until_shown(partial(self.bench.open_paths, [path]))
+
+    def stall_of(self, act: Callable[[], object]) -> tuple[float, float]:
+        """Return how long `act` and its jobs take, and their longest stall."""
+        self.watch.take_stall_s()
+        seconds = self.watch.seconds_to_draw(act, lambda: self.bench.jobs.idle)
+        self.window.wait_until_drawn()
+        return seconds, self.watch.take_stall_s()
+
+    def slide(self, slider: QSlider, first: int, step: int) -> float:
+        values = range(first, first + step * SLIDER_STEPS, step)
+        slider.setSliderDown(True)
+        times = [self.until_shown(partial(slider.setValue, value)) for value in values]
+        slider.setSliderDown(False)
+        return median(times)
+
+    def turn(self, frames: int) -> float:
+        viewport = self.inspect.canvas.viewport
+        self.window.wait_until_drawn()
+        return self.watch.frame_s(
+            lambda step: viewport.set_camera(replace(viewport.camera, yaw_deg=2.0 * step)), frames
+        )
+
+
+def one_size(folder: str, frames: int) -> dict[str, float]:
+    """Open, step, correct and turn scans of one size. The first scan only warms up."""
+    session, (first, *others) = Session(), sorted(Path(folder).iterdir())
+    inspect, watch = session.inspect, session.watch
+    session.open(first)
+    watch.take_stall_s()
+    figures = {"open_s": median(map(session.open, others)), "stall_s": watch.take_stall_s()}
+    inspect.tabs.setCurrentWidget(inspect.correct)
+    figures["depth_s"] = session.slide(inspect.correct.lengths["iso_depth_mm"].slider, 60, 3)
+    figures["nudge_s"] = session.slide(inspect.correct.nudges["Yaw"].slider, 5, 3)
+    inspect.correct.reset_all.click()
+
+    layers = frozenset(layer.name for layer in LAYERS if layer.title)
+    inspect.state.update(beside="none", layers=frozenset())
+    figures["plain_frame_s"] = session.turn(frames)
+    inspect.state.update(layers=layers, curves=frozenset(CURVES))
+    figures["frame_s"] = session.turn(frames)
+    viewport = inspect.canvas.viewport
+    figures |= {"width": viewport.width(), "height": viewport.height()}
+    session.window.close()
+    return figures
+
+
+def stepping(folder: str) -> dict[str, float]:
+    session = Session()
+    session.open(Path(folder))
+    browser = session.inspect.browser
+    browser.step(-len(browser.scans.rows))
+    session.window.wait_until_drawn()
+    steps = [session.until_shown(partial(browser.step, 1)) for _ in browser.scans.rows[1:]]
+    session.window.close()
+    return {"next_s": median(steps)}
+
+
+def features(folder: str) -> dict[str, tuple[float, float]]:
+    """Use each feature once, on a scan that is open."""
+    session = Session()
+    bench, state, commands = session.bench, session.inspect.state, session.window.commands
+    session.open(min(Path(folder).iterdir()))
+    with tempfile.TemporaryDirectory() as out:
+        dialogs.ask_folder = lambda *_: Path(out)
+        dialogs.ask_new_file = lambda *_: Path(out, "picture.png")
+        acts = {
+            **{
+                f"Colour by {n.replace('_', ' ')}": partial(state.update, colouring=n)
+                for n in SCALES
+            },
+            "All four families of curves": partial(state.update, curves=frozenset(CURVES)),
+            "Depth image": partial(state.update, beside="depth"),
+            "Compare with the paper": partial(state.update, beside="paper"),
+            "Switch the theme": commands.switch_theme.trigger,
+            "Export the scan": commands.export.trigger,
+            "Save a 4K picture": commands.window_picture.trigger,
+            "Open the demo": bench.open_demo,
+            **{f"Go to {p.title}": partial(bench.show_workspace, n) for n, p in WORKSPACES.items()},
+        }
+        del acts["Go to Inspect"]
+        figures = {title: session.stall_of(act) for title, act in acts.items()}
+    session.window.close()
+    return figures
+
+
+def browsing(folder: str) -> dict[str, float]:
+    session = Session()
+    browser, watch = session.inspect.browser, session.watch
+    start = time.perf_counter()
+    opening = partial(session.bench.open_paths, [Path(folder)])
+    figures = {"listed_s": watch.seconds_to_draw(opening, lambda: browser.scans.rows)}
+    wait_for(lambda: session.bench.jobs.idle)
+    figures |= {"done_s": time.perf_counter() - start, "stall_s": watch.take_stall_s()}
+    session.window.wait_until_drawn()
+    bar = browser.list.verticalScrollBar()
+    figures["scroll_s"] = watch.frame_s(lambda n: bar.setValue(bar.maximum() * (n + 1) // 41), 40)
+    figures["sort_s"] = watch.frame_s(lambda _: browser.order.trigger(), 6)
+    figures["find_s"] = watch.frame_s(lambda n: browser.search.setText(f"person 0{n}"), 6)
+    session.window.close()
+    return figures
+
+
+def in_turn(folder: str, count: int) -> dict[str, float]:
+    """Open `count` scans, and weigh the process after a tenth of them and after all."""
+    session, paths, weights = Session(), sorted(Path(folder).iterdir()), []
+    for number in range(count):
+        session.open(paths[number % len(paths)])
+        if number + 1 in (count // 10, count // 2, count):
+            gc.collect()
+            weights.append(psutil.Process().memory_info().rss)
+    session.window.close()
+    return dict(zip(("early", "half", "late"), weights, strict=True))
