@@ -29,9 +29,9 @@ COVERS = ("none", *COVERS_MM)
 
 
 class Challenge(QFrame):
-    """Its keys work while it is on show. `result` repeats the outcome on the earlier steps."""
+    """Its keys work while `owner` is on show. `result` repeats the outcome on the earlier steps."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, owner: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._trial = trial
@@ -43,9 +43,14 @@ class Challenge(QFrame):
         self.cover.setToolTip("Holds a shield in front of that part  (O)")
         self.result = ElidedLabel(role="strong")
         self.reset = action(
-            self, "As it was", partial(trial.set_disturbance, UNDISTURBED), "0", "rotate-ccw"
+            owner,
+            "Put the scan back as it was",
+            partial(trial.set_disturbance, UNDISTURBED),
+            "0",
+            "rotate-ccw",
         )
-        top = row(label("Make it harder", "strong"), STRETCH, self.result, tool_button(self.reset))
+        self._reset_button = tool_button(self.reset)
+        top = row(label("Make it harder", "strong"), STRETCH, self.result, self._reset_button)
         self.setLayout(column(top, self.turn, self.noise, row(label("Cover"), STRETCH, self.cover)))
         for part in self.findChildren(QWidget):  # so that the arrow keys keep stepping
             part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -59,8 +64,8 @@ class Challenge(QFrame):
             ("Less noise", "-", self.noise, -5),
             ("More noise", "+ =", self.noise, 5),
         ):
-            action(self, title, partial(_nudge, control, steps), keys)
-        action(self, "Cover another part", self._cover_next, "O")
+            action(owner, title, partial(_nudge, control, steps), keys)
+        action(owner, "Cover another part", self._cover_next, "O")
         trial.changed.connect(self._refresh)
         self._refresh()
 
@@ -86,7 +91,7 @@ class Challenge(QFrame):
         self.turn.set_value(disturbance.turn_deg)
         self.noise.set_value(disturbance.noise_mm)
         self.cover.set_current(disturbance.cover or "none")
-        self.reset.setEnabled(disturbance != UNDISTURBED)
+        self._reset_button.setEnabled(disturbance != UNDISTURBED)
         self.setEnabled(self._trial.can_disturb)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from faceviewer.geometry import angles_of, rigid, rotation_in, turn
 from faceviewer.ui.present.story import Step
 from faceviewer.ui.present.trial import Trial
+from faceviewer.ui.recognise.gallery_state import VOTING_MATCHERS
 from faceviewer.ui.theme import CONTOUR
 from faceviewer.ui.viewport.camera import Camera
 from faceviewer.ui.viewport.scene import Curves, Scene
@@ -17,14 +18,17 @@ from faceviewer.ui.viewport.scene import Curves, Scene
 if TYPE_CHECKING:
     from faceviewer.analysis import Analysis
 
-WHOLE = Camera(y_mm=0, reach_mm=118)
-CLOSE = Camera(y_mm=6, z_mm=-15, reach_mm=72)
+WHOLE = Camera(y_mm=0, reach_mm=112)
+ROOMY = replace(WHOLE, reach_mm=118)
+CLOSE = Camera(y_mm=4, z_mm=-15, reach_mm=70)
 CAMERAS = {  # where each step's camera starts and ends
     Step.SCAN: (replace(WHOLE, yaw_deg=45, pitch_deg=6, reach_mm=132), WHOLE),
     Step.CONTOUR: (WHOLE, CLOSE),
     Step.FLOWER: (CLOSE, CLOSE),
+    Step.RESULT: (ROOMY, ROOMY),
 }
 SMALLEST_PETAL_MM = 0.5
+TURNED_AT, MENDED_AT = 0.7, 0.85  # shares of the turn's motion
 
 
 def eased(share: float, start: float = 0, end: float = 1) -> float:
@@ -42,20 +46,26 @@ def scenes_at(step: Step, share: float, trial: Trial, line_width: float) -> list
     """Faces are drawn without their own colours: shape is all that is compared."""
     take, outcome = trial.take, trial.outcome
     assert take is not None
-    turned = {Step.SCAN: 0.0, Step.TURN: eased(share), Step.RESULT: 1 - eased(share)}.get(step, 1.0)
-    pose = _part_way(trial.raw_pose, trial.frontal_pose, turned)
-    probe = Scene(take.surface, pose, rgb=take.rgb, textured=False)
+    turns = {Step.SCAN: 0.0, Step.TURN: eased(share, 0, TURNED_AT), Step.RESULT: 1 - eased(share)}
+    pose = _part_way(trial.raw_pose, trial.frontal_pose, turns.get(step, 1.0))
+    probe = Scene(take.surface, pose, outcome and outcome.analysis, rgb=take.rgb, textured=False)
     if step is Step.RESULT:
         return [probe, outcome.matched if outcome else None]
-    if outcome is None or step in (Step.SCAN, Step.TURN) or outcome.analysis.contour is None:
+    if outcome is None or step is Step.SCAN or (step is Step.TURN and share < MENDED_AT):
         return [probe]
-    analysis, line_mm = outcome.analysis, outcome.analysis.contour.points_mm
+    if outcome.mended and not take.disturbance.cover:  # it would not show the cover as such
+        probe = outcome.mended
+    analysis = probe.analysis
+    assert analysis is not None
+    is_whole_face = step is Step.SEARCH and analysis.settings.matcher not in VOTING_MATCHERS
+    if step is Step.TURN or is_whole_face or analysis.contour is None:
+        return [probe]
+    line_mm = analysis.contour.points_mm
     if step is Step.CONTOUR:
         line_mm = line_mm[: round(len(line_mm) * eased(share, 0.25))]
     else:
-        opening = _bloom(analysis, share) if step is Step.FLOWER else analysis
-        probe = replace(probe, layers=frozenset({"flower"}))
-        analysis, line_width = opening, 0.6 * line_width
+        analysis = _bloom(analysis, share) if step is Step.FLOWER else analysis
+        probe, line_width = replace(probe, layers=frozenset({"flower"})), 0.6 * line_width
     return [replace(probe, analysis=analysis, curves=(Curves((line_mm,), CONTOUR, line_width),))]
 
 

@@ -5,20 +5,23 @@ from __future__ import annotations
 from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QWidget
 
 from faceviewer.ui.icons import drawing
-from faceviewer.ui.plots.cmc import CmcPlot
+from faceviewer.ui.present.accuracy_plot import AccuracyPlot
+from faceviewer.ui.present.challenge import Challenge
 from faceviewer.ui.present.shots import camera_at, scenes_at
-from faceviewer.ui.present.story import Step, disturbance_in_words, words_for
+from faceviewer.ui.present.story import Step, disturbance_in_words, origin_in_words, words_for
 from faceviewer.ui.present.trial import Trial
 from faceviewer.ui.present.wall import Wall
 from faceviewer.ui.recognise.choosing import ask_probes
-from faceviewer.ui.recognise.gallery_state import GalleryState
 from faceviewer.ui.recognise.gauge import Gauge
+from faceviewer.ui.recognise.names import Names
 from faceviewer.ui.recognise.portraits import Portraits
-from faceviewer.ui.theme import colours, font
+from faceviewer.ui.recognise.probe_state import ProbeState
+from faceviewer.ui.recognise.waiting import activity_in_words
+from faceviewer.ui.theme import colours, faded, font
 from faceviewer.ui.viewport.view import Viewport
 from faceviewer.ui.widgets import EmptyState, button, column, frame, label, row, set_tone
 from faceviewer.ui.workbench import Workbench
@@ -31,14 +34,15 @@ TITLE_PIXELS, LONG_TITLE_PIXELS, LONG_TITLE, LONGEST_TITLE = 50, 32, 24, 60
 class Stage(QFrame):
     """Draws any moment of any step, so that a recording need not run in real time."""
 
-    def __init__(self, bench: Workbench, trial: Trial, controls: QWidget) -> None:
+    def __init__(self, bench: Workbench, trial: Trial, controls: Challenge) -> None:
         super().__init__()
         self.setProperty("role", "canvas")
-        self._bench, self._trial, self._state = bench, trial, bench.shared(GalleryState)
-        self.step, self.share, self.shows_names = Step.SCAN, 1.0, True
+        self._bench, self._trial, self._probes = bench, trial, bench.shared(ProbeState)
+        self.step, self.share = Step.SCAN, 1.0
         self.view, self.wall = Viewport(panes=2), Wall(bench.shared(Portraits))
         self.gauge, self._vacancy = Gauge(plain=True), _Vacancy()
-        self.plot = CmcPlot("Length of the short list", "The right person is on it (%)", 17)
+        self.plot = AccuracyPlot()
+        self._fade = _Fade()
         self._card = frame(row(self.plot, margins=20), "card")
         choose = button(
             "Choose test scans…", partial(ask_probes, bench), "folder-open", primary=True
@@ -54,7 +58,15 @@ class Stage(QFrame):
         self._controls = controls
         self._lines = column(self.counter, self.title, self.body, None)
         self._words = frame(self._lines)
-        parts = (self.view, self.wall, self._vacancy, self.gauge, self._card, self._offer)
+        parts = (
+            self.view,
+            self._fade,
+            self.wall,
+            self._vacancy,
+            self.gauge,
+            self._card,
+            self._offer,
+        )
         for part in (*parts, self._words, self.footnote, *self.captions, controls):
             part.setParent(self)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -73,14 +85,13 @@ class Stage(QFrame):
             self._draw_faces()
 
     def refresh(self) -> None:
-        trial, state, step = self._trial, self._state, self.step
+        trial, step, accuracy = self._trial, self.step, self._probes.accuracy
         if trial.take is None:
             self.view.show_scenes([None])
             self.wall.show_finding(None, 1)
             self.gauge.show_finding(None)
             return
-        finding = trial.outcome.finding if trial.outcome else None
-        words = words_for(step, trial, state, self.shows_names)
+        finding, words = trial.finding, words_for(step, trial, self._bench)
         self.counter.setText(f"Step {step + 1} of {len(Step)}")
         self.title.setText(words.title[:LONGEST_TITLE] + "…" * (len(words.title) > LONGEST_TITLE))
         set_tone(self.title, words.tone)
@@ -91,18 +102,19 @@ class Stage(QFrame):
         self._vacancy.set_icon("user-x" if finding else "search")
         for caption, text in zip(self.captions, self._captions(), strict=True):
             caption.setText(text)
-        if state.accuracy is not self._plotted:
-            self._plotted = state.accuracy
-            self.plot.set_curves({"Right": state.accuracy.cmc} if state.accuracy else {})
-        self._offer.text.setText(state.accuracy_trouble)
-        self.arrange()
+        if accuracy is not self._plotted:
+            self._plotted = accuracy
+            self.plot.set_curves({"Right": accuracy.cmc} if accuracy else {})
+        self._offer.text.setText(self._bench.shared(Names).of_trouble(self._probes.trouble))
+        self._arrange()
         self._draw_faces()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._controls.set_unit(self.unit)
         self.refresh()
 
-    def arrange(self) -> None:
-        unit, step, state, outcome = self.unit, self.step, self._state, self._trial.outcome
+    def _arrange(self) -> None:
+        unit, step, probes, outcome = self.unit, self.step, self._probes, self._trial.outcome
         title = LONG_TITLE_PIXELS if len(self.title.text()) > LONG_TITLE else TITLE_PIXELS
         sizes: dict[QLabel, tuple[int, bool]] = {
             self.counter: (17, True), self.title: (title, True), self.body: (22, False),
@@ -111,6 +123,7 @@ class Stage(QFrame):
         for line, (pixels, bold) in sizes.items():
             line.setFont(font(max(9, round(pixels * unit)), bold))
         self.gauge.text_pixels = max(9, round(16 * unit))
+        self.plot.set_text_pixels(self.gauge.text_pixels)
         self._lines.setSpacing(round(12 * unit))
 
         whole = QRectF(self.rect()).adjusted(MARGIN * unit, 0, -MARGIN * unit / 2, 0)
@@ -128,8 +141,8 @@ class Stage(QFrame):
 
         picture = whole.adjusted(side.width() + 30 * unit, 0, 0, 0)
         inset = picture.adjusted(0, TOP * unit, -MARGIN * unit / 2, -TOP * unit)
-        is_offered = state.probes is None or bool(state.accuracy_trouble)
-        _place(self._card, inset, step is Step.ACCURACY and state.accuracy is not None)
+        is_offered = not (probes.accuracy or probes.is_coming)
+        _place(self._card, inset, step is Step.ACCURACY and probes.accuracy is not None)
         _place(self._offer, inset, step is Step.ACCURACY and is_offered)
         foot = picture.adjusted(24 * unit, picture.height() - 104 * unit, -24 * unit, -20 * unit)
         _place(self.gauge, foot, step is Step.RESULT)
@@ -139,6 +152,7 @@ class Stage(QFrame):
         left = picture.adjusted(0, 0, -picture.width() * (0.64 if step is Step.SEARCH else 0.5), 0)
         right = picture.adjusted(left.width(), 0, 0, 0)
         _place(self.view, left if step is Step.SEARCH else picture, step is not Step.ACCURACY)
+        _place(self._fade, QRectF(self.view.geometry()), step is not Step.ACCURACY)
         _place(self.wall, right, step is Step.SEARCH)
         _place(self._vacancy, right, step is Step.RESULT and not (outcome and outcome.matched))
         for caption, box in zip(self.captions, (left, right), strict=True):
@@ -147,16 +161,16 @@ class Stage(QFrame):
     def _draw_faces(self) -> None:
         trial = self._trial
         if trial.take:
-            self.wall.show_finding(trial.outcome.finding if trial.outcome else None, self.share)
+            self.wall.show_finding(trial.finding, self.share)
             self.view.show_scenes(scenes_at(self.step, self.share, trial, 4.5 * self.unit))
 
     def _captions(self) -> tuple[str, str]:
-        outcome = self._trial.outcome
-        finding = outcome.finding if outcome else None
+        finding = self._trial.finding
         if finding is None:
-            return "New scan", ""
+            activity = " ".join(activity_in_words(self._bench))
+            return "New scan", activity if self.step is Step.SEARCH else ""
         if self.step is Step.RESULT:
-            return "New scan", "On file" if finding.match else "Nobody"
+            return "New scan", "On file" if finding.match else "Nobody on file"
         shown, everyone = len(self.wall.entries), len(finding.candidates)
         if not everyone:
             return "New scan", "This scan cannot be compared"
@@ -166,23 +180,33 @@ class Stage(QFrame):
         )
 
     def _footnote(self) -> str:
-        assert self._trial.take is not None
-        is_accuracy, lines = self.step is Step.ACCURACY, []
-        if self._controls.isHidden() and not is_accuracy:
-            lines.append(disturbance_in_words(self._trial.disturbance))
-        if self._state.is_synthetic and is_accuracy:
-            lines.append("Synthetic faces. Real scans are harder.")
-        elif self._bench.is_synthetic(self._trial.take.opened.path):
-            lines.append("Synthetic faces: these people do not exist.")
-        elif self._state.is_synthetic:
-            lines.append("The people on file are synthetic.")
-        return "\n".join(filter(None, lines))
+        is_untold = self._controls.isHidden() and self.step is not Step.ACCURACY
+        harder = disturbance_in_words(self._trial.disturbance) * is_untold
+        return "\n".join(
+            filter(None, [harder, origin_in_words(self.step, self._trial, self._bench)])
+        )
 
 
 def _place(widget: QWidget, box: QRectF, shown: bool = True) -> None:
     if shown:
         widget.setGeometry(box.toRect())
     widget.setVisible(shown)
+
+
+class _Fade(QWidget):
+    """Lets a close-up, or a neck, melt into the background instead of ending at an edge."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        veil = QLinearGradient(0, 0, 0, self.height())
+        for place, opacity in ((0, 1), (0.03, 0.6), (0.09, 0)):
+            veil.setColorAt(place, faded(colours().canvas, opacity))
+            veil.setColorAt(1 - place, faded(colours().canvas, opacity))
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), veil)
 
 
 class _Vacancy(QWidget):
@@ -195,7 +219,7 @@ class _Vacancy(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        side = 0.3 * min(self.width(), self.height())
+        side = 0.2 * min(self.width(), self.height())
         box = QRectF(0, 0, side, side)
         box.moveCenter(QRectF(self.rect()).center())
         with QPainter(self) as painter:

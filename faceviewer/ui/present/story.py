@@ -8,9 +8,12 @@ from enum import IntEnum
 from faceviewer.disturb import Disturbance
 from faceviewer.geometry import angle_between_deg
 from faceviewer.ui.present.trial import Trial
-from faceviewer.ui.recognise.finding import Finding
-from faceviewer.ui.recognise.gallery_state import GalleryState
+from faceviewer.ui.recognise.gallery_state import VOTING_MATCHERS, GalleryState
+from faceviewer.ui.recognise.names import Names
+from faceviewer.ui.recognise.probe_state import ProbeState
+from faceviewer.ui.recognise.waiting import activity_in_words
 from faceviewer.ui.recognise.words import people_in_words, scans_in_words, share_in_words
+from faceviewer.ui.workbench import Workbench
 
 
 class Step(IntEnum):
@@ -28,7 +31,7 @@ class Step(IntEnum):
 
     @property
     def motion_ms(self) -> int:
-        return (1500, 1400, 1500, 1400, 2200, 900, 1)[self]
+        return (1500, 2000, 1500, 1400, 2200, 900, 1)[self]
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ COVERS = {"eyes": "eyes", "mouth": "mouth", "nose": "nose", "half": "half the fa
 NO_FACE = Words("No face found", "This scan does not show enough of a face to go on.", "warning")
 
 
-def words_for(step: Step, trial: Trial, state: GalleryState, names: bool) -> Words:
+def words_for(step: Step, trial: Trial, bench: Workbench) -> Words:
     assert trial.take is not None
     outcome = trial.outcome
     analysis = (outcome or trial.take.opened).analysis
@@ -52,26 +55,26 @@ def words_for(step: Step, trial: Trial, state: GalleryState, names: bool) -> Wor
         count = len(trial.take.scan.points)
         return Words(
             "A face, in 3‑D",
-            f"This scan is {count:,} measured points. It records shape, and needs no photo.",
+            f"A scanner measured {count:,} points. Only their shape is used: no colour, no photo.",
         )
     if step is Step.SEARCH:
-        count = len(state.gallery.people) if state.gallery else 0
-        everyone = (
-            f"all {count:,} people" if count > 1 else "the one person" if count else "everyone"
-        )
-        return Words("Who is it?", f"The shape of this face is compared with {everyone} on file.")
+        gallery = bench.shared(GalleryState).gallery
+        count = len(gallery.people) if gallery else 0
+        everyone = {0: "everyone", 1: "the one person"}.get(count, f"all {count:,} people")
+        by_flower = analysis.settings.matcher in VOTING_MATCHERS
+        what = "The nine patches are" if by_flower else "The shape of the whole face is"
+        return Words("Who is it?", f"{what} compared with {everyone} on file.")
     if step is Step.RESULT:
-        return result_in_words(outcome and outcome.finding, names)
+        return result_in_words(trial, bench)
     if step is Step.ACCURACY:
-        return _accuracy_in_words(state)
+        return _accuracy_in_words(bench.shared(ProbeState))
     if analysis.registration is None:
         return NO_FACE
     if step is Step.TURN:
         angle = round(angle_between_deg(trial.raw_pose, trial.frontal_pose))
-        how = f"This head is turned by {angle}°" if outcome and angle else "The head is turned"
-        return Words(
-            "Face forward", f"Nobody sits the same way twice. {how} to look straight ahead."
-        )
+        by = f" by {angle}°" if outcome and angle else ""
+        how = f"The head is turned{by} to look straight ahead, and small gaps are filled."
+        return Words("Face forward", f"Nobody sits the same way twice. {how}")
     if step is Step.CONTOUR:
         depth = f"{analysis.contour.depth_mm:.0f} mm" if analysis.contour else "the same depth"
         return Words(
@@ -86,15 +89,16 @@ def words_for(step: Step, trial: Trial, state: GalleryState, names: bool) -> Wor
     )
 
 
-def result_in_words(finding: Finding | None, names: bool) -> Words:
+def result_in_words(trial: Trial, bench: Workbench) -> Words:
     """Say nothing of whom a scan resembles unless it is a match."""
+    finding = trial.finding
     if finding is None:
-        return Words("Searching…")
+        return Words(*activity_in_words(bench))
     if finding.match is not None:
         body = "This face is far closer to the one on file than a stranger's would be."
         if finding.is_enrolled:
             body = "This very scan is on file, so the match proves little."
-        return Words(finding.match if names else "Match found", body, "ok")
+        return Words(bench.shared(Names).unless_hidden(finding.match, "Match found"), body, "ok")
     found = finding.identification
     if found and found.candidates and 0 < found.threshold < found.candidates[0].distance:
         return Words("No match", "Nobody on file is close enough, so no name is given.", "warning")
@@ -110,17 +114,29 @@ def disturbance_in_words(disturbance: Disturbance) -> str:
     return f"Made harder: {', '.join(filter(None, parts))}." * any(parts)
 
 
-def _accuracy_in_words(state: GalleryState) -> Words:
-    accuracy = state.accuracy
+def origin_in_words(step: Step, trial: Trial, bench: Workbench) -> str:
+    """Say which of the faces on show are synthetic."""
+    assert trial.take is not None
+    on_file = bench.shared(GalleryState).is_synthetic
+    if step is Step.ACCURACY:
+        return "Synthetic faces. Real scans are harder." * on_file
+    if not bench.is_synthetic(trial.take.opened.path):
+        return "The people on file are the demo's, and synthetic." * on_file
+    return "Synthetic faces: these people do not exist." if on_file else "This scan is synthetic."
+
+
+def _accuracy_in_words(probes: ProbeState) -> Words:
+    accuracy = probes.accuracy
     if accuracy is None:
-        is_coming = state.probes is not None and not state.accuracy_trouble
         advice = "To find out, test it with other scans of the same people."
-        return Words("How often is it right?", "Testing…" if is_coming else advice)
-    body = (
-        f"The right person came first for {accuracy.first:,} of {accuracy.tried:,} test scans, "
-        f"among {people_in_words(len(accuracy.cmc))}."
+        return Words("How often is it right?", "Testing…" if probes.is_coming else advice)
+    wrong = "No wrong name was given"
+    if accuracy.misnamed:
+        wrong = f"A wrong name was given to {scans_in_words(accuracy.misnamed)}"
+    elif accuracy.strangers:
+        wrong += f", even to {scans_in_words(accuracy.strangers)} of strangers"
+    return Words(
+        f"Right first time: {share_in_words(accuracy.first / accuracy.tried)}",
+        f"Among {people_in_words(len(accuracy.cmc))}, the right one came first for "
+        f"{accuracy.first:,} of {accuracy.tried:,} test scans. {wrong}.",
     )
-    if accuracy.strangers:
-        named = f"{accuracy.strangers_named:,}" if accuracy.strangers_named else "none"
-        body += f" Of {scans_in_words(accuracy.strangers)} of strangers, {named} got a name."
-    return Words(f"{share_in_words(accuracy.first / accuracy.tried)} right first time", body)

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QColor
 
 from faceviewer.disturb import UNDISTURBED, Disturbance, disturb, head_turn, scanner_frame
 from faceviewer.errors import FaceviewerError
+from faceviewer.geometry import apply
 from faceviewer.ui.jobs import Job
 from faceviewer.ui.loading import OpenScan
-from faceviewer.ui.recognise.comparison import enrolled_scene
+from faceviewer.ui.recognise.comparison import enrolled_scene, mask_surface
 from faceviewer.ui.recognise.finding import Finding, find
 from faceviewer.ui.recognise.gallery_state import GalleryState
-from faceviewer.ui.theme import COVERED, SKIN
-from faceviewer.ui.viewport.scene import Scene
+from faceviewer.ui.theme import COVERED, SKIN, rgb_of
+from faceviewer.ui.viewport.scene import PIVOT_MM, Scene
 from faceviewer.ui.viewport.surface import Surface, prepare_surface
 from faceviewer.ui.workbench import Workbench
 
@@ -45,9 +45,13 @@ class Take:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A take's own analysis, its search once there is a gallery, and the face that it matched."""
+    """A take's own analysis, its search once there is a gallery, and the face that it matched.
+
+    `mended` is the face as it is compared: cropped, with spikes removed and small holes filled.
+    """
 
     analysis: Analysis
+    mended: Scene | None
     finding: Finding | None = None
     matched: Scene | None = None
 
@@ -67,11 +71,15 @@ class Trial(QObject):
         self._active = False
         bench.document.opened.connect(self._start_afresh)
         bench.document.changed.connect(self._follow_document)
-        self._state.changed.connect(self._catch_up)
+        self._state.changed.connect(self._follow_gallery)
 
     @property
     def can_disturb(self) -> bool:
         return bool(self.take and self.take.opened.analysis.registration)
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.outcome.finding if self.outcome else None
 
     def set_active(self, active: bool) -> None:
         """Work only while on show."""
@@ -87,9 +95,12 @@ class Trial(QObject):
     def raw_pose(self) -> np.ndarray:
         """As the scanner sees it. The turn follows its slider before the new take is there."""
         assert self.take is not None
-        return (
-            head_turn(self.disturbance.turn_deg - self.take.disturbance.turn_deg) @ self.take.frame
-        )
+        take, wanted_deg = self.take, self.disturbance.turn_deg
+        pose = head_turn(wanted_deg - take.disturbance.turn_deg) @ take.frame
+        if registration := take.opened.analysis.registration:
+            middle = apply(np.linalg.inv(registration.transform), PIVOT_MM)
+            pose[:3, 3] += PIVOT_MM - apply(head_turn(wanted_deg) @ take.frame, middle)
+        return pose
 
     @property
     def frontal_pose(self) -> np.ndarray:
@@ -106,6 +117,10 @@ class Trial(QObject):
 
     def _start_afresh(self) -> None:
         self.disturbance = UNDISTURBED
+
+    def _follow_gallery(self) -> None:
+        if self.finding is None or self.finding.gallery is not self._state.gallery:
+            self._catch_up()
 
     def _follow_document(self) -> None:
         opened = self._bench.document.current if self._active else None
@@ -158,8 +173,7 @@ def _rescanned(take: Take, wanted: Disturbance) -> Take:
         raise FaceviewerError("The scanner would see nothing of this scan from there.")
     rgb = None
     if wanted.cover:
-        tones = np.array([QColor(tone).toTuple() for tone in (SKIN, COVERED)], np.uint8)
-        rgb = tones[disturbed.on_cover.astype(int), :3]
+        rgb = np.array([rgb_of(SKIN), rgb_of(COVERED)], np.uint8)[disturbed.on_cover.astype(int)]
     surface = prepare_surface(disturbed.scan)
     return replace(take, disturbance=wanted, scan=disturbed.scan, surface=surface, rgb=rgb)
 
@@ -174,7 +188,16 @@ def _search(job: Job, take: Take, gallery: OpenGallery | None) -> Outcome:
         job.check()
         analysis = analyse(take.scan, analysis.settings)
     if gallery is None or gallery.settings != analysis.settings:
-        return Outcome(analysis)
+        return Outcome(analysis, _mended(analysis))
     job.check()
     finding = find(gallery, analysis, take.opened.key)
-    return Outcome(analysis, finding, enrolled_scene(finding, 0) if finding.match else None)
+    matched = enrolled_scene(finding, 0) if finding.match else None
+    return Outcome(analysis, _mended(analysis), finding, matched)
+
+
+def _mended(analysis: Analysis) -> Scene | None:
+    if analysis.registration is None or analysis.depth is None:
+        return None
+    # The depth image is in the registered frame already, so its layers need no turning.
+    in_place = replace(analysis, registration=replace(analysis.registration, transform=np.eye(4)))
+    return Scene(mask_surface(analysis.depth), np.eye(4), in_place)

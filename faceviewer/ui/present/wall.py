@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 MOST_FACES = 36
 TILE_SHAPE = 0.84  # width over height
 LARGEST_TILE = 0.45  # of the wall's height
-DIMMED = 0.3
+DIMMED = 0.4
 
 
 class Wall(QWidget):
-    """A large gallery is stood in for by its nearest people, in the order of enrolment."""
+    """A large gallery is stood in for by its nearest people, in no telling order."""
 
     def __init__(self, portraits: Portraits) -> None:
         super().__init__()
@@ -37,8 +37,9 @@ class Wall(QWidget):
     def show_finding(self, finding: Finding | None, share: float) -> None:
         if finding is not self._finding:
             self._finding = finding
-            nearest = sorted(c.scan for c in finding.candidates[:MOST_FACES]) if finding else []
-            self.entries = [finding.gallery.entries[scan] for scan in nearest] if finding else []
+            count = min(MOST_FACES, len(finding.candidates)) if finding else 0
+            nearest = [finding.entry(rank) for rank in range(count) if finding]
+            self.entries = sorted(nearest, key=lambda entry: entry.key)
             for entry in self.entries:
                 self._portraits.get(entry)
         self._share = share

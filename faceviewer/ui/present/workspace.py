@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QVariantAnimation
-from PySide6.QtGui import QHideEvent, QImage, QResizeEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QImage, QShowEvent
 from PySide6.QtWidgets import QMenu, QProgressBar, QStackedWidget, QToolButton, QWidget
 
+from faceviewer.disturb import UNDISTURBED
 from faceviewer.ui import dialogs
 from faceviewer.ui.commands import ask_scans
 from faceviewer.ui.icons import set_icon
@@ -21,8 +22,8 @@ from faceviewer.ui.present.trial import Trial
 from faceviewer.ui.recognise.gallery_state import GalleryState
 from faceviewer.ui.recognise.picker import fill_gallery_menu
 from faceviewer.ui.recognise.portraits import Portraits
-from faceviewer.ui.recognise.stepping import step_probe
-from faceviewer.ui.recognise.summary import Waiting
+from faceviewer.ui.recognise.probe_state import ProbeState
+from faceviewer.ui.recognise.waiting import Waiting
 from faceviewer.ui.widgets import (
     STRETCH,
     ElidedLabel,
@@ -47,19 +48,22 @@ class PresentWorkspace(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench, self._state = bench, bench.shared(GalleryState)
+        self._probes = bench.shared(ProbeState)
+        self._show = QWidget()
         self.trial = Trial(bench, self)
-        self.challenge = Challenge(self.trial)
+        self.challenge = Challenge(self.trial, self._show)
         self.stage = Stage(bench, self.trial, self.challenge)
         self.waiting = Waiting(bench)
         self._motion = QVariantAnimation(self, startValue=0.0, endValue=1.0)
         self._motion.valueChanged.connect(self._move)
         # The window cannot go full screen while it is still being shown.
         self._entrance = QVariantAnimation(self, startValue=0, endValue=1, duration=30)
-        self._entrance.finished.connect(lambda: self.set_full_screen(not self.waiting.needs_user))
+        self._entrance.finished.connect(self._follow_waiting)
+        self._was_waiting = True
         self._step = Step.SCAN
-        self._hidden_title = ""
+        self._played: object = None
+        self._disturbance = self.trial.disturbance
 
-        self._show = QWidget()
         self._add_actions()
         self.steps = Segments({step.name: step.title for step in Step})
         self.steps.chosen.connect(lambda name: self.go_to(Step[name]))
@@ -75,20 +79,21 @@ class PresentWorkspace(QWidget):
         self._pages.addWidget(self._show)
         self.setLayout(row(frame(row(self._pages), "canvas")))
 
-        self.trial.changed.connect(self._refresh)
-        self._state.accuracy_changed.connect(self._refresh)
-        self.waiting.currentChanged.connect(self._refresh)
-        bench.document.opened.connect(self._hide_title)
+        self.trial.changed.connect(self._follow_trial)
+        self._probes.changed.connect(self._refresh)
+        self.waiting.changed.connect(self._follow_waiting)
+        bench.names_switched.connect(self._follow_names)
         bench.jobs.changed.connect(self._show_progress)
 
     def pictures(self) -> dict[str, QWidget]:
         return {"This step": self.stage}
 
     def go_to(self, step: Step) -> None:
+        """Show a step, and play its motion."""
         self._motion.stop()
         if Step.RESULT in (step, self._step) and step is not self._step:
             self.harder.setChecked(step is Step.RESULT)
-        self._step = step
+        self._step, self._played = step, self._subject_of(step)
         self.steps.set_current(step.name)
         self.stage.show_moment(step, 0.0)
         self._refresh()
@@ -105,17 +110,16 @@ class PresentWorkspace(QWidget):
     def save_animation(self, path: Path) -> None:
         """Record the steps as they stand, with any disturbance, and names hidden if they are."""
         stage, portraits = self.stage, self._bench.shared(Portraits)
-        steps = [step for step in Step if step is not Step.ACCURACY or self._state.probes]
+        is_tested = self._probes.accuracy or self._probes.is_coming
+        steps = [step for step in Step if step is not Step.ACCURACY or is_tested]
         size, scale = stage.size(), WIDTH_PIXELS / stage.width()
         recorded = self.trial.take and self.trial.take.opened, self._state.roster
 
         def capture(step: Step, share: float) -> QImage | None:
-            outcome, state = self.trial.outcome, self._state
-            if (self.trial.take and self.trial.take.opened, state.roster) != recorded:
+            if (self.trial.take and self.trial.take.opened, self._state.roster) != recorded:
                 self._bench.jobs.cancel(RECORD)
                 return None
-            is_measuring = state.probes and not (state.accuracy or state.accuracy_trouble)
-            if not (outcome and outcome.finding) or portraits.is_busy or is_measuring:
+            if self.trial.finding is None or portraits.is_busy or self._probes.is_coming:
                 return None
             stage.show_moment(step, share)
             image = picture_of(stage, scale)
@@ -141,7 +145,7 @@ class PresentWorkspace(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self.trial.set_active(True)
-            self._hide_title()
+            self._was_waiting = True
             self._entrance.start()
             self.go_to(self._step)
             self.setFocus()
@@ -152,24 +156,19 @@ class PresentWorkspace(QWidget):
             self._entrance.stop()
             self._motion.stop()
             self.trial.set_active(False)
-            self._hide_title()
             self.set_full_screen(False)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.challenge.set_unit(self.stage.unit)
-        self._refresh()
-
     def _add_actions(self) -> None:
-        add, bench = partial(action, self._show), self._bench
+        add = partial(action, self._show)
         self.back = add("Back", partial(self._advance, -1), "Left PgUp Backspace", "chevron-left")
         self.next = add(
             "Next", partial(self._advance, 1), "Space Right PgDown Return", "chevron-right"
         )
         add("First step", lambda: self.go_to(Step.SCAN), "Home")
         self.harder = add("Make it harder", self._refresh, "C", "sliders-horizontal", checked=False)
-        self.another = add("Another scan", partial(step_probe, bench, 1), "N", "shuffle")
-        add("The scan before", partial(step_probe, bench, -1), "P")
-        hidden = bench.preferences.get("present/hide_names", False)
+        self.another = add("Another scan", partial(self._probes.step, 1), "N", "shuffle")
+        add("The scan before", partial(self._probes.step, -1), "P")
+        hidden = self._bench.names_hidden
         self.hide_names = add("Hide names", self._switch_names, "H", "eye-off", checked=hidden)
         self.save = add("Save as an animation…", self._ask_animation, "Ctrl+S", "film")
         self.full_screen = add("Full screen", self._switch_full_screen, "F F5 F11", "maximize")
@@ -222,17 +221,34 @@ class PresentWorkspace(QWidget):
         self.set_full_screen(not self.window().isFullScreen())
 
     def _switch_names(self) -> None:
-        self._bench.preferences.set("present/hide_names", self.hide_names.isChecked())
-        self._hide_title()
+        self._bench.set_names_hidden(self.hide_names.isChecked())
+
+    def _follow_names(self) -> None:
+        self.hide_names.setChecked(self._bench.names_hidden)
         self._refresh()
 
-    def _hide_title(self) -> None:
-        """The title bar names the scan's folder, which is often a person."""
-        window, plain = self.window(), "faceviewer"
-        if window.windowTitle() != plain:
-            self._hidden_title = window.windowTitle()
-        is_hidden = self.isVisible() and self.hide_names.isChecked()
-        window.setWindowTitle(plain if is_hidden else self._hidden_title or plain)
+    def _subject_of(self, step: Step) -> object:
+        """Return what a step's motion is about. It plays again when that arrives or changes."""
+        take = self.trial.take
+        return take and take.opened.path, step is Step.SEARCH and self.trial.finding is not None
+
+    def _follow_trial(self) -> None:
+        if self.trial.disturbance not in (self._disturbance, UNDISTURBED):
+            self.harder.setChecked(True)
+        self._disturbance = self.trial.disturbance
+        is_new = self.trial.take and self._subject_of(self._step) != self._played
+        if is_new and not self._bench.jobs.is_running(RECORD):
+            self.go_to(self._step)
+        else:
+            self._refresh()
+
+    def _follow_waiting(self) -> None:
+        """Fill the screen once there is something to show, and not while the menus are needed."""
+        is_entering = self._entrance.state() == QVariantAnimation.State.Running
+        if self.isVisible() and not is_entering and self._was_waiting != self.waiting.needs_user:
+            self._was_waiting = self.waiting.needs_user
+            self.set_full_screen(not self._was_waiting)
+        self._refresh()
 
     def _ask_animation(self) -> None:
         kinds = dialogs.file_filter("Animations", [".gif"])
@@ -256,15 +272,14 @@ class PresentWorkspace(QWidget):
 
     def _refresh(self) -> None:
         is_ready = self.trial.take is not None and not self.waiting.needs_user
-        is_recording, outcome = self._bench.jobs.is_running(RECORD), self.trial.outcome
+        is_recording = self._bench.jobs.is_running(RECORD)
         if is_recording and not is_ready:
             self._bench.jobs.cancel(RECORD)
         self._pages.setCurrentWidget(self._show if is_ready else self.waiting)
-        self.stage.shows_names = not self.hide_names.isChecked()
         is_offered = self.harder.isChecked() and self._step is not Step.ACCURACY
         self.challenge.setVisible(is_offered and not is_recording)
-        result = result_in_words(outcome.finding if outcome else None, self.stage.shows_names)
+        result = result_in_words(self.trial, self._bench)
         self.challenge.result.setText("" if self._step is Step.RESULT else result.title)
         set_tone(self.challenge.result, result.tone)
-        self.another.setEnabled(self._state.accuracy is not None and not is_recording)
+        self.another.setEnabled(bool(self._probes.files) and not is_recording)
         self.stage.refresh()

@@ -1,8 +1,9 @@
-"""Asks the user for a gallery or for probes. A folder's grouping is shown before it is used."""
+"""Asks the user for a gallery or probes. A folder's grouping is shown before it is used."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,11 @@ def ask_probes(bench: Workbench) -> None:
     if folder := dialogs.ask_folder("Choose a folder of probes"):
         state = bench.shared(GalleryState)
         group_and_review(bench, [folder], lambda found: state.set_probes(Source(folder, found)))
+
+
+def use_matcher(bench: Workbench, name: str) -> None:
+    settings = replace(bench.document.settings, matcher=name)
+    bench.document.change_settings(settings, "Change the matcher")
 
 
 def regroup_gallery(bench: Workbench) -> None:

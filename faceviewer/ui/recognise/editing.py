@@ -17,6 +17,7 @@ from faceviewer.ui import dialogs
 from faceviewer.ui.jobs import Job
 from faceviewer.ui.recognise.choosing import GALLERY_FILES, group_and_review
 from faceviewer.ui.recognise.gallery_state import SETTLE_S, GalleryState
+from faceviewer.ui.recognise.names import Names
 from faceviewer.ui.recognise.sources import Member, Source
 from faceviewer.ui.recognise.words import people_in_words, scans_in_words
 from faceviewer.ui.widgets import STRETCH, button, column, label, row
@@ -35,6 +36,7 @@ class Editor:
 
     def __init__(self, bench: Workbench) -> None:
         self._bench, self._state = bench, bench.shared(GalleryState)
+        self._names = bench.shared(Names)
         self._numbers = count()
 
     def create(self) -> None:
@@ -61,35 +63,37 @@ class Editor:
         from faceviewer.io.labels import LabelledScan
 
         current = self._bench.document.current
-        if current and (name := self._ask_name(f"Whose scan is {current.path.name}?", "Enrol")):
+        if current and (name := self._ask_name("Whose is the open scan?", "Enrol")):
             self._enrol([LabelledScan(current.path, name)])
 
     def rename(self, subject: str) -> None:
-        name = self._ask_name(f"A new name for {subject}", "Rename", subject)
+        old = self._names.of(subject)
+        name = self._ask_name(f"A new name for {old}", "Rename", subject if old == subject else "")
         if not name or name == subject:
             return
-        merge = name in self._names
+        merge = name in self._people
         why = f"{name} is in the gallery already. Merge them only if they are one person."
-        if not merge or dialogs.confirm(f"Merge {subject} into {name}?", why, "Merge"):
-            news = f"{subject} is now {name}."
+        if not merge or dialogs.confirm(f"Merge {old} into {name}?", why, "Merge"):
+            news = f"{old} is now {name}."
             self._change(lambda file: file.rename(subject, name, merge), news)
 
     def move(self, scan: Member) -> None:
-        if name := self._ask_name(f"Whose scan is {scan.entry.name}?", "Move"):
+        if name := self._ask_name("Whose is this scan?", "Move"):
             self._change(lambda file: file.move_scan(scan.id, name), f"Moved the scan to {name}.")
 
     def remove_people(self, subjects: Sequence[str]) -> None:
-        who = subjects[0] if len(subjects) == 1 else people_in_words(len(subjects))
+        who = self._names.of(subjects[0]) if len(subjects) == 1 else people_in_words(len(subjects))
         if dialogs.confirm(f"Remove {who}?", ERASED, "Remove"):
             self._change(lambda file: file.remove_person(*subjects), f"Removed {who}.")
 
     def remove_scan(self, scan: Member) -> None:
-        what = f"{scan.entry.name} of {scan.entry.subject}"
+        names, entry = self._names, scan.entry
+        what = f"{names.unless_hidden(entry.name, 'a scan')} of {names.of(entry.subject)}"
         if dialogs.confirm(f"Remove {what}?", ERASED, "Remove"):
             self._change(lambda file: file.remove_scans([scan.id]), f"Removed {what}.")
 
     @property
-    def _names(self) -> list[str]:
+    def _people(self) -> list[str]:
         return list(self._state.roster.people) if self._state.roster else []
 
     @property
@@ -103,7 +107,7 @@ class Editor:
         field = QLineEdit(name, placeholderText="Name")
         field.selectAll()
         field.setMinimumWidth(340)
-        known = QCompleter(self._names, field)
+        known = QCompleter([] if self._bench.names_hidden else self._people, field)
         known.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         field.setCompleter(known)
         agree = button(verb, dialog.accept, primary=True)

@@ -1,4 +1,4 @@
-"""One search of the gallery, and its verdict. It touches no widget, so it runs in a job."""
+"""One search of the gallery. It touches no widget, so it runs in a job."""
 
 from __future__ import annotations
 
@@ -33,19 +33,25 @@ class Finding:
     def candidates(self) -> tuple[Candidate, ...]:
         return self.identification.candidates if self.identification else ()
 
+    @property
+    def votes(self) -> dict[str, str]:
+        """Each classifier's choice of person, for a matcher that votes."""
+        return self.identification.scores.votes if self.identification else {}
+
+    def scores_of(self, subject: str, kind: str) -> dict[str, float]:
+        """Return a person's distance in each "region", or to each "classifier", of the matcher."""
+        scan = next((c.scan for c in self.candidates if c.subject == subject), None)
+        if self.identification is None or scan is None:
+            return {}
+        return {
+            name.removeprefix(f"{kind}/"): float(distances[scan])
+            for name, distances in self.identification.scores.parts.items()
+            if name.startswith(f"{kind}/")
+        }
+
     def entry(self, rank: int) -> Entry:
         """Return the nearest scan of `candidates[rank]`."""
         return self.gallery.entries[self.candidates[rank].scan]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`tone` is a field of `Colours`."""
-
-    icon: str
-    tone: str
-    headline: str
-    detail: str
 
 
 def find(gallery: OpenGallery, analysis: Analysis, key: str = "") -> Finding:
@@ -59,15 +65,3 @@ def find(gallery: OpenGallery, analysis: Analysis, key: str = "") -> Finding:
         return Finding(analysis, gallery, refusal=str(error))
     is_enrolled = any(entry.key == key for entry in gallery.entries)
     return Finding(analysis, gallery, face, identification, is_enrolled=is_enrolled)
-
-
-def verdict_of(finding: Finding) -> Verdict:
-    if finding.identification is None:
-        return Verdict("circle-x", "failed", "Cannot be matched", finding.refusal)
-    detail = finding.identification.verdict.removeprefix("No match: ")
-    detail = detail[:1].upper() + detail[1:]
-    if finding.is_enrolled:
-        detail += " This very scan is in the gallery."
-    if finding.match is None:
-        return Verdict("circle-minus", "warning", "No match", detail)
-    return Verdict("circle-check", "ok", finding.match, detail)

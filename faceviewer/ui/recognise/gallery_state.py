@@ -1,12 +1,11 @@
-"""The one gallery that the window searches, and how well it does on a set of probes."""
+"""The one gallery that the window searches."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from faceviewer.ui.jobs import Job
@@ -16,22 +15,10 @@ from faceviewer.ui.workbench import Workbench
 if TYPE_CHECKING:
     from faceviewer.gallery import OpenGallery
 
-LIST, OPEN, PROBES, VOTERS = "gallery: list", "gallery", "gallery: probes", "gallery: voters"
+LIST, OPEN, VOTERS = "gallery: list", "gallery", "gallery: voters"
 VOTING_MATCHERS = ("ssd", "ssd-fixed")
 MOST_VOTING_SCANS = 500  # beyond this, training KFA only for a second opinion takes too long
 SETTLE_S = 0.4
-
-
-@dataclass(frozen=True, eq=False)
-class Accuracy:
-    """The CMC of `probes`. It counts the `tried` scans of enrolled people, failed ones too."""
-
-    probes: Roster
-    cmc: np.ndarray
-    tried: int
-    first: int
-    strangers: int
-    strangers_named: int
 
 
 class GalleryState(QObject):
@@ -43,14 +30,13 @@ class GalleryState(QObject):
         Who is enrolled. It is known long before `gallery` is ready to search.
     voters
         The same gallery under the paper's matcher, for its classifiers' votes.
-    trouble, voters_trouble, accuracy_trouble : str
+    trouble, voters_trouble : str
         Why that part is missing; empty while it is on its way or was not asked for.
     """
 
     listed = Signal()  # `roster` was replaced
-    changed = Signal()  # `gallery` or `trouble`
+    changed = Signal()  # `gallery`, `probes` or `trouble`
     voters_changed = Signal()
-    accuracy_changed = Signal()
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -60,8 +46,7 @@ class GalleryState(QObject):
         self.roster: Roster | None = None
         self.gallery: OpenGallery | None = None
         self.voters: OpenGallery | None = None
-        self.accuracy: Accuracy | None = None
-        self.trouble = self.voters_trouble = self.accuracy_trouble = ""
+        self.trouble = self.voters_trouble = ""
         bench.gallery_requested.connect(self._take_request)
         bench.document.settings_changed.connect(self._open)
         bench.document.corrections_saved.connect(self._note_correction)
@@ -70,6 +55,12 @@ class GalleryState(QObject):
     @property
     def is_synthetic(self) -> bool:
         return self.source is not None and self._bench.is_synthetic(self.source.path)
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Whether a scan of the user's own is being searched for among the demo's people."""
+        current = self._bench.document.current
+        return bool(self.is_synthetic and current and not self._bench.is_synthetic(current.path))
 
     @property
     def is_loading(self) -> bool:
@@ -87,11 +78,13 @@ class GalleryState(QObject):
             self._share()
             if roster.file:
                 self._bench.preferences.set("gallery", str(source.path.absolute()))
-            self.listed.emit()
             self._open()
+            self.listed.emit()
 
         def refuse(message: str) -> None:
             self._bench.report_error(message)
+            if source is self.source:
+                self.trouble = message
             self.changed.emit()
 
         self._jobs.submit(LIST, work, adopt, on_error=refuse)
@@ -104,9 +97,9 @@ class GalleryState(QObject):
             self.load(self.source, self.probes, delay_s)
 
     def set_probes(self, probes: Source) -> None:
-        self.probes, self.accuracy = probes, None
+        self.probes = probes
         self._share()
-        self._measure()
+        self.changed.emit()
 
     def _share(self) -> None:
         """Tell the other workspaces which gallery is in use."""
@@ -127,15 +120,12 @@ class GalleryState(QObject):
     def _note_correction(self, path: Path) -> None:
         if self.roster and path in self.roster.files:
             self._open(SETTLE_S)
-        elif self.probes and path.is_relative_to(self.probes.path.absolute()):
-            self._measure(SETTLE_S)
 
     def _forget(self) -> None:
-        for lane in (OPEN, PROBES, VOTERS):
+        for lane in (OPEN, VOTERS):
             self._jobs.cancel(lane)
-        self.gallery = self.voters = self.accuracy = None
-        self.trouble = self.voters_trouble = self.accuracy_trouble = ""
-        self.accuracy_changed.emit()
+        self.gallery = self.voters = None
+        self.trouble = self.voters_trouble = ""
 
     def _open(self, delay_s: float = 0) -> None:
         roster, settings = self.roster, self._bench.document.settings
@@ -162,7 +152,6 @@ class GalleryState(QObject):
     def _accept(self, gallery: OpenGallery) -> None:
         self.gallery = gallery
         self.changed.emit()
-        self._measure()
         self._find_voters(gallery)
 
     def _fail(self, message: str) -> None:
@@ -188,36 +177,3 @@ class GalleryState(QObject):
             finish(None, "On a gallery this large, choose the ssd matcher to see its votes.")
         else:
             self._jobs.submit(VOTERS, work, finish, on_error=lambda why: finish(None, why))
-
-    def _measure(self, delay_s: float = 0) -> None:
-        roster, probes, settings = self.roster, self.probes, self._bench.document.settings
-
-        def finish(accuracy: Accuracy | None, trouble: str = "") -> None:
-            self.accuracy, self.accuracy_trouble = accuracy, trouble
-            self.accuracy_changed.emit()
-
-        def work(job: Job) -> Accuracy:
-            from faceviewer.errors import FaceviewerError
-            from faceviewer.evaluation import evaluate
-
-            assert roster is not None and probes is not None
-            job.cancelled.wait(delay_s)
-            asked = read_roster(probes)
-            run = evaluate(roster.scans, asked.scans, settings, job.batch())
-            counts = run.counts
-            if not counts["member_probes"]:
-                raise FaceviewerError("No probe is of a person in the gallery. Check their names.")
-            tried, first = counts["member_probes"], counts["rank1_hits"]
-            named = int((run.is_named & ~run.is_member).sum())
-            return Accuracy(asked, run.cmc, tried, first, counts["stranger_probes"], named)
-
-        if probes and self.gallery:
-            self._jobs.submit(
-                PROBES,
-                work,
-                finish,
-                title="Matching the probes",
-                on_error=lambda why: finish(None, why),
-                on_cancel=lambda: finish(None, "Matching the probes was cancelled."),
-            )
-        finish(self.accuracy)

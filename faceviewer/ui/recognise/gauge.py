@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from faceviewer.ui.painting import CENTRE, RIGHT, draw_ring, draw_text
-from faceviewer.ui.recognise.candidates import draw_tile
+from faceviewer.ui.recognise.cards import draw_tile
 from faceviewer.ui.recognise.finding import Finding
 from faceviewer.ui.recognise.words import distance_in_words
 from faceviewer.ui.theme import colours, faded
@@ -27,6 +27,9 @@ class Gauge(QWidget):
         self._finding: Finding | None = None
         self._chosen: int | None = None
         self.setMinimumSize(160, 56)
+        self.setToolTip(
+            f"One dot a person, for the nearest {MOST_DOTS}. Only one in the green is ever named."
+        )
 
     def show_finding(self, finding: Finding | None, chosen: int | None = None) -> None:
         self._finding, self._chosen = finding, chosen
@@ -34,17 +37,13 @@ class Gauge(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         finding, c, size = self._finding, colours(), self.text_pixels
-        if finding is None or finding.identification is None:
+        if not (finding and finding.identification and finding.candidates):
             return
         ranks = sorted({*range(min(MOST_DOTS, len(finding.candidates))), self._chosen or 0})
         distances = np.array([finding.candidates[rank].distance for rank in ranks])
         limit = finding.identification.threshold
-        known = [value for value in (*distances, limit) if np.isfinite(value)]
-        if not known:
-            return
-        span = np.ptp(known) or 1.0
-        low = min(min(known) - 0.06 * span, limit - 0.25 * span if np.isfinite(limit) else np.inf)
-        high = max(known) + 0.06 * span
+        farthest = max(distances.max(), limit) or 1.0
+        low, high = min(0, distances.min()) - 0.04 * farthest, 1.05 * farthest
         track = QRectF(self.rect()).adjusted(1, 1, -1, -1.9 * size)
 
         def x_of(distance: float) -> float:
@@ -53,7 +52,7 @@ class Gauge(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             draw_tile(painter, track, c.raised)
-            edge = x_of(np.nan_to_num(limit, nan=low))
+            edge = x_of(limit) if limit > 0 else -size
             painter.setClipRect(QRectF(0, 0, edge, self.height()))
             draw_tile(painter, track, faded(c.ok, 0.18))
             painter.setClipping(False)
@@ -62,20 +61,23 @@ class Gauge(QWidget):
 
             words = QRectF(track.left(), track.bottom() + 0.3 * size, track.width(), 1.6 * size)
             near = "Close enough" if self._plain else f"Match up to {distance_in_words(limit)}"
-            draw_text(painter, words, near, c.ok, size)
-            far = "Less alike" if self._plain else distance_in_words(max(known))
+            if limit > 0:
+                draw_text(painter, words, near, c.ok, size)
+            else:
+                draw_text(painter, words, "No match is possible", c.muted, size)
+            far = "Less alike" if self._plain else distance_in_words(farthest)
             draw_text(painter, words, far, c.muted, size, RIGHT)
-            if len(finding.candidates) > MOST_DOTS:
-                draw_text(painter, words, f"Nearest {MOST_DOTS}", c.muted, size, CENTRE)
+            if self._plain:
+                who = "a person" if len(ranks) == len(finding.candidates) else "one of the nearest"
+                draw_text(painter, words, f"Each dot is {who} on file", c.muted, size, CENTRE)
 
             for rank, distance in reversed([*zip(ranks, distances, strict=True)]):
-                if np.isfinite(distance):
-                    height = ((0.5 + rank * GOLDEN_RATIO) % 1 - 0.5) * 0.66 * track.height()
-                    at = QPointF(x_of(distance), track.center().y() + height)
-                    is_match = finding.candidates[rank].subject == finding.match
-                    radius = size * (0.52 if is_match else 0.28)
-                    painter.setPen(Qt.PenStyle.NoPen)
-                    painter.setBrush(QColor(c.ok) if is_match else faded(c.muted, 0.7))
-                    painter.drawEllipse(at, radius, radius)
-                    if rank == self._chosen:
-                        draw_ring(painter, at, c.accent, radius + 4)
+                height = ((0.5 + rank * GOLDEN_RATIO) % 1 - 0.5) * 0.66 * track.height()
+                at = QPointF(x_of(distance), track.center().y() + height)
+                is_match = finding.candidates[rank].subject == finding.match
+                radius = size * (0.52 if is_match else 0.28)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(c.ok) if is_match else faded(c.muted, 0.7))
+                painter.drawEllipse(at, radius, radius)
+                if rank == self._chosen:
+                    draw_ring(painter, at, c.accent, radius + 4)

@@ -8,65 +8,48 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from faceviewer.ui.plots.cmc import CmcPlot
-from faceviewer.ui.recognise.candidates import CandidateList
+from faceviewer.ui.recognise.candidates import SIDES, Ranking
 from faceviewer.ui.recognise.choosing import ask_probes
 from faceviewer.ui.recognise.gallery_state import GalleryState
-from faceviewer.ui.recognise.picker import GalleryPicker, MatcherChoice
-from faceviewer.ui.recognise.portraits import Portraits
+from faceviewer.ui.recognise.names import Names
+from faceviewer.ui.recognise.picker import SearchChoices
+from faceviewer.ui.recognise.probe_state import ProbeState
 from faceviewer.ui.recognise.search_state import SearchState
-from faceviewer.ui.recognise.summary import (
-    VerdictView,
-    VotesView,
-    Waiting,
-    limit_in_words,
-    ranking_heading,
-)
+from faceviewer.ui.recognise.verdict import VerdictView
+from faceviewer.ui.recognise.votes import VotesView
+from faceviewer.ui.recognise.waiting import Waiting
 from faceviewer.ui.widgets import STRETCH, button, column, frame, label, row
 from faceviewer.ui.workbench import Workbench
-
-SIDES = (12, 0, 12, 0)
 
 
 class MatchPanel(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self._bench, self._search = bench, bench.shared(SearchState)
-        self.picker, self.matcher = GalleryPicker(bench), MatcherChoice(bench)
-        self.matcher.setFixedHeight(self.picker.sizeHint().height())
-        self.verdict = VerdictView("title", 24)
-        self.candidates = CandidateList(bench.shared(Portraits), 46)
-        self.candidates.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.candidates.setSelectionMode(CandidateList.SelectionMode.NoSelection)
-        self.candidates.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-        self.votes = VotesView(bench)
-        self.accuracy = AccuracyView(bench)
-        self._heading, self._limit = label(role="heading"), label(role="small")
-        self._ranking = frame(
-            column(
-                row(self._heading, STRETCH, self._limit, margins=SIDES),
-                row(self.candidates, margins=(4, 0, 4, 0)),
-                2,
-                row(self.votes, margins=SIDES),
-                spacing=3,
-            )
-        )
-        policy = self._ranking.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self._ranking.setSizePolicy(policy)
-        layout = column(row(self.verdict, margins=SIDES), self._ranking, spacing=10)
+        self._bench = bench
+        self._state, self._search = bench.shared(GalleryState), bench.shared(SearchState)
+        self.choices, self.verdict = SearchChoices(bench), VerdictView(bench, "title", 24)
+        self.ranking, self.votes = Ranking(bench, 44), VotesView(bench)
+        self.accuracy, self.waiting = AccuracyView(bench), Waiting(bench)
+        cards = self.ranking.cards
+        cards.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        cards.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+
+        verdict, votes = row(self.verdict, margins=SIDES), row(self.votes, margins=SIDES)
+        layout = column(verdict, self.ranking, votes, spacing=10)
         layout.setStretch(1, 1)
-        self.result, self.waiting = frame(layout), Waiting(bench)
+        self.result = frame(layout)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.waiting)
         self._pages.addWidget(self.result)
-        choices = row(self.picker, self.matcher, spacing=6, margins=SIDES)
-        layout = column(choices, self._pages, self.accuracy, spacing=10, margins=(0, 10, 0, 4))
-        layout.setStretch(1, 8)
+        layout = column(self.choices, self._pages, self.accuracy, spacing=10, margins=(0, 10, 0, 4))
+        layout.setStretch(1, 7)
         layout.setStretch(2, 3)
         self.setLayout(layout)
-        self.candidates.clicked.connect(self._compare)
-        self.candidates.activated.connect(self._compare)
+
+        cards.clicked.connect(self._compare)
+        cards.activated.connect(self._compare)
         self._search.changed.connect(self._refresh)
+        self.waiting.changed.connect(self._refresh)
         self._refresh()
 
     def _compare(self, index: QModelIndex) -> None:
@@ -75,14 +58,9 @@ class MatchPanel(QWidget):
 
     def _refresh(self) -> None:
         finding = self._search.finding
-        self.candidates.show_finding(finding)
-        self._pages.setCurrentWidget(self.result if finding else self.waiting)
-        if finding:
-            self.result.setEnabled(self._search.is_current)
-            self.verdict.show_finding(finding)
-            self._ranking.setVisible(bool(finding.candidates))
-            self._heading.setText(ranking_heading(finding))
-            self._limit.setText(limit_in_words(finding))
+        is_ready = self._state.gallery is not None and not self.waiting.needs_user
+        self._pages.setCurrentWidget(self.result if is_ready else self.waiting)
+        self.votes.setHidden(finding is not None and not finding.candidates)
 
 
 class AccuracyView(QWidget):
@@ -90,7 +68,8 @@ class AccuracyView(QWidget):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self._state = bench.shared(GalleryState)
+        self._state, self._probes = bench.shared(GalleryState), bench.shared(ProbeState)
+        self._names = bench.shared(Names)
         self.plot = CmcPlot("", "")
         self.plot.setMinimumHeight(96)
         self.about, self.excuse = label(role="small"), label(role="small", wrap=True)
@@ -100,22 +79,21 @@ class AccuracyView(QWidget):
         heading.setToolTip("The percentage of probes whose person is within each rank")
         top = row(heading, STRETCH, self.about, margins=SIDES)
         self.setLayout(column(top, self.plot, self._offer, spacing=2))
-        self._state.accuracy_changed.connect(self._refresh)
-        self._state.changed.connect(self._refresh)
+        self._probes.changed.connect(self._refresh)
+        bench.names_switched.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        state, accuracy = self._state, self._state.accuracy
+        state, probes, accuracy = self._state, self._probes, self._probes.accuracy
         self.setHidden(state.gallery is None)
         self.plot.setHidden(accuracy is None)
         self._offer.setHidden(accuracy is not None)
-        self.plot.set_curves({"Identified": accuracy.cmc} if accuracy else {})
+        runs = ((state.gallery, accuracy), (state.voters, probes.rival))
+        self.plot.set_curves({used.settings.matcher: run.cmc for used, run in runs if used and run})
         kind = "synthetic " * state.is_synthetic
         about = accuracy and f"{accuracy.first:,} of {accuracy.tried:,} {kind}probes at rank 1"
         self.about.setText(about or "")
-        is_coming = state.probes is not None and not state.accuracy_trouble
-        self.choose.setHidden(is_coming)
+        self.choose.setHidden(probes.is_coming)
         advice = "Other scans of the same people show how often the matcher is right."
-        self.excuse.setText(
-            "Matching the probes…" if is_coming else state.accuracy_trouble or advice
-        )
+        excuse = self._names.of_trouble(probes.trouble) or advice
+        self.excuse.setText("Matching the probes…" if probes.is_coming else excuse)

@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
-from faceviewer.problems import Status
+from faceviewer.ui.recognise.cards import Card, CardList
 from faceviewer.ui.recognise.choosing import ask_gallery_file, regroup_gallery
 from faceviewer.ui.recognise.editing import Editor
 from faceviewer.ui.recognise.gallery_state import GalleryState
-from faceviewer.ui.recognise.people_lists import Card, CardList
+from faceviewer.ui.recognise.names import Names
+from faceviewer.ui.recognise.person_panel import PersonPanel
 from faceviewer.ui.recognise.portraits import Portraits
-from faceviewer.ui.recognise.sources import Member
-from faceviewer.ui.recognise.words import people_in_words, scans_in_words
+from faceviewer.ui.recognise.words import NOBODY, people_in_words, scans_in_words
 from faceviewer.ui.widgets import (
-    STRETCH,
     ElidedLabel,
     EmptyState,
     action,
     button,
     column,
     frame,
-    label,
     row,
-    tool_button,
 )
 from faceviewer.ui.workbench import Workbench
 
@@ -37,8 +35,8 @@ class PeopleView(QWidget):
         super().__init__()
         self._bench, self._state = bench, bench.shared(GalleryState)
         editor = bench.shared(Editor)
-        self._cards: list[Card] = []
-        self.grid = CardList(bench.shared(Portraits), "People", tiled=True)
+        self._subjects: list[str] = []  # of the cards on show
+        self.grid = CardList(bench.shared(Portraits), "People", 172, 128)
         self.person = PersonPanel(bench)
         self.filter = QLineEdit(placeholderText="Find a person", clearButtonEnabled=True)
         self.filter.setFixedWidth(220)
@@ -74,29 +72,40 @@ class PeopleView(QWidget):
             command.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             self.grid.addAction(command)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.filter.textChanged.connect(lambda: self._show_people())
+        self.filter.textChanged.connect(lambda: self._list(0))
         self.grid.selectionModel().selectionChanged.connect(self._show_selected)
         self._state.listed.connect(self._list)
         self._state.changed.connect(self._note_unusable)
+        bench.names_switched.connect(self._list)
         bench.document.opened.connect(self._enable)
         self._list()
 
-    def _list(self) -> None:
+    def _list(self, place: int | None = None) -> None:
         """Keep the place in the grid, as the gallery is listed again after each change."""
-        roster, before = self._state.roster, self.person.names[:1]
-        people = roster.people if roster else {}
-        gallery = self._state.gallery
-        unusable = {entry.subject for entry in gallery.skipped} if gallery else set()
-        self._cards = [
-            Card(
-                scans[0].entry,
-                name,
-                scans_in_words(len(scans)),
-                "failed" if name in unusable else "muted",
-            )
-            for name, scans in people.items()
-        ]
-        self._show_people(before[0] if before else "", max(0, self.grid.currentIndex().row()))
+        roster, gallery, names = self._state.roster, self._state.gallery, self._bench.shared(Names)
+        people, wanted = roster.people if roster else {}, self.filter.text().strip().casefold()
+        titles = {name: t for name in people if wanted in (t := names.of(name)).casefold()}
+        unusable = Counter(entry.subject for entry in gallery.skipped) if gallery else Counter()
+        subjects, before = list(titles), next(iter(self.person.subjects), None)
+        if place is None:
+            row_before = max(0, self.grid.currentIndex().row())
+            place = subjects.index(before) if before in titles else row_before
+
+        def card_at(place: int) -> Card:
+            scans, failed = people[subjects[place]], unusable[subjects[place]]
+            detail = scans_in_words(len(scans)) + f", {failed:,} unusable" * bool(failed)
+            return Card(scans[0].entry, detail, "failed" if failed else "muted")
+
+        page = self._no_gallery if roster is None else self.grid if titles else self._nobody
+        self._pages.setCurrentWidget(page)
+        self._subjects = subjects
+        self.grid.show_cards(list(titles.values()), card_at)
+        self.grid.select(place)
+        total = people_in_words(len(people))
+        self.count.setText(f"{len(titles):,} of {total}" if wanted else total)
+        self._nobody.title.setText("Nobody has that name" if people else NOBODY[0])
+        self._nobody.text.setText("" if people else NOBODY[1])
+        self._show_selected()
         self._enable()
 
     def _note_unusable(self) -> None:
@@ -111,99 +120,5 @@ class PeopleView(QWidget):
             choice.setHidden(is_file == (choice in self._for_folder))
         self.add_open.setEnabled(self._bench.document.current is not None)
 
-    def _show_people(self, name: str = "", place: int = 0) -> None:
-        roster, wanted = self._state.roster, self.filter.text().strip().casefold()
-        cards = [card for card in self._cards if wanted in card.title.casefold()]
-        page = self._no_gallery if roster is None else self.grid if cards else self._nobody
-        self._pages.setCurrentWidget(page)
-        self.grid.show_cards(
-            cards, next((i for i, c in enumerate(cards) if c.title == name), place)
-        )
-        total = people_in_words(len(self._cards))
-        self.count.setText(f"{len(cards):,} of {total}" if wanted else total)
-        self._nobody.title.setText(
-            "Nobody has that name" if self._cards else "Nobody is enrolled yet"
-        )
-        advice = "Add a folder with one subfolder for each person, or single scans."
-        self._nobody.text.setText("" if self._cards else advice)
-        self._show_selected()
-
     def _show_selected(self) -> None:
-        self.person.show_people([self.grid.cards[place].title for place in self.grid.selected])
-
-
-class PersonPanel(QWidget):
-    """The selected person's scans, and what can be done with them."""
-
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__()
-        self._bench, self._state = bench, bench.shared(GalleryState)
-        editor = bench.shared(Editor)
-        self.names: list[str] = []
-        self._members: list[Member] = []
-        self.title = ElidedLabel(role="title")
-        self.scans = CardList(bench.shared(Portraits), "Scans", tiled=False)
-        self.rename = action(self, "Rename…", lambda: editor.rename(self.names[0]), "F2", "pencil")
-        self.remove = action(
-            self, "Remove…", lambda: editor.remove_people(self.names), "Del", "trash"
-        )
-        self.add = button(
-            "Add…", lambda: editor.add_files(self.names[0]), tip="Add scans of this person"
-        )
-        self.move_scan = button(
-            "Move…", lambda: editor.move(self._scan), tip="Give this scan to another person"
-        )
-        self.remove_scan = button(
-            "Remove…", lambda: editor.remove_scan(self._scan), tip="Remove this scan"
-        )
-        self._edits = frame(
-            row(self.add, self.move_scan, self.remove_scan, spacing=6, margins=(12, 0, 12, 0))
-        )
-        self._tools = frame(row(tool_button(self.rename), tool_button(self.remove), spacing=2))
-        self._note = label(
-            "A folder is used as it is. Save it as a gallery file to edit it.", "small", True
-        )
-        self._note.setContentsMargins(12, 0, 12, 0)
-        top = row(self.title, STRETCH, self._tools, margins=(12, 4, 10, 0))
-        self.setLayout(
-            column(
-                top,
-                row(self.scans, margins=(4, 0, 4, 0)),
-                self._edits,
-                self._note,
-                margins=(0, 0, 0, 12),
-            )
-        )
-        self.scans.selectionModel().selectionChanged.connect(self._enable)
-
-    def show_people(self, names: list[str]) -> None:
-        roster, gallery = self._state.roster, self._state.gallery
-        self.names = names
-        self._members = roster.people[names[0]] if roster and len(names) == 1 else []
-        self.title.setText(people_in_words(len(names)) if len(names) > 1 else "".join(names))
-        unusable = {entry.label: entry for entry in gallery.skipped} if gallery else {}
-        cards = []
-        for member in self._members:
-            detail, tone = member.enrolled_on and f"Enrolled {member.enrolled_on}", "muted"
-            if failed := unusable.get(member.entry.label):
-                detail, tone = " ".join(p.message for p in failed.problems), "failed"
-            elif member.status is Status.WARNING:
-                detail, tone = f"{detail}, with warnings", "warning"
-            cards.append(Card(member.entry, member.entry.name, detail, tone))
-        self.scans.show_cards(cards)
-        self._enable()
-
-    @property
-    def _scan(self) -> Member:
-        return self._members[self.scans.selected[0]]
-
-    def _enable(self) -> None:
-        roster = self._state.roster
-        is_file = bool(roster and roster.file)
-        self._tools.setVisible(is_file and bool(self.names))
-        self._edits.setVisible(is_file and bool(self._members))
-        self._note.setVisible(roster is not None and not is_file)
-        self.rename.setEnabled(is_file and len(self.names) == 1)
-        self.remove.setEnabled(is_file and bool(self.names))
-        for choice in (self.move_scan, self.remove_scan):
-            choice.setEnabled(bool(self.scans.selected))
+        self.person.show_people([self._subjects[place] for place in self.grid.selected])

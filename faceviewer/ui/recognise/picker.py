@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QSizePolicy, QWidget
 
 from faceviewer.settings import MATCHER_NAMES
 from faceviewer.ui.icons import drawing
 from faceviewer.ui.painting import draw_text
 from faceviewer.ui.recognise import choosing
+from faceviewer.ui.recognise.candidates import SIDES
 from faceviewer.ui.recognise.editing import Editor
 from faceviewer.ui.recognise.gallery_state import GalleryState
+from faceviewer.ui.recognise.names import Names
 from faceviewer.ui.recognise.sources import Source
 from faceviewer.ui.recognise.words import people_in_words, scans_in_words
 from faceviewer.ui.theme import colours
-from faceviewer.ui.widgets import plain_tip
+from faceviewer.ui.widgets import ignore_wheel, plain_tip, row
 from faceviewer.ui.workbench import Workbench
 
 MATCHERS = {
@@ -41,8 +42,8 @@ def fill_gallery_menu(menu: QMenu, bench: Workbench) -> None:
     menu.addAction("Use a folder of scans…", partial(choosing.ask_gallery_folder, bench))
     menu.addAction("New gallery…", bench.shared(Editor).create)
     if last.is_file() and not (roster and roster.path.absolute() == last):
-        title = f"Reopen {last.name}".replace("&", "&&")
-        menu.addAction(title, lambda: state.load(Source(last)))
+        name = bench.shared(Names).unless_hidden(last.name, "the last gallery")
+        menu.addAction(f"Reopen {name}".replace("&", "&&"), lambda: state.load(Source(last)))
     if not state.is_synthetic:
         menu.addAction("Use the demo", bench.open_demo)
     if roster:
@@ -51,6 +52,16 @@ def fill_gallery_menu(menu: QMenu, bench: Workbench) -> None:
             menu.addAction("Review the grouping…", partial(choosing.regroup_gallery, bench))
         menu.addAction("Choose probes for the CMC…", partial(choosing.ask_probes, bench))
         menu.addAction("Read the gallery again", lambda: state.reload())
+
+
+class SearchChoices(QWidget):
+    """The gallery and the matcher, side by side."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.gallery, self.matcher = GalleryPicker(bench), MatcherChoice(bench)
+        self.matcher.setFixedHeight(self.gallery.sizeHint().height())
+        self.setLayout(row(self.gallery, self.matcher, spacing=6, margins=SIDES))
 
 
 class GalleryPicker(QPushButton):
@@ -64,7 +75,8 @@ class GalleryPicker(QPushButton):
         self.menu().aboutToShow.connect(self._fill_menu)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._state.changed.connect(self._refresh)
+        for signal in (self._state.changed, bench.document.opened, bench.names_switched):
+            signal.connect(self._refresh)
         self._refresh()
 
     def sizeHint(self) -> QSize:
@@ -73,10 +85,11 @@ class GalleryPicker(QPushButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         middle = self.height() / 2
+        tone = colours().warning if self._state.is_stand_in else colours().muted
         line = QRectF(11, middle - 17, self.width() - 38, 18)
         with QPainter(self) as painter:
             draw_text(painter, line, self.title, colours().text, 13, bold=True)
-            draw_text(painter, line.translated(0, 17), self.detail, colours().muted, 11)
+            draw_text(painter, line.translated(0, 17), self.detail, tone, 11)
             arrow = QRectF(self.width() - 23, middle - 7, 14, 14)
             drawing("chevron-down", colours().muted).render(painter, arrow)
 
@@ -88,15 +101,18 @@ class GalleryPicker(QPushButton):
         roster, gallery = self._state.roster, self._state.gallery
         self.title, self.detail, tip = "No gallery", "Choose one", "The people to search"
         if roster:
-            self.title = (
-                "Synthetic demo" if self._state.is_synthetic else roster.path.absolute().name
-            )
+            names = self._bench.shared(Names)
+            title = names.unless_hidden(roster.path.absolute().name, "Gallery")
+            self.title = "Synthetic demo" if self._state.is_synthetic else title
             self.detail = people_in_words(len(roster.people))
-            if gallery and gallery.skipped:
-                self.detail += f", {scans_in_words(len(gallery.skipped))} unusable"
+            if self._state.is_stand_in:
+                self.detail = "Choose your own"
+            elif gallery and gallery.skipped:
+                self.detail += f", {len(gallery.skipped):,} unusable"
             elif roster.scan_count != len(roster.people):
                 self.detail += f", {scans_in_words(roster.scan_count)}"
-            tip = str(roster.path) + (f"\nNamed by {g.scheme}" if (g := roster.grouping) else "")
+            scheme = f"\nNamed by {roster.grouping.scheme}" if roster.grouping else ""
+            tip = names.unless_hidden(f"{roster.path}{scheme}", tip)
         self.setToolTip(plain_tip(tip))
         self.setAccessibleName(f"Gallery: {self.title}, {self.detail}")
         self.update()
@@ -111,13 +127,10 @@ class MatcherChoice(QComboBox):
             self.setItemData(place, MATCHERS[name], Qt.ItemDataRole.ToolTipRole)
         self.setAccessibleName("Matcher")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.textActivated.connect(self._choose)
+        ignore_wheel(self)
+        self.textActivated.connect(partial(choosing.use_matcher, bench))
         self._document.settings_changed.connect(self._refresh)
         self._refresh()
-
-    def _choose(self, name: str) -> None:
-        settings = replace(self._document.settings, matcher=name)
-        self._document.change_settings(settings, "Change the matcher")
 
     def _refresh(self) -> None:
         name = self._document.settings.matcher

@@ -35,7 +35,8 @@ class Portraits(QObject):
         self._bench = bench
         self._kept: OrderedDict[Hashable, QImage] = OrderedDict()
         self._wanted: OrderedDict[Hashable, Entry] = OrderedDict()
-        bench.shared(GalleryState).listed.connect(self._forget)
+        self._state = bench.shared(GalleryState)
+        self._state.listed.connect(self._forget)
         bench.document.corrections_saved.connect(self._forget_file)
 
     @property
@@ -44,7 +45,7 @@ class Portraits(QObject):
 
     def get(self, entry: Entry) -> QImage | None:
         """Return the thumbnail, null for a scan with no face; or ask for it and return None."""
-        key = (entry.stored[0].path, entry.stored[1]) if entry.stored else entry.path
+        key = _key_of(entry)
         if key in self._kept:
             self._kept.move_to_end(key)
             return self._kept[key]
@@ -103,11 +104,20 @@ class Portraits(QObject):
         self.changed.emit()
 
     def _forget(self) -> None:
+        """Keep those still in the gallery file, so that an edit does not blank the grid."""
         self._bench.jobs.cancel(LANE)
-        self._kept.clear()
+        people = self._state.roster.people.values() if self._state.roster else ()
+        stored = {_key_of(scan.entry) for scans in people for scan in scans if scan.entry.stored}
+        self._kept = OrderedDict(item for item in self._kept.items() if item[0] in stored)
         self._wanted.clear()
         QPixmapCache.clear()
 
     def _forget_file(self, path: Hashable) -> None:
         if self._kept.pop(path, None) is not None:
             self.changed.emit()
+
+
+def _key_of(entry: Entry) -> Hashable:
+    if entry.stored:
+        return entry.key, entry.stored[1]
+    return entry.path and entry.path.absolute()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from PySide6.QtCore import QObject, Signal
 
 from faceviewer.ui.jobs import Job
@@ -19,8 +21,7 @@ class SearchState(QObject):
     Attributes
     ----------
     finding : Finding or None
-        Always of the open scan and the gallery in use. While a correction is being worked in,
-        it is of the analysis before, and `is_current` is false.
+        Always of the open scan and the gallery in use. A correction withdraws it.
     vote : Finding or None
         The same search by the paper's classifiers. It comes later.
     chosen : int
@@ -39,35 +40,32 @@ class SearchState(QObject):
         self.vote: Finding | None = None
         self.trouble = ""
         self.chosen = 0
-        self._document.opened.connect(self._forget)
+        self._lane = SEARCH
+        self._searched: Path | None = None
+        self._document.opened.connect(lambda: self._accept(None))
         self._document.changed.connect(self._search)
         self._state.changed.connect(self._follow_gallery)
         self._state.voters_changed.connect(self._take_vote)
         self._search()
 
-    @property
-    def is_current(self) -> bool:
-        current = self._document.current
-        return bool(self.finding and current and self.finding.analysis is current.analysis)
-
     def choose(self, rank: int) -> None:
         self.chosen = rank
         self.chose.emit()
 
-    def _forget(self) -> None:
-        self._jobs.cancel(SEARCH)
-        self._accept(None)
-
     def _follow_gallery(self) -> None:
         if self.finding is None or self.finding.gallery is not self._state.gallery:
-            self._forget()
             self._search()
 
     def _search(self) -> None:
         gallery, current = self._state.gallery, self._document.current
+        self._jobs.cancel(self._lane)
+        self._accept(None)
         if gallery is None or current is None or current.analysis.settings != gallery.settings:
             return
-        delay_s = SETTLE_S if self.finding else 0
+        delay_s = SETTLE_S if current.path == self._searched else 0
+        self._searched = current.path
+        # A search cannot be interrupted, and a slow matcher's must not hold up the next one's.
+        self._lane = f"{SEARCH}: {gallery.settings.matcher}"
 
         def work(job: Job) -> Finding:
             job.cancelled.wait(delay_s)
@@ -75,15 +73,13 @@ class SearchState(QObject):
             return find(gallery, current.analysis, current.key)
 
         self._jobs.submit(
-            SEARCH,
+            self._lane,
             work,
             self._accept,
             title="Searching the gallery",
             on_error=lambda why: self._accept(None, why),
             on_cancel=lambda: self._accept(None, "The search was cancelled."),
         )
-        self.trouble = ""
-        self.changed.emit()
 
     def _accept(self, finding: Finding | None, trouble: str = "") -> None:
         self.finding, self.trouble, self.vote, self.chosen = finding, trouble, None, 0

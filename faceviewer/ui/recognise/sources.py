@@ -50,6 +50,10 @@ class Roster:
     def scan_count(self) -> int:
         return sum(map(len, self.people.values()))
 
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.people, 1)}
+
     @property
     def scans(self) -> Path | Grouping:
         """What `open_gallery` and `evaluate` take."""
@@ -57,7 +61,7 @@ class Roster:
 
     @cached_property
     def files(self) -> tuple[Path, ...]:
-        return tuple(scan.path for scan in self.grouping.scans) if self.grouping else ()
+        return tuple(s.path.absolute() for s in self.grouping.scans) if self.grouping else ()
 
 
 def read_roster(source: Source) -> Roster:

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import math
 
+NOBODY = (
+    "Nobody is enrolled yet",
+    "Add a folder with one subfolder for each person, or single scans.",
+)
+
 
 def people_in_words(count: int) -> str:
     return f"{count:,} {'person' if count == 1 else 'people'}"
