@@ -1,7 +1,6 @@
 """The private, bounded cache of what was computed from scans.
 
-Every file's name starts with the key of its scan, so that a person can be forgotten. As in
-ccache, names are spread over 256 folders, each trimmed on its own, so a write costs the same
+As in ccache, names are spread over 256 folders, each trimmed on its own, so a write costs the same
 however full the cache is. The cache is a convenience: trouble with it never fails a batch.
 """
 
@@ -9,9 +8,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,14 +79,6 @@ def scan_cache() -> Cache | None:
         return None
 
 
-def forget_scans(keys: Iterable[str]) -> None:
-    """Delete all that is cached of the scans with these keys."""
-    for key in keys:
-        with _deleting():
-            for path in (_folder() / key[:2]).glob(f"{key}*"):
-                path.unlink(missing_ok=True)
-
-
 def cache_bytes() -> int:
     """Return the size of the cache."""
     return sum(path.stat().st_size for path in _folder().glob("*/*"))
@@ -96,21 +86,14 @@ def cache_bytes() -> int:
 
 def clear_cache() -> None:
     """Delete all that is cached of any scan."""
-    with _deleting():
-        shutil.rmtree(_folder())
-
-
-def _folder() -> Path:
-    return cache_folder() / "scans"
-
-
-@contextlib.contextmanager
-def _deleting() -> Iterator[None]:
     try:
-        yield
-    except FileNotFoundError:
-        pass
+        for path in _folder().glob("*/*"):  # File by file, as a running batch may be adding some.
+            path.unlink(missing_ok=True)
     except OSError as error:
         raise FaceviewerError(
             f"{error.filename} could not be deleted from the cache: {error.strerror}."
         ) from error
+
+
+def _folder() -> Path:
+    return cache_folder() / "scans"

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from faceviewer.errors import FaceviewerError
 
 REPORT_EVERY_S = 0.05
-REPORTS_BEHIND_AN_ESTIMATE = 200
+STEPS_BEHIND_AN_ESTIMATE = 200
 
 
 class Cancelled(FaceviewerError):
@@ -78,7 +78,7 @@ class Meter:
     def __init__(self, batch: Batch, task: str, total: int) -> None:
         self.batch, self.task, self.total, self.done = batch, task, total, 0
         self._reported_at = -REPORT_EVERY_S
-        self._recent: deque[tuple[float, int]] = deque(maxlen=REPORTS_BEHIND_AN_ESTIMATE)
+        self._recent: deque[tuple[float, int]] = deque(maxlen=STEPS_BEHIND_AN_ESTIMATE)
         self.advance(0)
 
     def advance(self, steps: int = 1) -> None:
@@ -86,12 +86,12 @@ class Meter:
         self.batch.check()
         self.done += steps
         now = time.monotonic()
+        if steps and (not self._recent or now - self._recent[-1][0] >= REPORT_EVERY_S):
+            self._recent.append((now, self.done))
         due = now - self._reported_at >= REPORT_EVERY_S or self.done == self.total
         if self.batch.progress is None or not self.total or not due:
             return
         self._reported_at = now
-        if steps:
-            self._recent.append((now, self.done))
         self.batch.progress(Progress(self.task, self.done, self.total, self._seconds_left()))
 
     def restart_clock(self) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from faceviewer.batch.likeness import Likeness, likenesses_of
 from faceviewer.packed import pack, unpack
 from faceviewer.problems import Cause, Problem, Stage, Status, overall_status
 from faceviewer.registration.variance import in_crop
@@ -46,8 +47,10 @@ class ScanSummary:
         In the registered frame, NaN where not found.
     covariance_mm2 : ndarray of shape (3, 3)
         Of the registered crop. It gives every variance curve.
-    box_mm, spread_mm : ndarray of shape (3,)
-        The whole scan's bounding box, and its standard deviations along its principal axes.
+    box_mm : ndarray of shape (3,)
+        The whole scan's bounding box.
+    likenesses : tuple
+        What its copies share with it.
     resolution_mm : float
         Mean edge length of a mesh; distance between neighbours at the nose for a point cloud.
     """
@@ -64,7 +67,7 @@ class ScanSummary:
     keypoints_mm: np.ndarray = field(default_factory=lambda: np.full((9, 3), np.nan))
     covariance_mm2: np.ndarray | None = None
     box_mm: np.ndarray | None = None
-    spread_mm: np.ndarray | None = None
+    likenesses: tuple[Likeness, ...] = ()
     resolution_mm: float | None = None
 
     @property
@@ -80,7 +83,6 @@ class ScanSummary:
             return cls(key, analysis.problems, 0.0, corrected, count, _raw_thumbnail(scan.points))
 
         scale = registration.mm_per_unit
-        axes = np.array(scan.points.T, float, order="C")
         crop_mm = registration.points_mm[in_crop(registration.points_mm, analysis.settings)]
         keypoints_mm = np.full((9, 3), np.nan)
         for keypoint in analysis.keypoints:
@@ -99,8 +101,8 @@ class ScanSummary:
             variance_deg=None if sweep is None else {c.plane: c.picked_deg for c in sweep.curves},
             keypoints_mm=keypoints_mm,
             covariance_mm2=np.cov(crop_mm, rowvar=False, bias=True) if len(crop_mm) > 2 else None,
-            box_mm=np.ptp(axes, axis=1) * scale,
-            spread_mm=np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(axes, bias=True)))) * scale,
+            box_mm=np.array([np.ptp(axis) for axis in scan.points.T]) * scale,
+            likenesses=likenesses_of(scan),
             resolution_mm=_resolution(scan, registration.nose_tip) * scale,
         )
 
@@ -116,6 +118,7 @@ class ScanSummary:
     def from_bytes(cls, data: bytes) -> ScanSummary:
         arrays = unpack(data)
         values = json.loads(arrays.pop("plain").tobytes()) | arrays
+        values["likenesses"] = tuple(Likeness(*row) for row in values["likenesses"])
         values["problems"] = tuple(
             Problem(
                 Stage(p["stage"]),

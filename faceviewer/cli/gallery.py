@@ -120,11 +120,11 @@ def remove(
     names: Annotated[list[str] | None, Argument(metavar="NAME...", help="People.")] = None,
     scan: Annotated[list[int] | None, Option(metavar="ID", help="A scan; may be repeated.")] = None,
 ) -> None:
-    """Erase people or scans, from the gallery file and from the cache."""
+    """Erase people or scans, from the gallery file, and empty the cache."""
     from faceviewer.gallery.file import GalleryFile
 
     if bool(names) == bool(scan):
         raise FaceviewerError("Give either people's names or --scan ID.")
     store = GalleryFile(gallery)
     count = store.remove_person(*names) if names else store.remove_scans(scan or ())
-    show(f"Erased {counted(count, 'scan')} from {gallery} and from the cache.")
+    show(f"Erased {counted(count, 'scan')} from {gallery}, and emptied the cache.")

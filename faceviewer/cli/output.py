@@ -62,15 +62,12 @@ class Tally:
         self.failed += status is Status.FAILED
         self.corrected += corrected
         if self.as_json:
-            listed = [
-                {"stage": p.stage, "message": p.message, "advice": p.advice, "severity": p.severity}
-                for p in problems
-            ]
+            listed = [_record_of(problem, path) for problem in problems]
             known = {"file": str(path), "status": status, "problems": listed}
             show_json(known | fields | {"corrected": corrected})
         else:
             worst = [p for p in problems if p.severity is status is not Status.OK]
-            doubts = [f"{p.message} {p.advice}" for p in worst[:1]]
+            doubts = [f"{p.message.removeprefix(f'{path} ')} {p.advice}" for p in worst[:1]]
             doubts += [f"(--json lists {len(worst) - 1} more)"] * (len(worst) > 1)
             marks = ["(corrected by hand)"] * corrected
             show("  ".join(filter(None, [f"{status:<7}", str(path), words, *marks, *doubts])))
@@ -78,6 +75,17 @@ class Tally:
     def finish(self) -> int:
         say_corrected(self.corrected)
         return SOME_FAILED if self.failed else 0
+
+
+def _record_of(problem: Problem, path: Path) -> dict[str, str]:
+    """A failure's message names its file, so that it can be passed on alone."""
+    is_unnamed = problem.severity is Status.FAILED and path.name not in problem.message
+    return {
+        "stage": problem.stage,
+        "message": f"{path}: " * is_unnamed + problem.message,
+        "advice": problem.advice,
+        "severity": problem.severity,
+    }
 
 
 def say_corrected(count: int) -> None:

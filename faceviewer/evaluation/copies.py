@@ -7,32 +7,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from faceviewer.batch.likeness import Likeness, are_alike
 from faceviewer.gallery.members import Entry
-
-# Rounding to text moves a scan's spread by less; two captures of one face differ by far more.
-SAME_SPREAD = 3e-6
 
 
 def captures_of(entries: Sequence[Entry]) -> np.ndarray:
-    """Number the entries so that copies of one capture, and no others, share a number.
-
-    Copies have the same points, or as many points with the same spread along their principal axes,
-    which also holds for a copy that was moved, turned, or rounded by another format.
-    """
-    firsts: dict[object, int] = {}
-    alike: dict[int, list[tuple[int, np.ndarray]]] = defaultdict(list)
+    """Number the entries so that copies of one capture, and no others, share a number."""
+    captures = np.arange(len(entries))
+    firsts: dict[str, int] = {}
+    by_size: dict[int, list[tuple[int, Likeness]]] = defaultdict(list)
     for index, entry in enumerate(entries):
-        name, summary = entry.key or index, entry.summary
-        if name in firsts:
-            continue
-        firsts[name] = index
-        if summary is not None and summary.spread_mm is not None:
-            alike[summary.point_count].append((index, summary.spread_mm))
+        if entry.key:
+            captures[index] = firsts.setdefault(entry.key, index)
+        for likeness in entry.likenesses:
+            by_size[likeness.parts].append((index, likeness))
 
-    originals = np.arange(len(entries))
-    for group in alike.values():
-        indices, spreads = np.array([i for i, _ in group]), np.array([s for _, s in group])
-        for place, spread in enumerate(spreads):
-            same = (np.abs(spreads[: place + 1] - spread) <= SAME_SPREAD * spread).all(axis=1)
-            originals[indices[place]] = originals[indices[same.argmax()]]
-    return originals[[firsts[entry.key or index] for index, entry in enumerate(entries)]]
+    for group in by_size.values():
+        table = np.array([likeness for _, likeness in group])
+        for place, (index, likeness) in enumerate(group[1:], 1):
+            original, _ = group[are_alike(likeness, table[: place + 1]).argmax()]
+            if captures[index] != captures[original]:
+                captures[captures == captures[index]] = captures[original]
+    return captures

@@ -35,7 +35,14 @@ SCHEMA = (
         kind TEXT NOT NULL,
         data BLOB NOT NULL,
         UNIQUE (scan, kind))""",
+    """CREATE TABLE likenesses (
+        scan INTEGER NOT NULL REFERENCES scans ON DELETE CASCADE,
+        parts INTEGER NOT NULL,
+        least REAL NOT NULL,
+        middle REAL NOT NULL,
+        most REAL NOT NULL)""",
     "CREATE INDEX templates_by_kind ON templates (kind)",
+    "CREATE INDEX likenesses_by_size ON likenesses (parts, most)",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )

@@ -6,20 +6,21 @@ import contextlib
 import difflib
 import sqlite3
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from faceviewer.batch.cache import forget_scans
+from faceviewer.batch.cache import clear_cache
 from faceviewer.errors import FaceviewerError
 from faceviewer.gallery import database
 from faceviewer.problems import Status
 from faceviewer.settings import PRESETS, Settings
 
 if TYPE_CHECKING:
+    from faceviewer.batch.likeness import Likeness
     from faceviewer.batch.summary import ScanSummary
     from faceviewer.face import Face
 
@@ -96,7 +97,7 @@ class GalleryFile:
             db.execute("UPDATE scans SET subject = ? WHERE id = ?", (subject, scan_id))
 
     def remove_person(self, *subjects: str) -> int:
-        """Erase people from the file and the cache. Return how many scans they had."""
+        """Erase people from the file, and empty the cache. Return how many scans they had."""
 
         def theirs(scans: list[StoredScan]) -> list[StoredScan]:
             people = {scan.subject for scan in scans}
@@ -106,7 +107,7 @@ class GalleryFile:
         return self._remove(theirs)
 
     def remove_scans(self, scan_ids: Iterable[int]) -> int:
-        """Erase scans from the file and the cache. Return how many."""
+        """Erase scans from the file, and empty the cache. Return how many."""
         return self._remove(lambda scans: self._by_id(scan_ids, scans))
 
     def add(self, scans: Sequence[NewScan]) -> list[tuple[Change, str]]:
@@ -127,6 +128,16 @@ class GalleryFile:
             stored = dict(db.execute("SELECT scan, data FROM templates WHERE kind = ?", (kind,)))
             return [(scan, stored.get(scan.id)) for scan in _scans(db)]
 
+    def likenesses(self) -> dict[int, list[Likeness]]:
+        """Return, by scan id, what each scan's copies share with it."""
+        from faceviewer.batch.likeness import Likeness
+
+        found = defaultdict(list)
+        with database.transaction(self.path) as db:
+            for scan_id, *values in db.execute("SELECT * FROM likenesses"):
+                found[scan_id].append(Likeness(*values))
+        return found
+
     def keep_templates(self, kind: str, templates: Mapping[int, bytes]) -> None:
         """Store templates by scan id, for those scans that are still enrolled."""
         with database.transaction(self.path, writing=True) as db:
@@ -144,8 +155,9 @@ class GalleryFile:
         with database.transaction(self.path, writing=True) as db:
             chosen = choose(_scans(db))
             db.executemany("DELETE FROM scans WHERE id = ?", [(scan.id,) for scan in chosen])
-            # Before the commit: should this fail, the keys are still there for another try.
-            forget_scans(scan.key for scan in chosen)
+            # All of it, since nothing tells which cached probes and copies show these people.
+            # Before the commit: should this fail, the person is still there for another try.
+            clear_cache()
         # The rows are already overwritten, so a disk too full to compact on is no failure.
         with contextlib.suppress(FaceviewerError):
             database.compact(self.path)
@@ -208,6 +220,8 @@ def _add(db: sqlite3.Connection, scan: NewScan) -> tuple[Change, str]:
         # It gets a new id, so that a template still being built from the old face is not kept.
         db.execute("DELETE FROM scans WHERE id = ?", (old_id,))
         change = "updated"
+    elif owner := _owner_of_copy(db, summary.likenesses):
+        return "known", owner
     now = datetime.now(UTC).isoformat(timespec="seconds")
     quality = (summary.status.value, summary.confidence, summary.corrected)
     scan_id = db.execute(
@@ -219,4 +233,23 @@ def _add(db: sqlite3.Connection, scan: NewScan) -> tuple[Change, str]:
         "INSERT INTO templates VALUES (?, ?, ?)",
         [(scan_id, kind, data) for kind, data in scan.templates.items()],
     )
+    db.executemany(
+        "INSERT INTO likenesses VALUES (?, ?, ?, ?, ?)",
+        [(scan_id, *likeness) for likeness in summary.likenesses],
+    )
     return change, subject
+
+
+def _owner_of_copy(db: sqlite3.Connection, likenesses: Iterable[Likeness]) -> str | None:
+    from faceviewer.batch.likeness import SAME_SPREAD, are_alike
+
+    for likeness in likenesses:
+        near = db.execute(
+            """SELECT subject, parts, least, middle, most FROM likenesses JOIN scans ON scan = id
+               WHERE parts = ?1 AND most BETWEEN ?2 * (1 - ?3) AND ?2 * (1 + ?3)""",
+            (likeness.parts, likeness.most, SAME_SPREAD),
+        )
+        for subject, *theirs in near.fetchall():
+            if are_alike(likeness, theirs).any():
+                return subject
+    return None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from faceviewer.batch.failures import cannot_match
 from faceviewer.batch.files import analyse_files, load_face
+from faceviewer.batch.likeness import Likeness
 from faceviewer.batch.progress import Batch
 from faceviewer.batch.summary import ScanSummary
 from faceviewer.errors import CannotMatchError
@@ -48,6 +49,7 @@ class Entry:
     template: Template | None = field(default=None, repr=False)
     summary: ScanSummary | None = field(default=None, repr=False)
     stored: tuple[GalleryFile, int] | None = field(default=None, repr=False)
+    likenesses: Sequence[Likeness] = field(default=(), repr=False)
 
     @property
     def failed(self) -> bool:
@@ -77,6 +79,7 @@ def is_gallery_file(source: object) -> bool:
 def entries_of_gallery(path: Path, settings: Settings, batch: Batch) -> list[Entry]:
     """Load a gallery file's templates in bulk."""
     gallery, entries = GalleryFile(path), []
+    likenesses = gallery.likenesses()
     for scan, built in load_templates(gallery, settings, batch):
         entries.append(
             Entry(
@@ -87,6 +90,7 @@ def entries_of_gallery(path: Path, settings: Settings, batch: Batch) -> list[Ent
                 problems=(cannot_match(built),) if isinstance(built, CannotMatchError) else (),
                 template=None if isinstance(built, CannotMatchError) else built,
                 stored=(gallery, scan.id),
+                likenesses=likenesses.get(scan.id, ()),
             )
         )
     return entries
@@ -110,6 +114,7 @@ def entries_of_files(
             scan.conditions,
             result.template,
             result.summary,
+            likenesses=result.summary.likenesses,
         )
         for scan in scans
         for result in [results[scan.path]]

@@ -127,7 +127,7 @@ def test_the_cache_is_private_and_can_be_cleared_or_declined(ada, home):
     one(ada)
     assert {path.stat().st_mode & 0o077 for path in (home / "cache").rglob("*")} == {0}
     clear_cache()
-    assert not any((home / "cache").iterdir())
+    assert not [path for path in (home / "cache").rglob("*") if path.is_file()]
 
 
 def test_the_least_recently_used_gives_way(tmp_path):

@@ -92,6 +92,16 @@ def test_time_left_follows_the_pace(monkeypatch):
     assert (reports[-1].done, reports[-1].total, reports[-1].seconds_left) == (4, 10, 12)
 
 
+def test_time_left_is_known_when_steps_fall_between_reports(monkeypatch):
+    reports, now = [], [0.0]
+    monkeypatch.setattr("faceviewer.batch.progress.time.monotonic", lambda: now[0])
+    meter = Meter(Batch(progress=reports.append), "Testing", 10)
+    for second in range(1, 6):
+        for now[0], steps in ((second, 0), (second + 0.01, 1)):
+            meter.advance(steps)
+    assert reports[-1].seconds_left == pytest.approx(6)
+
+
 def test_a_script_without_a_main_guard_runs_once(tmp_path):
     (tmp_path / "script.py").write_text(
         "from faceviewer.batch.progress import Batch, Meter\n"

@@ -66,6 +66,7 @@ def test_inspect_prints_a_line_for_each_scan_failed_ones_too(run):
         assert (record["status"], record["transform"]) == ("failed", None)
         assert record["keypoints"] == [None] * 9
         assert all(record["problems"][0][field] for field in ("stage", "message", "advice"))
+        assert record["problems"][0]["message"].count(record["file"]) == 1
     assert len(run("inspect", "stranger.ply", "broken.ply", "noise.ply").out.splitlines()) == 3
 
 

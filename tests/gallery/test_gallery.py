@@ -42,6 +42,23 @@ def test_enrolling_a_scan_twice_adds_nothing(path, samples, tmp_path):
     assert path.read_bytes() == before
 
 
+def test_a_copy_in_another_format_is_known_and_never_matches_itself(path, samples, tmp_path):
+    scan = fv.read_scan(samples / "gallery/Ada/neutral.ply")
+    (copies := tmp_path / "copies" / "Ada").mkdir(parents=True)
+    np.savetxt(copies / "in metres.xyz", scan.points[:, [1, 2, 0]] / 1000, "%.6f")
+    corners = scan.points[scan.triangles].reshape(-1, 3)
+    np.savez(copies / "split.npz", points=corners, faces=np.arange(len(corners)).reshape(-1, 3))
+    assert [e.outcome for e in fv.enroll(path, copies.parent)] == ["known"] * 2
+    run = fv.evaluate(path, [copies.parent, samples / "probes"])
+    assert (run.counts["self_pairs"], run.counts["genuine_pairs"]) == (2, 4)
+
+
+def test_removing_a_person_removes_their_probes_from_the_cache(home, path, samples):
+    assert best_for(fv.open_gallery(path), samples / "probes/Ben") == ["Ben"]
+    fv.GalleryFile(path).remove_person("Ben")
+    assert not list(home.glob("cache/scans/*/*"))
+
+
 def test_a_corrected_scan_replaces_its_old_self(home, path, samples):
     fv.save_corrections(fv.GalleryFile(path).scans()[0].key, fv.Corrections(iso_depth_mm=7))
     outcomes = [fv.enroll(path, samples / "gallery")[0].outcome for _ in range(2)]
