@@ -109,6 +109,8 @@ def places_within(sizes: np.ndarray) -> np.ndarray:
 
 def colours_among(extra: np.ndarray) -> np.ndarray | None:
     """Pick colours from the unnamed columns (N, K) after x, y and z. Normals go below zero."""
+    if extra.shape[1] == 4 and (extra[:, 3] == extra[:1, 3]).all():
+        extra = extra[:, :3]  # The last is opacity. Otherwise the first is intensity.
     for start in (0, 3) if extra.shape[1] >= 6 else (extra.shape[1] - 3,):
         three = extra[:, start : start + 3]
         if start >= 0 and three.size and three.min() >= 0:

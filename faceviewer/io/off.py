@@ -7,7 +7,7 @@ from pathlib import Path
 
 from faceviewer.io.failures import cut_short, not_a
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
-from faceviewer.io.meshes import fan, make_scan
+from faceviewer.io.meshes import colours_among, fan, make_scan
 from faceviewer.io.number_runs import leading_numbers, read_numbers
 from faceviewer.io.ragged_rows import read_polygons
 from faceviewer.io.text import as_text
@@ -34,10 +34,10 @@ def read(path: Path) -> Scan:
     if len(numbers) < point_count * width:
         raise cut_short()
     table = numbers.reshape(-1, width)
-    after = 6 if header[2] else 3
-    colours = (
-        table[:, after : after + 3] if (header[1] or header[3]) and width >= after + 3 else None
-    )
+    colours = None
+    if (header[1] or header[3]) and width >= 6:
+        # MeshLab puts the colour before the normal, and others after it.
+        colours = colours_among(table[:, 3:]) if header[2] else table[:, 3:6]
     if face_count == 0:
         return make_scan(table[:, :3], colours=colours)
 

@@ -12,6 +12,7 @@ from faceviewer.io.failures import BadContent
 from faceviewer.io.limits import MAX_POINTS, check_count, read_bytes
 from faceviewer.io.meshes import colours_among, make_scan
 from faceviewer.io.point_layout import FEWEST_POINTS, PointLayout, find_layout
+from faceviewer.io.tables import without_thousands_marks
 from faceviewer.io.text import as_text, line_at
 from faceviewer.scan import Scan
 
@@ -39,7 +40,8 @@ def read(path: Path) -> Scan:
 
 def _plain(data: bytes) -> bytes:
     text = as_text(data)
-    return text if text.isascii() else text.replace("\N{MINUS SIGN}".encode(), b"-")
+    text = text if text.isascii() else text.replace("\N{MINUS SIGN}".encode(), b"-")
+    return without_thousands_marks(text)
 
 
 def _read_rows(text: bytes, layout: PointLayout) -> np.ndarray:

@@ -29,7 +29,8 @@ READERS = {
     ".abs": "frgc",
     ".bnt": "bosphorus",
     **dict.fromkeys((".wrl", ".vrml", ".wrz"), "vrml"),
-    **dict.fromkeys((".xyz", ".csv", ".tsv", ".txt", ".asc", ".pts"), "point_list"),
+    **dict.fromkeys((".xyz", ".xyzn", ".xyzrgb"), "point_list"),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".asc", ".pts"), "point_list"),
     **dict.fromkeys((".npy", ".npz"), "arrays"),
     **dict.fromkeys((".png", ".tif", ".tiff", ".pgm"), "depth_picture"),
 }

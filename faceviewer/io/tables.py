@@ -19,6 +19,11 @@ from faceviewer.io.text import read_text
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+# A whole cell with both kinds of mark, as spreadsheets format it: 1,474.38 or 1.474,38.
+_GROUPED = re.compile(
+    rb'(?<![^;\t"\r\n])(-?\d{1,3})((,|\.|\xc2\xa0|\xe2\x80\xaf)\d{3}(?:\3\d{3})*)(?!\3)([.,]\d+)'
+    rb'(?![^;\t"\r\n])'
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ def split_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
-            if any(trimmed := [cell.strip().strip("\u200b\ufeff") for cell in cells]):
+            if any(trimmed := [cell.strip().strip("\0\u200b\ufeff") for cell in cells]):
                 yield reader.line_num, trimmed
     except csv.Error:
         raise BadContent(f"line {reader.line_num:,} is not CSV", "Check its quotes.") from None
@@ -112,12 +117,20 @@ def _body(
     return table
 
 
+def without_thousands_marks(text: bytes) -> bytes:
+    """Drop the thousands marks that cannot be decimal marks, if the text starts with any."""
+    if not _GROUPED.search(text[:20_000]):
+        return text
+    return _GROUPED.sub(lambda cell: cell[1] + cell[2].replace(cell[3], b"") + cell[4], text)
+
+
 def parse_number(cell: str, line: int) -> float:
     """Read a cell with a decimal point or comma. An empty cell, "NA" or the like gives NaN."""
     if cell.casefold() in ("", "na", "n/a", "#n/a", "null", "none", "-"):
         return math.nan
     try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        plain = without_thousands_marks(cell.replace("\N{MINUS SIGN}", "-").encode())
+        return float(plain.replace(b",", b"."))
     except ValueError:
         cause = f"line {line:,} has {cell[:40]!r} where a number belongs"
         raise BadContent(cause, "Write plain numbers, without units or thousands marks.") from None

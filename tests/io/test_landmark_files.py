@@ -73,6 +73,11 @@ def test_bu3dfe_rows_get_labels(save):
     assert len(pose) == 8 and list(pose["nose wing A"]) == [4, 2.5, 3]
 
 
+def test_a_formatted_spreadsheet_with_a_total(save):
+    path = save("a.csv", 'name,x,y,z\nchin\0,1,2,"-1,474.5"\nTotal,1,2,"-1,474.5"\n')
+    assert {k: v.tolist() for k, v in read_landmarks(path).items()} == {"chin": [1, 2, -1474.5]}
+
+
 def test_repeated_labels_lose_no_point(save):
     assert list(read_landmarks(save("a.csv", "eye,1,2,3\neye,4,5,6\n"))) == ["eye", "eye (2)"]
 

@@ -191,6 +191,27 @@ def test_point_list_with_colours(header, save):
     assert_array_equal(read_scan(save("points.pts", text)).colours, COLOURS)
 
 
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("meshlab.off", "NCOFF\n20 0 0\n", "%g %g %.3f %d %d %d 255 0 -1 0"),
+        ("open3d.off", "CNOFF\n20 0 0\n", "%g %g %.3f 0 -1 0 %d %d %d 255"),
+        ("trimesh.xyz", "", "%g %g %.3f %d %d %d 255"),
+        ("open3d.xyzrgb", "", "%g %g %.3f %d %d %d"),
+    ],
+)
+def test_colours_are_found_where_each_program_puts_them(name, header, row, save):
+    scan = read_scan(save(name, header + lines(row, np.c_[POINTS, COLOURS])))
+    assert_array_equal(scan.colours, COLOURS)
+
+
+@pytest.mark.parametrize(
+    "row", ['5.029,4,"-1,474.5"', "5,029;4;-1.474,5", "5,029\t4\t-1\xa0474,5", "5.029,4,-1474.5"]
+)
+def test_thousands_marks_are_dropped_where_they_cannot_be_decimal_marks(row, save):
+    assert read_scan(save("a.csv", f"{row}\n" * 3)).points.tolist() == [[5.029, 4, -1474.5]] * 3
+
+
 def test_the_real_scans_agree_with_pyvista(real_scans):
     import pyvista
 

@@ -15,6 +15,7 @@ _OTHER_NAMES = {
     "file": ("path", "filename", "file_name", "scan"),
     **{axis: (f"{axis}_mm", f"{axis}_cm", f"{axis}_m", f"pos_{axis}") for axis in "xyz"},
 }
+_SUMS = ("total", "sum", "mean", "average")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[.]?(?:e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -22,7 +23,8 @@ def landmark_table(text: str, scan: Path | None) -> Labelled:
     """Parse a table. If it has a `file` column, only the rows of `scan` are taken."""
     if (rows := parse_table(text, "xyz", _OTHER_NAMES)) is not None:
         for row in _rows_of(scan, rows):
-            yield row.cells.get("name", ""), _position(row, "")
+            if (name := row.cells.get("name", "")).casefold() not in _SUMS:
+                yield name, _position(row, "")
     elif (rows := parse_table(text, ["file"], _OTHER_NAMES)) is not None:
         for row in _rows_of(scan, rows):
             for name in (column[:-2] for column in row.cells if column.endswith("_x")):
