@@ -94,7 +94,7 @@ def evaluate(
 
         wanted = ["report", "plots", "tables", *(["scores"] if scores else [])]
         written = export_study(study, out, wanted, batch, faces=faces, overwrite=overwrite)
-        say(f"Wrote {len(written)} files. Start with {written[0]}.")
+        say(f"Wrote {len(written)} files. Start with {out / 'report.html'}.")
     failed = any(entry.failed for run in study.matchers for entry in (*run.gallery, *run.probes))
     return SOME_FAILED if failed or study.refused else 0
 
@@ -120,7 +120,8 @@ def _show_study(study: "Study") -> None:
         show_table(lines[0], lines[1:], numeric=[1])
     else:
         _show(results)
-    for table in tables.factor_tables(study):
+    factors = tables.factor_summaries(study)
+    for table in factors:
         _show(table)
     if study.baseline:
         _show(tables.profile_table(study))
@@ -130,7 +131,7 @@ def _show_study(study: "Study") -> None:
         show(f"Failed: {label}. {reason_in(entry.problems)}")
     for note in study.notes:
         show(note)
-    if any(row.too_few for table in (results, *tables.factor_tables(study)) for row in table.rows):
+    if any(row.too_few for table in (results, *factors) for row in table.rows):
         show(f"{tables.TOO_FEW} Too few trials for this figure.")
 
 
@@ -140,6 +141,7 @@ def _show(table: "Table") -> None:
         [f"{r.text(i)} {_bracketed(r.interval(i))}".strip() for i in columns] for r in table.rows
     )
     show()
+    show(table.title)
     show_table(table.header, rows, numeric=[i for i in columns if not table.is_text(i)])
 
 

@@ -6,18 +6,20 @@ Coordinates are final: a logarithmic or normal-deviate axis comes with its own t
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from faceviewer.evaluation.figures import TITLES, Figures
 from faceviewer.evaluation.metrics import Roc
 from faceviewer.evaluation.profile import VarianceBand
 from faceviewer.evaluation.results import Evaluation
 from faceviewer.evaluation.study import Study
+from faceviewer.evaluation.tables import percent
 
 BINS = 50
 MOST_POINTS = 2000
@@ -39,9 +41,12 @@ class Series:
 
 @dataclass(frozen=True)
 class Axis:
+    """`words_for` says what a coordinate stands for."""
+
     title: str
     limits: tuple[float, float]
     ticks: Ticks | None = None
+    words_for: Callable[[float], str] = "{:.4g}".format
 
 
 class Picked(NamedTuple):
@@ -89,8 +94,11 @@ def cmc_chart(evaluations: Sequence[Evaluation]) -> Chart:
         if len(run.cmc)
     )
 
+    def rank_at(x: float) -> int:
+        return int(np.abs(np.log10(np.arange(1, people + 1)) - x).argmin()) + 1
+
     def pick(run: Evaluation, x: float, y: float) -> Picked:
-        rank = int(np.clip(round(10 ** min(x, 9)), 1, len(run.people)))
+        rank = rank_at(x)
         if rank == 1:
             return Picked("Rank 1", np.flatnonzero(run.ranks == 1), 0)
         later = (run.ranks >= rank) | run.is_member & (run.ranks == 0)
@@ -98,7 +106,8 @@ def cmc_chart(evaluations: Sequence[Evaluation]) -> Chart:
 
     steps = (1, 2, 3, 5) if people <= 100 else (1, 2, 5)
     ranks = [r for power in range(7) for step in steps if (r := step * 10**power) <= people]
-    x = Axis("Rank", (0, math.log10(people)), tuple((math.log10(r), f"{r:,}") for r in ranks))
+    ticks = tuple((math.log10(r), f"{r:,}") for r in ranks)
+    x = Axis("Rank", (0, math.log10(people)), ticks, lambda x: f"Rank {rank_at(x):,}")
     return Chart("cmc", "CMC", x, _top("Identified (%)", series), series, pick)
 
 
@@ -119,8 +128,9 @@ def det_chart(evaluations: Sequence[Evaluation]) -> Chart:
     def axis(title: str, pairs: int) -> tuple[Axis, float]:
         least = 10.0 ** -max(2, math.ceil(math.log10(max(pairs, 1))))
         rates = [r for r in (*10.0 ** np.arange(-8, -1), 0.05, 0.2, 0.5) if r >= least * 0.99]
-        ticks = tuple((float(ndtri(rate)), _percent(rate)) for rate in rates)
-        return Axis(title, (float(ndtri(least)), float(ndtri(0.6))), ticks), least
+        ticks = tuple((float(ndtri(rate)), _tick(rate)) for rate in rates)
+        limits = (float(ndtri(least)), float(ndtri(0.6)))
+        return Axis(title, limits, ticks, lambda at: f"{percent(ndtr(at))}%"), least
 
     (x, least_x), (y, least_y) = (
         axis("False accepts (%)", impostor),
@@ -162,8 +172,9 @@ def histogram_chart(evaluation: Evaluation) -> Chart:
 
     series = tuple(Series(kind, centres, share, "bars") for kind, share in shares.items())
     half = (centres[1] - centres[0]) / 2
-    x = Axis("Distance", (centres[0] - half, centres[-1] + half))
-    y = Axis("Share of pairs (%)", (0, max((s.max() for s in shares.values()), default=1)))
+    x = Axis("Distance", (centres[0] - half, centres[-1] + half), None, "Distance {:.3g}".format)
+    top = max((share.max() for share in shares.values()), default=1)
+    y = Axis("Share of pairs (%)", (0, top), None, _percentage)
     title = f"Distances: {evaluation.label}"
     return Chart(f"histogram-{evaluation.label}", title, x, y, series, pick)
 
@@ -176,7 +187,8 @@ def factor_charts(study: Study) -> list[Chart]:
 def variance_chart(band: VarianceBand) -> Chart:
     label = f"Mean and range of {band.scans:,} scans"
     series = Series(label, band.angles_deg, band.mean_mm2, "line", band.least_mm2, band.most_mm2)
-    x = Axis(f"Turn in {band.plane} (°)", (-90, 90), tuple((a, str(a)) for a in range(-90, 91, 45)))
+    ticks = tuple((angle, str(angle)) for angle in range(-90, 91, 45))
+    x = Axis(f"Turn in {band.plane} (°)", (-90, 90), ticks, "{:.0f}°".format)
     y = Axis(f"{band.plane[0]} variance (mm²)", (0, float(band.most_mm2.max())))
     return Chart(f"variance-{band.plane}", f"Variance in {band.plane}", x, y, (series,))
 
@@ -190,8 +202,9 @@ def _factor_chart(study: Study, name: str) -> Chart:
     }
     first = next(iter(factors.values()))
     labels = list(dict.fromkeys(level.label for f in factors.values() for level in f.levels))
-    is_size = name == "gallery_size"
-    places = {text: math.log10(int(text)) if is_size else i for i, text in enumerate(labels)}
+    places = {text: _place(name, text, order) for order, text in enumerate(labels)}
+    step = min(np.diff(sorted(places.values())), default=1)
+    usual_step = max(np.ptp(list(places.values())) / max(len(places) - 1, 1), step)
     names = ("rank1", "nearest_neighbour", "eer") if len(factors) == 1 else ("rank1",)
     lines = {
         TITLES[figure] if len(factors) == 1 else label: points
@@ -201,9 +214,7 @@ def _factor_chart(study: Study, name: str) -> Chart:
     }
     series = []
     for order, (label, points) in enumerate(lines.items()):
-        aside = (
-            (order - (len(lines) - 1) / 2) * min(0.1, 0.5 / len(lines)) * (0.1 if is_size else 1)
-        )
+        aside = (order - (len(lines) - 1) / 2) * min(0.1, 0.5 / len(lines)) * step
         x = np.array([places[text] for text, _ in points]) + aside
         y, low, high = 100 * np.transpose([(f.value, f.low, f.high) for _, f in points])
         series.append(Series(label, x, y, "joined" if first.ordered else "points", low, high))
@@ -212,11 +223,19 @@ def _factor_chart(study: Study, name: str) -> Chart:
         level = min(factors[run.label].levels, key=lambda level: abs(places[level.label] - x))
         return Picked(f"{first.title}: {level.label}", level.probes, places[level.label])
 
-    room = 0.05 if is_size else 0.35
+    room = 0.35 * usual_step
     limits = (min(places.values()) - room, max(places.values()) + room)
-    axis = Axis(first.title, limits, tuple((place, text) for text, place in places.items()))
+    ticks = tuple((place, text) for text, place in places.items())
+    axis = Axis(first.title, limits, ticks, lambda x: min(labels, key=lambda t: abs(places[t] - x)))
     y_axis = _top("Rate (%)" if len(factors) == 1 else "Rank-1 (%)", series)
     return Chart(f"by-{name}", f"By {first.title.lower()}", axis, y_axis, tuple(series), pick)
+
+
+def _place(factor: str, level: str, order: int) -> float:
+    """Sizes and angles stand where their values put them; other levels are evenly spaced."""
+    if factor == "gallery_size":
+        return math.log10(int(level))
+    return int(level[:-1]) if re.fullmatch(r"-?\d+°", level) else order
 
 
 def _accept_chart(
@@ -236,7 +255,8 @@ def _accept_chart(
         start = max(np.count_nonzero(false == 0) - 1, 0)  # zero has no place on this axis
         x = np.log10(false[start:].clip(10.0 ** powers[0]))
         series.append(Series(label, x, 100 * true[start:]))
-    axis = Axis(x_title, (powers[0], 0), tuple((power, _percent(10.0**power)) for power in powers))
+    ticks = tuple((power, _tick(10.0**power)) for power in powers)
+    axis = Axis(x_title, (powers[0], 0), ticks, lambda x: f"At {percent(10**x)}%")
     return Chart(name, title, axis, _top(y_title, series), tuple(series))
 
 
@@ -254,8 +274,12 @@ def _thinned(curve: Roc) -> tuple[np.ndarray, np.ndarray]:
 def _top(title: str, series: Sequence[Series]) -> Axis:
     """An axis of percentages that ends at 100 and starts a little under the lowest value."""
     lowest = min((float((s.y if s.low is None else s.low).min()) for s in series), default=0)
-    return Axis(title, (max(0, 5 * math.floor((lowest - 1) / 5)), 100))
+    return Axis(title, (max(0, 5 * math.floor((lowest - 1) / 5)), 100), None, _percentage)
 
 
-def _percent(fraction: float) -> str:
+def _percentage(value: float) -> str:
+    return f"{percent(value / 100)}%"
+
+
+def _tick(fraction: float) -> str:
     return f"{100 * fraction:.7f}".rstrip("0").rstrip(".")

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import io
+import math
 import warnings
+from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from faceviewer.evaluation.charts import Chart, Series
 
@@ -19,10 +23,17 @@ PLOT_FORMATS = ("png", "svg", "pdf")
 # Okabe and Ito's colour-blind-safe set, in the order of the window's.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#6F5BD6", "#8FA32B", "#555555")
 LOOKS = list(product(("-", "--", ":", "-."), COLOURS))
+LEGEND: dict[str, Any] = {"loc": "lower center", "columnspacing": 1.4, "handlelength": 1.7}
+LEGEND_LETTERS = 74  # that fit in a row
 STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.edgecolor": "#8A93A3",
+    "xtick.color": "#8A93A3",
+    "ytick.color": "#8A93A3",
+    "xtick.labelcolor": "#2B3240",
+    "ytick.labelcolor": "#2B3240",
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#E4E7EC",
@@ -34,17 +45,19 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def draw(chart: Chart, file_format: str) -> bytes:
-    """Return the chart as a file in one of `PLOT_FORMATS`."""
-    file = io.BytesIO()
+def draw(chart: Chart, formats: Iterable[str] = PLOT_FORMATS) -> dict[str, bytes]:
+    """Return the chart as a file in each format."""
+    files = {file_format: io.BytesIO() for file_format in formats}
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        _figure(chart).savefig(file, format=file_format, dpi=300)
-    return file.getvalue()
+        figure = _figure(chart)
+        for file_format, file in files.items():
+            figure.savefig(file, format=file_format, dpi=300)
+    return {file_format: file.getvalue() for file_format, file in files.items()}
 
 
 def _figure(chart: Chart) -> Figure:
-    figure = Figure(figsize=(5.4, 3.8), layout="constrained")
+    figure = Figure(figsize=(5.4, 4.0))
     axes = figure.add_subplot(xlabel=chart.x.title, ylabel=chart.y.title)
     axes.set_title(chart.title, loc="left", fontweight="bold")
     marks = [_add(axes, s, *LOOKS[i % len(LOOKS)]) for i, s in enumerate(chart.series)]
@@ -59,13 +72,16 @@ def _figure(chart: Chart) -> Figure:
         low, high = ours.limits
         limit(low - (high - low) / 50, high + (high - low) / 50)
     if sum(len(text) + 2 for _, text in chart.x.ticks or ()) > 66:
-        axes.tick_params("x", labelrotation=90)
+        setp(axes.get_xticklabels(), rotation=40, ha="right", rotation_mode="anchor")
+    # Below the axes, where it can hide no curve, in rows of even length.
     labels = [series.label for series in chart.series]
-    if len(labels) > 4:
-        figure.set_figwidth(6.8)
-        figure.legend(marks, labels, loc="outside right center", ncols=1 + len(labels) // 20)
-    else:
-        axes.legend(marks, labels)
+    rows = math.ceil(len(labels) / max(LEGEND_LETTERS // (max(map(len, labels), default=0) + 6), 1))
+    share = 0.0
+    if labels:
+        legend = figure.legend(marks, labels, ncols=math.ceil(len(labels) / rows), **LEGEND)
+        share = legend.get_window_extent().height / figure.bbox.height + 0.01
+    # Laid out once here, since a figure's own engine would run again for each file.
+    ConstrainedLayoutEngine(rect=(0, share, 1, 1 - share)).execute(figure)
     return figure
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from faceviewer.batch.progress import DEFAULT_BATCH, Batch, Meter
@@ -47,19 +47,29 @@ def export_study(
             stem += "-2"
         writers[path] = writer
 
-    if "report" in parts:
-        plan("report", ".html", lambda path: write_report(study, path, faces, batch))
+    charts = all_charts(study) if {"report", "plots"} & set(parts) else []
+    drawn = cache(partial(draw, formats=PLOT_FORMATS if "plots" in parts else ["svg"]))
+
+    def write_page(path: Path) -> None:
+        plots = ((chart, drawn(chart)["svg"]) for chart in charts)
+        write_text(path, report_html(study, faces, batch.check, plots))
+
+    def write_drawn(chart: Chart, path: Path) -> None:
+        write_bytes(path, drawn(chart)[path.suffix[1:]])
+
     if "tables" in parts:
         plan("results", ".json", partial(_write_record, study))
         for table in _tables(study):
             plan(table.name, ".csv", partial(_write_table, table), "tables")
-    for chart in all_charts(study) if "plots" in parts else ():
+    for chart in charts if "plots" in parts else ():
         for file_format in PLOT_FORMATS:
-            plan(chart.name, f".{file_format}", partial(write_plot, chart), "plots")
+            plan(chart.name, f".{file_format}", partial(write_drawn, chart), "plots")
     for run in study.matchers if "scores" in parts else ():
         for name, lines_of in SCORE_FILES.items():
             writer = partial(_write_lines, lines_of(run), batch)
             plan(f"{run.label} {Path(name).stem}", Path(name).suffix, writer, "scores")
+    if "report" in parts:  # Last, when its plots are drawn.
+        plan("report", ".html", write_page)
 
     check_targets(writers, overwrite, study.experiment.inputs)
     meter = Meter(batch, "Exporting", len(writers))
@@ -80,7 +90,7 @@ def write_plot(chart: Chart, path: Path | str) -> None:
     file_format = Path(path).suffix.lower().lstrip(".")
     if file_format not in PLOT_FORMATS:
         raise FaceviewerError(f"{path} must end in .png, .svg or .pdf.")
-    write_bytes(path, draw(chart, file_format))
+    write_bytes(path, draw(chart, [file_format])[file_format])
 
 
 def _tables(study: Study) -> list[tables.Table]:

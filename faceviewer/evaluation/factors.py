@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from faceviewer.evaluation.intervals import Figure
 from faceviewer.evaluation.metrics import chance_of_rank1
 from faceviewer.evaluation.results import Evaluation
 from faceviewer.io.finding import natural_order
+from faceviewer.io.reading import stem_of
 
 ANGLES_DEG = np.array([0, 10, 20, 30, 45, 60, 90])  # those of the Bosphorus database, and 60
 MOST_LEVELS = 60
@@ -61,6 +63,9 @@ def factors_of(evaluation: Evaluation, check: Callable[[], object] = tuple) -> t
             if value.strip():
                 columns[name][index] = value.strip()
 
+    if not columns:
+        columns["file_name"] = _shared_names(evaluation)
+
     factors = []
     for name, values in columns.items():
         title = TITLES.get(name, name.replace("_", " ").capitalize())
@@ -73,6 +78,13 @@ def factors_of(evaluation: Evaluation, check: Callable[[], object] = tuple) -> t
     if len(evaluation.people) > 2 and evaluation.is_member.any():
         factors.append(Factor("gallery_size", "Gallery size", True, _sizes(evaluation)))
     return tuple(factors)
+
+
+def _shared_names(evaluation: Evaluation) -> dict[int, str]:
+    """Label probes by their files' names, if those recur from person to person, as "smile" does."""
+    members = np.flatnonzero(evaluation.is_member).tolist()
+    names = {index: stem_of(Path(evaluation.probes[index].name)) for index in members}
+    return names if len(names) >= 2 * len(set(names.values())) else {}
 
 
 def _groups(name: str, values: dict[int, str]) -> tuple[dict[str, list[int]], bool]:

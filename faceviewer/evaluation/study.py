@@ -61,6 +61,11 @@ class Study:
         return families
 
     @property
+    def parts(self) -> dict[str, list[Evaluation]]:
+        """The families of classifiers and regions."""
+        return {name: runs for name, runs in self.families.items() if name != "matchers"}
+
+    @property
     def all_evaluations(self) -> list[Evaluation]:
         """The evaluations, then the baseline."""
         return [*self.evaluations, *([self.baseline] if self.baseline else [])]

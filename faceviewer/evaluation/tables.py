@@ -110,6 +110,8 @@ def factor_tables(study: Study) -> list[Table]:
             if factor.name == first.name
             for level in factor.levels
         ]
+        order = {level.label: place for place, level in enumerate(first.levels)}
+        levels.sort(key=lambda pair: order.get(pair[1].label, len(order)))
         names = _present(level.figures for _, level in levels)
         skip = int(len(study.matchers) == 1)
         header = ("Matcher", first.title, "Probes", *(TITLES[name] for name in names))[skip:]
@@ -123,6 +125,21 @@ def factor_tables(study: Study) -> list[Table]:
         )
         tables.append(Table(f"by-{first.name}", f"By {first.title.lower()}", header, rows))
     return tables
+
+
+def factor_summaries(study: Study) -> list[Table]:
+    """Return `factor_tables`; for several matchers, only rank-1, with a column for each."""
+    if len(study.matchers) == 1:
+        return factor_tables(study)
+    summaries, labels = [], [run.label for run in study.matchers]
+    for table in factor_tables(study):
+        levels: dict[tuple[Cell, ...], dict[Cell, Cell]] = {}
+        for matcher, level, probes, rank1, *_ in (row.cells for row in table.rows):
+            levels.setdefault((level, probes), {})[matcher] = rank1
+        rows = tuple(Row((*lead, *map(rates.get, labels))) for lead, rates in levels.items())
+        header = (*table.header[1:3], *labels)
+        summaries.append(Table(table.name, f"Rank-1 {table.title.lower()}", header, rows))
+    return summaries
 
 
 def profile_table(study: Study) -> Table:

@@ -34,7 +34,8 @@ def test_the_report_stands_alone_and_keeps_names_as_text(folder):
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.handle_data = words.append
     parser.feed((folder / "report.html").read_text(encoding="utf-8"))
-    assert not {"script", "link", "a"} & {tag for tag, _ in tags}
+    assert not {"script", "link"} & {tag for tag, _ in tags}
+    assert all(dict(attributes)["href"][0] == "#" for tag, attributes in tags if tag == "a")
     assert {a["src"].split(";")[0] for tag, a in tags if tag == "img"} == {"data:image/svg+xml"}
     assert {MARKUP, "iso_depth_mm"} <= set(words)
     assert f"faceviewer {__version__}" in "".join(words)

@@ -137,6 +137,29 @@ def test_a_whole_database_and_a_wrong_path(window, space, database):
     assert "does not exist" in space.setup.summary.text() and not space.run_button.isEnabled()
 
 
+def test_a_chosen_database_gets_the_protocol_that_suits_it(window, space, database, monkeypatch):
+    for part in ("gallery", "probes"):
+        shutil.copytree(database / part, database.with_name("plain"), dirs_exist_ok=True)
+    for folder, protocol in ((database, "roles"), (database.with_name("plain"), "first-neutral")):
+        space.setup.open_database(folder)
+        window.wait_until_drawn()
+        assert space.setup.experiment.protocol == protocol
+
+
+def test_values_are_read_out_and_names_can_be_hidden(window, space, click):
+    click(space.run_button)
+    results = space.results
+    results.plot.key.read_at(0)
+    assert (results.plot.key.place, results.plot.key.readings) == ("Rank 1", ["60.0%"])
+    window.bench.set_names_hidden(True)
+    try:
+        click(**cell(results.list, 1))
+        words = [(card.title, card.detail) for card in results.probe_view.cards]
+        assert words[0][0] == "Probe: Person 2" and "ply" not in str(words)
+    finally:
+        window.bench.set_names_hidden(False)
+
+
 def test_a_cancelled_run_shows_nothing(space, click, qtbot):
     qtbot.mouseClick(space.run_button, LEFT)
     assert space.cancel_button.isVisible()

@@ -3,38 +3,40 @@
 from __future__ import annotations
 
 import html
-from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QResizeEvent
 
+from faceviewer.ui.evaluate.chart_key import ChartKey, looks
 from faceviewer.ui.plots.base import Plot, pen
-from faceviewer.ui.theme import SERIES_COLOURS, colours, faded, font
+from faceviewer.ui.theme import colours, faded, font
 
 if TYPE_CHECKING:
     from faceviewer.evaluation.charts import Chart, Series
 
-LEGEND_ROWS = 8
-
 
 class ChartPlot(Plot):
+    """Its `key` is a widget of its own, for the caller to place."""
+
     clicked_at = Signal(str, float, float)  # the nearest series' label, and the point
 
     def __init__(self) -> None:
         super().__init__()
         self.shown: Chart | None = None
         self._mark: float | None = None
-        self._legend = self.chart.addLegend(verSpacing=-6, labelTextSize="8.5pt")
+        self.key = ChartKey()
+        self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
-        self.setMinimumHeight(200)
+        self.setMinimumHeight(170)
 
     def set_chart(self, chart: Chart) -> None:
         self.shown, self._mark = chart, None
         pointer = Qt.CursorShape.PointingHandCursor if chart.pick else Qt.CursorShape.ArrowCursor
         self.viewport().setCursor(pointer)
+        self.key.set_chart(chart)
         self.redraw()
 
     def mark(self, x: float | None) -> None:
@@ -45,14 +47,8 @@ class ChartPlot(Plot):
     def draw(self) -> None:
         if (chart := self.shown) is None:
             return
-        self._legend.clear()
-        self._legend.setLabelTextColor(colours().text)
-        self._legend.setBrush(faded(colours().panel, 0.85))
-        self._legend.setColumnCount(1 + (len(chart.series) - 1) // LEGEND_ROWS)
-        looks = cycle(product((False, True), SERIES_COLOURS))
-        for series, (dashed, colour) in zip(chart.series, looks, strict=False):
-            self._legend.addItem(self._add(series, colour, dashed), html.escape(series.label))
-        self._legend.setOffset(self._emptiest_corner(chart))
+        for series, (dashed, colour) in zip(chart.series, looks(), strict=False):
+            self._add(series, colour, dashed)
         if self._mark is not None:
             self.chart.addItem(pg.InfiniteLine(self._mark, pen=pen(colours().muted, 1, True)))
         if not chart.series:
@@ -81,35 +77,30 @@ class ChartPlot(Plot):
             ]
             self.chart.getAxis("bottom").setTicks([fitted])
 
-    def _add(self, series: Series, colour: str, dashed: bool) -> Any:
+    def _add(self, series: Series, colour: str, dashed: bool) -> None:
         x, y = series.x, series.y
+        line = None if series.style == "points" else pen(colour, 2, dashed)
         if series.style == "bars":
             width, brush = 0.92 * (x[1] - x[0]), faded(colour, 0.72)
             bars = pg.BarGraphItem(x=x, height=y, width=width, brush=brush, pen=pg.mkPen(None))
             self.chart.addItem(bars)
-            return bars
-        line = None if series.style == "points" else pen(colour, 2, dashed)
-        if series.style != "line":
+        elif series.style == "line":
+            if series.low is not None:
+                edges = (pg.PlotCurveItem(x, edge) for edge in (series.low, series.high))
+                self.chart.addItem(pg.FillBetweenItem(*edges, brush=faded(colour, 0.2)))
+            self.chart.plot(x, y, pen=line)
+        else:
             assert series.low is not None and series.high is not None
             reach = {"top": series.high - y, "bottom": y - series.low}
             self.chart.addItem(pg.ErrorBarItem(x=x, y=y, pen=pen(faded(colour, 0.6), 1.2), **reach))
-            return self.chart.plot(x, y, pen=line, symbolBrush=colour, symbolPen=None, symbolSize=8)
-        if series.low is not None:
-            edges = (pg.PlotCurveItem(x, edge) for edge in (series.low, series.high))
-            self.chart.addItem(pg.FillBetweenItem(*edges, brush=faded(colour, 0.2)))
-        return self.chart.plot(x, y, pen=line)
+            self.chart.plot(x, y, pen=line, symbolBrush=colour, symbolPen=None, symbolSize=8)
 
-    def _emptiest_corner(self, chart: Chart) -> tuple[int, int]:
-        """Return the legend's offset. Negative ones count from the right and the bottom."""
-        across = np.linspace(*chart.x.limits, 40)
-        heights = [np.interp(across, s.x, s.y, np.nan, np.nan) for s in chart.series]
-        up = (np.reshape(heights, (-1, 40)) - chart.y.limits[0]) / np.ptp(chart.y.limits)
-        left, right = up[:, :12], up[:, -12:]
-        is_bars = any(series.style == "bars" for series in chart.series)
-        crowds = {(-8, 8): (right > 0.6).sum(), (8, 8): (left > 0.6).sum()}
-        if not is_bars:
-            crowds = {(-8, -8): (right < 0.4).sum(), **crowds, (8, -8): (left < 0.4).sum()}
-        return min(crowds, key=crowds.__getitem__)
+    def _hover(self, place: QPointF) -> None:
+        self.key.read_at(self.chart.vb.mapSceneToView(place).x())
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self.key.read_at(None)
 
     def _click(self, event: Any) -> None:
         chart, place = self.shown, event.scenePos()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from faceviewer.errors import FaceviewerError
 from faceviewer.settings import Settings
 from faceviewer.ui.jobs import Job, Jobs
 from faceviewer.ui.painting import CENTRE, LEFT, RIGHT, draw_text
+from faceviewer.ui.recognise.difference import difference_scale
 from faceviewer.ui.theme import colours, faded, font
 from faceviewer.ui.thumbnails import face_thumbnail, image_of
 
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
 
 LANE = "evaluate: probe"
 PICTURE_PIXELS = 400
-FARTHEST_MM = 5.0
 GAP, PADDING, WORDS_HEIGHT = 10, 10, 40
 
 
@@ -41,6 +42,7 @@ class Card:
     picture: QImage | None = None
     difference: QImage | None = None
     scale: QImage | None = None
+    farthest_mm: float = 0
 
 
 class ProbeView(QWidget):
@@ -50,13 +52,18 @@ class ProbeView(QWidget):
         self.cards: list[Card] = []
         self._waiting = False
 
-    def show_outcome(self, found: ProbeOutcome | None, settings: Settings | None = None) -> None:
+    def show_outcome(
+        self,
+        found: ProbeOutcome | None,
+        settings: Settings | None = None,
+        names_of: Callable[[Entry], tuple[str, str]] | None = None,
+    ) -> None:
         self._show([])
         self._waiting = found is not None
-        if found is None or settings is None:
+        if found is None or settings is None or names_of is None:
             self._jobs.cancel(LANE)
         else:
-            self._jobs.submit(LANE, partial(_cards, found, settings), self._show)
+            self._jobs.submit(LANE, partial(_cards, found, settings, names_of), self._show)
 
     def _show(self, cards: list[Card]) -> None:
         self.cards, self._waiting = cards, False
@@ -94,23 +101,26 @@ def _paint(painter: QPainter, box: QRectF, card: Card) -> None:
         painter.drawText(box, CENTRE | Qt.TextFlag.TextWordWrap, card.excuse)
         return
     pictures = [card.picture, *filter(None, [card.difference])]
-    width = min(box.width() / len(pictures), 0.8 * (box.height() - 12))
-    place = QRectF(box.center().x() - width * len(pictures) / 2, box.top(), width, width / 0.8)
+    step = min((box.width() + GAP) / len(pictures), 0.8 * (box.height() - 12) + GAP)
+    left, width = box.center().x() - (step * len(pictures) - GAP) / 2, step - GAP
+    place = QRectF(left, box.top(), width, width / 0.8)
     for order, picture in enumerate(pictures):
-        painter.drawImage(place.translated(order * width, 0), picture)
+        painter.drawImage(place.translated(order * step, 0), picture)
     if card.scale is not None:
-        strip = QRectF(place.right() + width / 2 - 48, place.bottom(), 96, 12)
-        painter.drawImage(strip.adjusted(11, 4, -34, -3), card.scale)
+        strip = QRectF(place.center().x() + step - 48, place.bottom(), 96, 12)
+        painter.drawImage(strip.adjusted(11, 4, -40, -3), card.scale)
         draw_text(painter, strip, "0", colours().muted, 10, LEFT)
-        draw_text(painter, strip, f"{FARTHEST_MM:g} mm", colours().muted, 10, RIGHT)
+        draw_text(painter, strip, f"{card.farthest_mm:g} mm", colours().muted, 10, RIGHT)
 
 
-def _cards(found: ProbeOutcome, settings: Settings, job: Job) -> list[Card]:
+def _cards(
+    found: ProbeOutcome, settings: Settings, names_of: Callable[[Entry], tuple[str, str]], job: Job
+) -> list[Card]:
     from faceviewer.matching import get_matcher
-    from faceviewer.ui.colour_scale import ColourScale
 
-    scale = ColourScale("Difference", 0, FARTHEST_MM)
-    ramp = image_of(np.c_[scale.rgb(np.linspace(0, FARTHEST_MM, 64)), np.full(64, 255)][None])
+    scale = difference_scale(settings.matcher)
+    steps = scale.rgb(np.linspace(0, scale.high, 64))
+    ramp = image_of(np.c_[steps, np.full(64, 255)][None])
 
     def face_of(entry: Entry) -> Face | str:
         job.check()
@@ -122,15 +132,16 @@ def _cards(found: ProbeOutcome, settings: Settings, job: Job) -> list[Card]:
     probe = face_of(found.probe)
 
     def card(title: str, tone: str, entry: Entry, detail: str, face: Face | str) -> Card:
-        words = (f"{title}: {entry.subject}", " · ".join(filter(None, [entry.name, detail])), tone)
+        person, file = names_of(entry)
+        words = (f"{title}: {person}", " · ".join(filter(None, [file, detail])), tone)
         if isinstance(face, str):
-            return Card(*words, excuse=face)
+            return Card(*words, excuse=face if file else "This scan failed.")
         picture = face_thumbnail(face.depth, PICTURE_PIXELS)
         with contextlib.suppress(FaceviewerError):
             if face is not probe and not isinstance(probe, str):
                 apart_mm = np.abs(get_matcher(settings).explain(probe, face).difference_mm)
                 difference = face_thumbnail(probe.depth, PICTURE_PIXELS, scale.rgb(apart_mm))
-                return Card(*words, "", picture, difference, ramp)
+                return Card(*words, "", picture, difference, ramp, scale.high)
         return Card(*words, "", picture)
 
     def compared(

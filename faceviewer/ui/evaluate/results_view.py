@@ -70,7 +70,8 @@ class ResultsView(QWidget):
         self.tabs.addTab(scrolling(column(self.notes, STRETCH, margins=(6, 12, 6, 0))), "Notes")
         self.tabs.setMinimumHeight(250)
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
-        halves.addWidget(self.plot)
+        self.figure = frame(column(self.plot.key, self.plot, spacing=0, margins=(0, 2, 0, 4)))
+        halves.addWidget(self.figure)
         halves.addWidget(self.tabs)
         halves.setSizes([5600, 4400])
         heading = row(self.title, self.synthetic, STRETCH, self.export)
@@ -99,6 +100,13 @@ class ResultsView(QWidget):
         self.list.clicked.connect(self._show_probe)
         self.list.doubleClicked.connect(self._inspect)
         self.list.selectionModel().currentRowChanged.connect(self._show_probe)
+        bench.names_switched.connect(self._switch_names)
+        self._switch_names()
+
+    def _switch_names(self) -> None:
+        self.probes.set_names_hidden(self._bench.names_hidden)
+        self.probe_view.show_outcome(None)
+        self.inspect.setEnabled(False)
 
     def show_study(self, study: Study, pages: dict[str, dict[str, Page]]) -> None:
         self.study, self.pages = study, pages
@@ -129,7 +137,7 @@ class ResultsView(QWidget):
     def _show_page(self) -> None:
         assert self.study is not None
         page = self.pages[self.views.current][self.choice.currentText()]
-        self.plot.setVisible(page.chart is not None)
+        self.figure.setVisible(page.chart is not None)
         if page.chart is not None:
             self.plot.set_chart(page.chart)
         self.menu.set_subject(self.study, page.chart)
@@ -166,15 +174,16 @@ class ResultsView(QWidget):
         self.probes.set_probes(run, run.worst_first(probes))
         self.list.scrollToTop()
         self.caption.setText(caption)
-        self.count.setText(
-            f"{len(probes):,} under {run.label}" + ", worst first" * (len(probes) > 1)
-        )
+        listed = f"{len(probes):,} under {run.label}" + ", worst first" * (len(probes) > 1)
+        none = f"None under {run.label}. Click a row of the table to list its probes."
+        self.count.setText(listed if len(probes) else none)
         self.probe_view.show_outcome(None)
         self.inspect.setEnabled(False)
 
     def _show_probe(self, index: QModelIndex) -> None:
         if index.isValid() and (run := self.probes.evaluation) is not None:
-            self.probe_view.show_outcome(self.probes.outcome(index.row()), run.settings)
+            found = self.probes.outcome(index.row())
+            self.probe_view.show_outcome(found, run.settings, self.probes.names_of)
             self.tabs.setCurrentWidget(self.probe_view)
             self.inspect.setEnabled(True)
 

@@ -24,10 +24,11 @@ if TYPE_CHECKING:
     from faceviewer.ui.evaluate.sources import Selection
 
 LANE = "evaluate: scans"
-TWO_SETS, BY_ROLE = "gallery-and-probes", "roles"
+SUMMARY_HEIGHT = 46  # three lines, so that the controls under it stay put
+TWO_SETS, FIRST_NEUTRAL, BY_ROLE = "gallery-and-probes", "first-neutral", "roles"
 PROTOCOLS = {
     TWO_SETS: ("Gallery and probes", "Two folders, or a gallery file and a folder."),
-    "first-neutral": (
+    FIRST_NEUTRAL: (
         "First scan against the rest",
         "Each person's first neutral scan is enrolled.",
     ),
@@ -47,6 +48,7 @@ class SetupPanel(QFrame):
         self.selection: Selection | None = None
         self.experiment: Experiment | None = None
         self._sources: tuple[Path | None, ...] = ()
+        self._choose_protocol = False
 
         self.protocol = QComboBox()
         self.protocol.setAccessibleName("Protocol")
@@ -61,6 +63,8 @@ class SetupPanel(QFrame):
         self.training = PathField("Training", "Optional folder")
         fields = (self.gallery, self.probes, self.database, self.manifest, self.training)
         self.summary = label(role="small", wrap=True)
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.summary.setMinimumHeight(SUMMARY_HEIGHT)
         self.review = button("Review the grouping…", self._review, "users")
 
         self.variants = {name: QCheckBox(name) for name in MATCHER_NAMES}
@@ -99,6 +103,14 @@ class SetupPanel(QFrame):
         self.probes.set_path(probes)
         self.gallery.set_path(gallery)
 
+    def open_database(self, folder: Path) -> None:
+        """Take a whole database, with its own roles if it has any."""
+        self.manifest.set_path(None)
+        self.database.set_path(folder)
+        self._choose_protocol = True
+        self.protocol.setCurrentIndex(self.protocol.findData(BY_ROLE))
+        self._refresh()
+
     def _add_protocol(self, name: str, title: str, about: str) -> None:
         self.protocol.addItem(title, name)
         self.protocol.setItemData(self.protocol.count() - 1, about, Qt.ItemDataRole.ToolTipRole)
@@ -124,6 +136,10 @@ class SetupPanel(QFrame):
         self.selection, experiment = planned
         if self.protocol.currentData() != TWO_SETS:
             self._offer_splits(dict(self.selection.splits))
+        may_choose, self._choose_protocol = self._choose_protocol, False
+        if may_choose and isinstance(experiment, FaceviewerError):
+            self.protocol.setCurrentIndex(self.protocol.findData(FIRST_NEUTRAL))
+            return
         if isinstance(experiment, FaceviewerError):
             self._refuse(str(experiment))
             return

@@ -24,6 +24,7 @@ from faceviewer.ui.widgets import plain_tip
 if TYPE_CHECKING:
     from faceviewer.evaluation.results import Evaluation, ProbeOutcome
     from faceviewer.evaluation.tables import Table
+    from faceviewer.gallery.members import Entry
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -112,6 +113,20 @@ class ProbesModel(QAbstractTableModel):
 
     evaluation: Evaluation | None = None
     probes = np.empty(0, int)
+    _names_hidden = False
+
+    def set_names_hidden(self, hidden: bool) -> None:
+        self.beginResetModel()
+        self._names_hidden = hidden
+        self.endResetModel()
+
+    def names_of(self, entry: Entry) -> tuple[str, str]:
+        """Return what to call a scan's person and its file. A hidden file has no name."""
+        if not self._names_hidden or self.evaluation is None:
+            return entry.subject, entry.name
+        people = self.evaluation.people
+        is_enrolled = entry.subject in people
+        return f"Person {people.index(entry.subject) + 1}" if is_enrolled else "Someone", ""
 
     def set_probes(self, evaluation: Evaluation, probes: np.ndarray) -> None:
         self.beginResetModel()
@@ -135,14 +150,17 @@ class ProbesModel(QAbstractTableModel):
             return None
         found = self.outcome(index.row())
         if role == Role.ToolTipRole:
-            return plain_tip(found.probe.label)
+            return None if self._names_hidden else plain_tip(found.probe.label)
+        names_anyone = bool(self.evaluation and self.evaluation.matches)
         lines = (
-            _verdict(found) if index.column() else (found.probe.subject, found.probe.name, "text")
+            _verdict(found, names_anyone)
+            if index.column()
+            else (*self.names_of(found.probe), "text")
         )
         return lines if role == LINES else lines[0]
 
 
-def _verdict(found: ProbeOutcome) -> tuple[str, str, str]:
+def _verdict(found: ProbeOutcome, names_anyone: bool) -> tuple[str, str, str]:
     verdict = found.verdict.capitalize()
     if found.match is not None and found.match != found.probe.subject:
         return verdict, "wrong name", "failed"
@@ -150,7 +168,8 @@ def _verdict(found: ProbeOutcome) -> tuple[str, str, str]:
         return verdict, "", "failed"
     if found.member and found.rank != 1:
         return verdict, "", "warning"
-    return verdict, "", "ok" if found.member else "muted"
+    is_unnamed = names_anyone and found.member and found.match is None
+    return verdict, "not named" * is_unnamed, "ok" if found.member else "muted"
 
 
 def _on_two_lines(title: str) -> str:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from faceviewer.batch.progress import Progress
 from faceviewer.problems import Status
+from faceviewer.ui import dialogs
 from faceviewer.ui.evaluate.results_view import ResultsView
 from faceviewer.ui.evaluate.setup_panel import SetupPanel
 from faceviewer.ui.jobs import Job
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 LANE = "evaluate"
 PANEL_WIDTH = 284
+DEMO_MATCHERS = ("fused", "pca", "ssd")
 
 
 class EvaluateWorkspace(QWidget):
@@ -35,13 +38,17 @@ class EvaluateWorkspace(QWidget):
         self.empty = EmptyState(
             "chart-line",
             "Measure recognition",
-            "Choose a gallery and its probes, or a whole database, then run.\n"
+            "Drop a database's folder here, or name a gallery and its probes, then run.\n"
             "You get the CMC, ROC and DET curves, results by pose and expression, and a report.",
+            button("Choose a database…", self._ask_database, "folder-open"),
             button("Try it on the demo", bench.open_demo, "play"),
         )
+        self.waiting = EmptyState(
+            "chart-line", "Evaluating…", "Finished scans are kept, so a cancelled run resumes."
+        )
         self.pages = QStackedWidget()
-        self.pages.addWidget(self.empty)
-        self.pages.addWidget(self.results)
+        for page in (self.empty, self.waiting, self.results):
+            self.pages.addWidget(page)
 
         self.task = label(role="small", wrap=True)
         self.bar = QProgressBar(textVisible=False)
@@ -54,13 +61,14 @@ class EvaluateWorkspace(QWidget):
         panel = frame(column(self.setup, footer, spacing=0), "panel")
         panel.setFixedWidth(PANEL_WIDTH)
         self.setLayout(row(panel, self.pages, spacing=0))
+        self.setAcceptDrops(True)
 
         self.setup.changed.connect(self._set_up)
         bench.gallery_requested.connect(self._note_gallery)
         self._refresh()
 
     def pictures(self) -> dict[str, QWidget]:
-        return {"Workspace": self} | ({"Plot": self.results.plot} if self.results.study else {})
+        return {"Workspace": self} | ({"Plot": self.results.figure} if self.results.study else {})
 
     def run(self) -> None:
         experiment, names = self.setup.experiment, self.setup.variant_names
@@ -99,6 +107,18 @@ class EvaluateWorkspace(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._take_offer()
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        urls = event.mimeData().urls()
+        if len(urls) == 1 and urls[0].isLocalFile() and Path(urls[0].toLocalFile()).is_dir():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.setup.open_database(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def _ask_database(self) -> None:
+        if folder := dialogs.ask_folder("Choose a database"):
+            self.setup.open_database(folder)
+
     def _note_gallery(self) -> None:
         self._offer_due = True
         if self.isVisible():
@@ -118,6 +138,8 @@ class EvaluateWorkspace(QWidget):
             or (is_demo and not self.results.study)
         ):
             self.setup.offer(gallery, probes)
+            for name in DEMO_MATCHERS if is_demo else ():
+                self.setup.variants[name].setChecked(True)
             self._run_when_ready = is_demo
             self._set_up()
 
@@ -137,7 +159,7 @@ class EvaluateWorkspace(QWidget):
 
     def _accept(self, outcome: tuple[Study, dict[str, dict[str, Page]]]) -> None:
         study, pages = outcome
-        self.pages.setCurrentWidget(self.results)
+        self.pages.setCurrentWidget(self.results)  # first, so that its columns fit its width
         self.results.show_study(study, pages)
         if study.refused:
             self._bench.notify(study.notes[0], Status.WARNING)
@@ -152,4 +174,6 @@ class EvaluateWorkspace(QWidget):
         for widget in (self.task, self.bar, self.cancel_button):
             widget.setHidden(not running)
         self.run_button.setHidden(running)
+        if self.results.study is None:
+            self.pages.setCurrentWidget(self.waiting if running else self.empty)
         self.run_button.setEnabled(bool(self.setup.experiment and self.setup.variant_names))
