@@ -1,143 +1,102 @@
-"""Time an all-pairs evaluation from files, and a search of a large gallery file.
+"""Time a whole evaluation from files, against pairwise ICP with small_gicp on as many cores.
 
-    python -m benchmarks.evaluation_speed pairs FOLDER     # 4,007 scans: 10 minutes, 4 GB
-    python -m benchmarks.evaluation_speed search FOLDER    # 10,000 people: 0.25 s, 2 GB
-
-A FOLDER that does not exist is first filled by the simulated FRGC scanner, which takes 9 GB for
-4,007 scans. Each run has a process and an empty cache of its own. Memory is the peak of that
-process and its workers together, read from /proc, so it needs Linux.
+With --all-pairs, time every pair of 4,007 scans instead. Those take 9 GB in the data folder.
 """
 
 from __future__ import annotations
 
-import argparse
-import contextlib
-import csv
 import json
 import math
-import os
-import statistics
-import subprocess
-import sys
-import tempfile
 import time
-from dataclasses import replace
-from itertools import cycle, islice
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
+
 import faceviewer as fv
+from benchmarks.data import arguments, suite, truth_of
+from benchmarks.processes import empty_home, measured
+from benchmarks.report import table
+from faceviewer.batch.pool import core_count
+from faceviewer.io.tables import write_table
 
-SCANS_A_SUBJECT = 3
-SEARCHES = 20
-
-
-def measured(*arguments: object) -> tuple[dict, float, float]:
-    """Run a module. Return the JSON that it prints, its seconds, and its peak gigabytes."""
-    with tempfile.TemporaryFile() as output:
-        start, peak = time.perf_counter(), 0
-        process = subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=output)
-        while process.poll() is None:
-            peak = max(peak, resident_bytes(process.pid))
-            time.sleep(0.05)
-        if process.returncode not in (0, 1):
-            raise SystemExit(process.returncode)
-        output.seek(0)
-        return json.load(output), time.perf_counter() - start, peak / 1e9
+FRGC_SCANS, SCANS_A_SUBJECT = 4007, 3
+PEER_SUBJECTS = 12
+CROP_MM, VOXEL_MM, REACH_MM, ITERATIONS = 80, 2.0, 10.0, 25
+HEADER = ("Run", "Pairs", "Seconds", "Pairs a second", "Peak memory (MB)")
 
 
-def resident_bytes(pid: int) -> int:
-    with contextlib.suppress(OSError):
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        lists = Path(f"/proc/{pid}/task").glob("*/children")
-        children = [int(child) for listed in lists for child in listed.read_text().split()]
-        return pages * os.sysconf("SC_PAGE_SIZE") + sum(map(resident_bytes, children))
-    return 0
+def icp_pairs(folder: Path, share: int) -> tuple[int, float]:
+    """Align probes with gallery scans. Return the pairs, and the seconds spent on aligning alone.
+
+    The peer is given the true nose tip, and its reading, cropping, thinning and trees are free.
+    """
+    import small_gicp
+
+    clouds: dict[bool, list] = {True: [], False: []}
+    count = PEER_SUBJECTS * SCANS_A_SUBJECT
+    for row in (truth_of(folder) * (share + 1))[share * count :][:count]:
+        tip = np.array([float(row[f"nose_tip_{axis}"]) for axis in "xyz"])
+        points = fv.read_scan(folder / row["file"]).points - tip
+        face = points[np.linalg.norm(points, axis=1) < CROP_MM]
+        cloud = small_gicp.voxelgrid_sampling(face, VOXEL_MM)
+        clouds[row["condition"] == "gallery"].append((cloud, small_gicp.KdTree(cloud)))
+    options = {"max_correspondence_distance": REACH_MM, "max_iterations": ITERATIONS}
+    start = time.perf_counter()
+    for (target, tree), (source, _) in product(clouds[True], clouds[False]):
+        small_gicp.align(target, source, tree, registration_type="ICP", **options)
+    return len(clouds[True]) * len(clouds[False]), time.perf_counter() - start
 
 
-def time_all_pairs(scans: list[fv.LabelledScan], matcher: str, scratch: Path) -> None:
-    manifest = scratch / "manifest.csv"
-    with manifest.open("w", newline="") as file:
-        rows = [(scan.path.absolute(), scan.subject) for scan in scans]
-        csv.writer(file).writerows([("file", "subject"), *rows])
-    command = ("evaluate", manifest, "--protocol", "leave-one-out", "--matcher", matcher, "--json")
-    for state in ("from files", "from the cache"):
-        result, seconds, gigabytes = measured("faceviewer", *command)
-        pairs = result["counts"]["genuine_pairs"] + result["counts"]["impostor_pairs"]
-        print(
-            f"{len(scans):,} scans {state}: {seconds:.1f} s, {gigabytes:.2f} GB, {pairs:,} pairs "
-            f"({pairs / seconds:,.0f} a second), rank-1 {result['rank1']:.2%}"
-        )
+def evaluations(label: str, *options: object) -> list[tuple[str, int, float, float]]:
+    rows = []
+    for state in ("from files", "again, from the cache"):
+        run = measured("faceviewer", "evaluate", *options, "--json")
+        counts = json.loads(run.output)["counts"]
+        pairs = counts["genuine_pairs"] + counts["impostor_pairs"]
+        rows.append((f"{label}, {state}", pairs, run.seconds, run.peak_mb))
+    return rows
 
 
-def time_search(scans: list[fv.LabelledScan], people: int, matcher: str, scratch: Path) -> None:
-    """Enrol the scans, repeating them under new names until there are enough people."""
-    from faceviewer.gallery.file import NewScan
-    from faceviewer.gallery.rebuilding import template_kind
-    from faceviewer.packed import pack
-
-    settings = fv.Settings(matcher=matcher)
-    paths, kind = [scan.path for scan in scans], template_kind(settings)
-    stock = [
-        (result.summary, pack(result.face.to_arrays()), {kind: pack(result.template)})
-        for result in fv.analyse_files(paths[SEARCHES:], settings, templates=True, faces=True)
-        if result.face and result.template
-    ]
-    path = scratch / "people.gallery"
-    fv.GalleryFile(path, create=True).add(
-        [
-            NewScan(f"p{number}", "", replace(summary, key=f"{number:032x}"), face, templates)
-            for number, (summary, face, templates) in enumerate(islice(cycle(stock), people))
-        ]
-    )
-    result, _, gigabytes = measured(__spec__.name, "probe", path, matcher, *paths[:SEARCHES])
-    print(
-        f"{people:,} people in {path.stat().st_size / 1e9:.2f} GB: open in {result['open']:.1f} s;"
-        f" a probe takes {result['face']:.3f} s analysed, {result['file']:.3f} s from its file "
-        f"(medians); {gigabytes:.2f} GB of memory"
-    )
+def cells(label: str, pairs: int, seconds: float, peak_mb: float | None = None) -> list[str]:
+    memory = f"{peak_mb:,.0f}" if peak_mb else ""
+    return [label, f"{pairs:,}", f"{seconds:.1f}", f"{pairs / seconds:,.0f}", memory]
 
 
-def probe(gallery_file: str, matcher: str, *paths: str) -> None:
-    start, settings = time.perf_counter(), fv.Settings(matcher=matcher)
-    gallery = fv.open_gallery(gallery_file, settings)
-    opened, from_file, from_face = time.perf_counter() - start, [], []
-    for path in paths:
-        start = time.perf_counter()
-        face = fv.Face.of(fv.analyse(fv.read_scan(path), settings))
-        analysed = time.perf_counter()
-        gallery.identify(face)
-        from_file.append(time.perf_counter() - start)
-        from_face.append(time.perf_counter() - analysed)
-    medians = {"file": statistics.median(from_file), "face": statistics.median(from_face)}
-    print(json.dumps({"open": opened} | medians))
+def against_icp(folder: Path) -> None:
+    cores = core_count()
+    with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
+        pairs, seconds = np.transpose(list(pool.map(icp_pairs, [folder] * cores, range(cores))))
+    peer = (f"small_gicp, {VOXEL_MM:g} mm voxels, aligning alone", int(pairs.sum()), seconds.mean())
+    ours = evaluations("`evaluate`", folder / "gallery", folder / "probes")
+    rows = [[*cells(*row), f"{row[1] / row[2] / (peer[1] / peer[2]):.1f}"] for row in (peer, *ours)]
+    table(f"Evaluating simulated frgc on {cores} cores", (*HEADER, "Times the peer's rate"), rows)
+
+
+def all_pairs(folder: Path, count: int, scratch: Path) -> None:
+    rows = [(folder.absolute() / row["file"], row["subject"]) for row in truth_of(folder)[:count]]
+    write_table(scratch / "manifest.csv", ("file", "subject"), rows)
+    runs = evaluations(f"{count:,} scans", scratch / "manifest.csv", "--protocol", "leave-one-out")
+    table(f"All pairs on {core_count()} cores", HEADER, [cells(*run) for run in runs])
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["probe"]:
-        probe(*sys.argv[2:])
-        return
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("measure", choices=("pairs", "search"))
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--scans", type=int, help="default: 4,007 for pairs, 300 for search")
-    parser.add_argument("--people", type=int, default=10_000)
-    parser.add_argument("--matcher", default="fused")
+    parser = arguments(__doc__)
+    parser.add_argument("--all-pairs", type=int, nargs="?", const=FRGC_SCANS, metavar="SCANS")
     options = parser.parse_args()
-    count = options.scans or (4007 if options.measure == "pairs" else 300)
-    if not options.folder.exists():
-        subjects = str(math.ceil(count / SCANS_A_SUBJECT))
-        simulate = ["benchmarks.scanner.make_scans", "frgc", options.folder, "--subjects", subjects]
-        subprocess.run([sys.executable, "-m", *simulate], check=True)
-
-    scans = sorted(fv.group_scans(options.folder).scans, key=lambda scan: scan.subject)[:count]
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["FACEVIEWER_HOME"] = scratch
-        if options.measure == "pairs":
-            time_all_pairs(scans, options.matcher, Path(scratch))
+    subjects = PEER_SUBJECTS if options.quick else None
+    if options.all_pairs and options.all_pairs > 466 * SCANS_A_SUBJECT:
+        subjects = math.ceil(options.all_pairs / SCANS_A_SUBJECT)
+    folder = suite(options.data, "frgc", subjects=subjects)
+    with empty_home(options.data) as scratch:
+        # Compile now, as a user's first run does once.
+        measured("faceviewer", "identify", *[folder / "gallery/s0001"] * 2, "--no-cache")
+        if options.all_pairs:
+            all_pairs(folder, options.all_pairs, scratch)
         else:
-            time_search(scans, options.people, options.matcher, Path(scratch))
+            against_icp(folder)
 
 
 if __name__ == "__main__":

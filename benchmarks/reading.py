@@ -1,11 +1,7 @@
-"""Time each reader against the usual way to read the same file.
-
-python -m benchmarks.reading [--points 10000 300000 3000000] [--cpu-time]
-"""
+"""Time each reader against the usual way to read the same file."""
 
 from __future__ import annotations
 
-import argparse
 import gzip
 import tempfile
 import time
@@ -16,10 +12,9 @@ import numpy as np
 import pyvista
 import trimesh
 
+from benchmarks.data import arguments
+from benchmarks.report import table
 from faceviewer.io import read_scan
-
-FRGC_TARGET = 0.5  # our time over the peer's
-PYVISTA_TARGET = 1.3
 
 
 def range_image(rows: int, columns: int) -> np.ndarray:
@@ -71,14 +66,8 @@ def write_meshes(folder: Path, count: int) -> Iterator[Path]:
     yield folder / "text.pts"
 
 
-def compare(
-    label: str,
-    path: Path,
-    peer: Callable[[Path], object],
-    target: float,
-    clock: Callable[[], float],
-) -> bool:
-    """Print the best times of alternating runs, and return whether the target is met."""
+def compare(path: Path, peer: Callable[[Path], object], clock: Callable[[], float]) -> list[str]:
+    """Return the best milliseconds of alternating runs, ours and the peer's, and their ratio."""
     runs: list[list[float]] = []
     while len(runs) < 3 or (len(runs) < 15 and np.sum(runs) < 1):
         runs.append([])
@@ -87,33 +76,39 @@ def compare(
             reader(path)
             runs[-1].append(clock() - start)
     ours, theirs = np.min(runs, axis=0)
-    verdict = "" if ours <= target * theirs else f"  misses {target}"
-    print(f"{label:<34}{1000 * ours:9.1f}{1000 * theirs:9.1f}{ours / theirs:8.2f}{verdict}")
-    return not verdict
+    return [f"{1000 * ours:,.1f}", f"{1000 * theirs:,.1f}", f"{ours / theirs:.2f}"]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def frgc_rows(folder: Path, clock: Callable[[], float]) -> Iterator[list[str]]:
+    for share in (0.3, 1.0):
+        write_frgc(path := folder / "00001d1.abs.gz", share)
+        yield [f"{share:.0%}", *compare(path, read_frgc_plainly, clock)]
+
+
+def mesh_rows(folder: Path, counts: list[int], clock: Callable[[], float]) -> Iterator[list[str]]:
+    for count in counts:
+        for path in write_meshes(folder, count):
+            yield [
+                f"{path.stem} `{path.suffix}`",
+                f"{count:,}",
+                *compare(path, pyvista.read, clock),
+            ]
+            path.unlink()
+
+
+def main() -> None:
+    parser = arguments(__doc__)
     parser.add_argument("--points", type=int, nargs="+", default=[10_000, 300_000])
     parser.add_argument("--cpu-time", action="store_true", help="steadier on a busy machine")
     options = parser.parse_args()
     clock = time.process_time if options.cpu_time else time.perf_counter
-
-    print(f"{'':<34}{'ours ms':>9}{'peer ms':>9}{'ratio':>8}")
-    met = []
+    counts = options.points[: 1 if options.quick else None]
     with tempfile.TemporaryDirectory() as name:
-        path = Path(name, "00001d1.abs.gz")
-        for share in (0.3, 1.0):
-            write_frgc(path, share)
-            label = f"480 x 640 abs.gz, {share:.0%} measured"
-            met.append(compare(label, path, read_frgc_plainly, FRGC_TARGET, clock))
-        for count in options.points:
-            for path in write_meshes(Path(name), count):
-                label = f"{path.stem} {path.suffix}, {count:,} points"
-                met.append(compare(label, path, pyvista.read, PYVISTA_TARGET, clock))
-                path.unlink()
-    return 0 if all(met) else 1
+        header = ["Cells measured", "Ours (ms)", "gzip and loadtxt (ms)", "Ratio"]
+        table("Reading a 480 × 640 .abs.gz", header, frgc_rows(Path(name), clock))
+        header = ["Format", "Points", "Ours (ms)", "PyVista (ms)", "Ratio"]
+        table("Reading meshes", header, mesh_rows(Path(name), counts, clock))
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main()
