@@ -39,11 +39,12 @@ class Session:
         self.document, self.inspect = self.bench.document, self.window.workspace
         self.window.wait_until_drawn()
 
-    def until_shown(self, act: Callable[[], object]) -> float:
+    def until_shown(self, act: Callable[[], object], rest: bool = True) -> float:
         """Time `act` until the analysis that it asks for is on screen."""
         before = self.document.current
         seconds = self.watch.seconds_to_draw(act, lambda: self.document.current is not before)
-        self.window.wait_until_drawn()
+        if rest:
+            self.window.wait_until_drawn()
         return seconds
 
     def open(self, path: Path) -> float:
@@ -59,8 +60,9 @@ class Session:
     def slide(self, slider: QSlider, first: int, step: int) -> float:
         values = range(first, first + step * SLIDER_STEPS, step)
         slider.setSliderDown(True)
-        times = [self.until_shown(partial(slider.setValue, value)) for value in values]
+        times = [self.until_shown(partial(slider.setValue, v), rest=False) for v in values]
         slider.setSliderDown(False)
+        self.window.wait_until_drawn()
         return median(times)
 
     def turn(self, frames: int) -> float:

@@ -14,7 +14,7 @@ from faceviewer.batch.progress import Batch
 from faceviewer.errors import FaceviewerError
 
 Result = TypeVar("Result")
-PROGRESS_INTERVAL_S = 0.05
+PROGRESS_INTERVAL_S = 0.2
 
 
 class Cancelled(BaseException):

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from faceviewer.ui.figures import figure
 from faceviewer.ui.icons import drawing, set_icon
 from faceviewer.ui.theme import colours
 
@@ -220,7 +221,7 @@ class ValueSlider(QWidget):
         self.slider.blockSignals(True)
         self.slider.setValue(round(value / self._step))
         self.slider.blockSignals(False)
-        self.reading.setText(f"{value:.{int(self._step < 1)}f}{self._unit}")
+        self.reading.setText(figure(value, ".1f" if self._step < 1 else ".0f") + self._unit)
 
     def _announce(self) -> None:
         self.set_value(self.value)

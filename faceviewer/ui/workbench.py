@@ -33,6 +33,8 @@ class Workbench(QObject):
         What the command line, the demo, the File menu or a drop asked for last.
     browsed : tuple
         The files and folders that the browser lists.
+    wants_listed_scan : bool
+        Whether the last thing that the user opened was a folder, or several scans.
     names_hidden : bool
         Whether the screen is to show no name of a person, a scan or its folder.
     """
@@ -58,6 +60,7 @@ class Workbench(QObject):
         self._numbers: dict[Path, int] = {}
         self._services: dict[Any, Any] = {}
         self._asked_for: Path | None = None
+        self.wants_listed_scan = False
         self.document.opened.connect(self._remember_scan)
         self.jobs.failed.connect(self.report_error)
         self.document.failed.connect(self.report_error)
@@ -112,11 +115,12 @@ class Workbench(QObject):
             self.show_workspace("inspect")
             self.landmarks_requested.emit(paths[0])
             return
-        if len(paths) == 1 and not paths[0].is_dir():
-            self.document.open(paths[0])
-        else:
+        self.wants_listed_scan = len(paths) > 1 or paths[0].is_dir()
+        if self.wants_listed_scan:
             self.browse(paths)
             self.show_workspace("inspect")
+        else:
+            self.document.open(paths[0])
         self._asked_for = paths[0].absolute() if len(paths) == 1 else None
         if self._asked_for and self._asked_for.is_dir():
             self.preferences.add_recent(self._asked_for)
@@ -149,7 +153,7 @@ class Workbench(QObject):
             self.preferences.add_recent(self.document.current.path)
 
     def _show_demo(self, demo: Demo) -> None:
-        self.demo = demo
+        self.demo, self.wants_listed_scan = demo, False
         self.document.open(demo.first_probe)
         self.once_open(lambda: self.request_gallery(demo.gallery, demo.probes))
         self.once_open(lambda: self.browse([demo.probes]))

@@ -137,7 +137,7 @@ class Browser(QFrame):
         self.list.scrollToTop()
         current = bench.document.current
         is_listed = current is not None and current.path in self.scans
-        if entries and not is_listed and not bench.jobs.is_running("open"):
+        if entries and not is_listed and bench.wants_listed_scan:
             self.list.setCurrentIndex(self.scans.index(0))
             self._stand_in = self._wanted
 

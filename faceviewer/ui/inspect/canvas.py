@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from faceviewer.geometry import apply
 from faceviewer.problems import Problem
+from faceviewer.ui.figures import figure
 from faceviewer.ui.inspect.depth_view import DepthView
 from faceviewer.ui.inspect.derived import Derived
 from faceviewer.ui.inspect.references import References
@@ -43,7 +44,7 @@ class Canvas(QWidget):
                 name.capitalize(),
                 partial(self.look_from, name),
                 str(key),
-                tip=f"{name.capitalize()} view",
+                tip="Close up on the nose" if name == "nose" else f"{name.capitalize()} view",
             )
             for key, name in enumerate(VIEWS, 1)
         }
@@ -82,9 +83,9 @@ class Canvas(QWidget):
             self._state.changed,
             bench.shared(Derived).ready,
             bench.shared(References).changed,
-            bench.shared(ScanList).revised,
         ):
             signal.connect(self.refresh)
+        bench.shared(ScanList).revised.connect(self._refresh_flowers)
         self.refresh()
 
     def refresh(self) -> None:
@@ -104,6 +105,10 @@ class Canvas(QWidget):
             "Done" if look.tool == "measure" else "Cancel" if look.tool else "Show where it is"
         )
         self._prompt_bar.setVisible(bool(self.prompt.text()))
+
+    def _refresh_flowers(self) -> None:
+        if self._state.look.flowers:
+            self.refresh()
 
     def look_from(self, name: str) -> None:
         self._visiting = ""
@@ -129,9 +134,9 @@ class Canvas(QWidget):
     def _read_out(self, point: np.ndarray | None) -> None:
         opened, text, point_mm = self._bench.document.current, "", None
         if opened and point is not None:
-            text = "In the file: {:.5g}, {:.5g}, {:.5g}".format(*point)
+            text = "In the file: " + ", ".join(figure(value, ".5g") for value in point)
             if registration := opened.analysis.registration:
                 point_mm = apply(registration.transform, point)
-                text = "x {:.1f}   y {:.1f}   z {:.1f} mm".format(*point_mm) + f"      {text}"
+                text = "x {}   y {}   z {} mm".format(*map(figure, point_mm)) + f"      {text}"
         self.depth_view.show_cursor(point_mm)
-        self._bench.readout_changed.emit(text.replace("-", "−"))
+        self._bench.readout_changed.emit(text)

@@ -108,8 +108,7 @@ class DepthView(QWidget):
             self.hovered.emit(self._point_at(position))
         elif (position - self._grabbed_at).manhattanLength() > CLICK_PIXELS:
             self._grabbed_at = QPointF(-100, -100)  # from now on every step counts
-            if self._point_at(position) is not None:
-                self._tool.move_keypoint(self._to_mm(position))
+            self._tool.move_keypoint(self._point_at(position))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._grabbed_at = None
@@ -187,7 +186,7 @@ class DepthView(QWidget):
 def _coloured(depth: DepthImage) -> QImage:
     """Grey for depth, with a little relief, so that the marked cells stand out."""
     light = np.nan_to_num(shading(depth.z_mm, depth.pixel_mm), nan=0.8)[..., None]
-    rgb = GREYS.rgb(-depth.z_mm) * (0.6 + 0.4 * light)
+    rgb = GREYS.rgb(-depth.z_mm) * (0.5 + 0.42 * light)
     shown = np.isfinite(depth.z_mm)
     for cell, (_, colour) in MARKED_CELLS.items():
         rgb[depth.cells == cell] = rgb_of(colour)

@@ -10,8 +10,8 @@ from PySide6.QtCore import QAbstractAnimation, QVariantAnimation
 from PySide6.QtWidgets import QFrame, QStackedLayout
 
 from faceviewer.registration.variance import PLANES
+from faceviewer.ui.figures import signed
 from faceviewer.ui.icons import set_icon
-from faceviewer.ui.inspect.stages import signed
 from faceviewer.ui.inspect.state import InspectState
 from faceviewer.ui.plots.ray import RayPlot
 from faceviewer.ui.plots.variance import VariancePlot

@@ -10,6 +10,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from faceviewer.geometry import apply
+from faceviewer.ui.figures import figure
 from faceviewer.ui.inspect.references import References
 from faceviewer.ui.inspect.state import InspectState
 from faceviewer.ui.painting import RIGHT
@@ -79,7 +80,7 @@ class PointsPanel(QWidget):
         self, name: str, note: str, place_mm: np.ndarray | None, error_mm: float | None
     ) -> None:
         figures = [*([None] * 3 if place_mm is None else place_mm), error_mm]
-        texts = ["" if v is None else f"{round(v, 1) + 0.0:.1f}".replace("-", "−") for v in figures]
+        texts = ["" if v is None else figure(v) for v in figures]
         title = name.replace("_", " ") + (f" ({note})" if note else "")
         item = QTreeWidgetItem(self.table, [title, *texts])
         item.setToolTip(0, title)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 from faceviewer.problems import Problem, Status
 from faceviewer.registration.result import Confidence
 from faceviewer.ui.icons import STATUS_ICONS
+from faceviewer.ui.inspect.facts import Facts
 from faceviewer.ui.inspect.scan_list import SEVERITY
 from faceviewer.ui.widgets import (
     STRETCH,
@@ -42,6 +43,7 @@ class ProblemCard(QPushButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setToolTip("Show it on the face")
+        self.setCheckable(True)
         self._glyph, self.cause, self.stage = (
             Glyph("info"),
             label(role="strong"),
@@ -91,6 +93,7 @@ class ProblemsPanel(QWidget):
         self.all_clear = label(
             "No problems. Click a keypoint to see the depth along its ray.", "muted", wrap=True
         )
+        self.facts = Facts()
         self.mend = button("Correct it by hand", icon="sliders-horizontal")
         self.cards: list[ProblemCard] = []
         self._stack = column()
@@ -100,6 +103,7 @@ class ProblemsPanel(QWidget):
             self.all_clear,
             self._stack,
             row(self.mend, STRETCH),
+            self.facts,
             STRETCH,
             spacing=12,
             margins=14,
@@ -122,6 +126,8 @@ class ProblemsPanel(QWidget):
         for figure, text in zip(self.figures.values(), texts, strict=True):
             figure.setText(text)
 
+        self.facts.show_analysis(analysis)
+
         problems = sorted(analysis.problems, key=lambda problem: SEVERITY[problem.severity])
         self.all_clear.setVisible(not problems)
         self.mend.setVisible(analysis.status is not Status.OK)
@@ -133,8 +139,11 @@ class ProblemsPanel(QWidget):
             card.setVisible(index < len(problems))
             if index < len(problems):
                 card.show_problem(problems[index])
+            card.setChecked(False)
 
     def _choose(self, index: int, checked: bool = False) -> None:
+        for card in self.cards:
+            card.setChecked(card is self.cards[index])
         self.chosen.emit(self.cards[index].problem)
 
 

@@ -10,12 +10,13 @@ from faceviewer.corrections import NO_CORRECTIONS
 from faceviewer.geometry import angle_between_deg, apply
 from faceviewer.registration.variance import PLANES
 from faceviewer.settings import PRESETS, Settings
+from faceviewer.ui.figures import signed
 from faceviewer.ui.inspect.derived import Derived
 from faceviewer.ui.inspect.flowers import overlaid_flowers
 from faceviewer.ui.inspect.maps import SCALES, surface_colours, traced_curves
 from faceviewer.ui.inspect.references import References
 from faceviewer.ui.inspect.scan_list import ScanList
-from faceviewer.ui.inspect.stages import STEPS, signed, swept_rotation
+from faceviewer.ui.inspect.stages import STEPS, swept_rotation
 from faceviewer.ui.inspect.state import Look
 from faceviewer.ui.inspect.tools import CLICKS
 from faceviewer.ui.loading import OpenScan

@@ -57,11 +57,11 @@ class StageBar(QFrame):
         self.buttons = {name: StageButton(step.title) for name, step in STEPS.items()}
         for name, stage in self.buttons.items():
             stage.clicked.connect(partial(self._choose, name))
-            stage.setToolTip(f"{STEPS[name].caption}  ([ and ] step through the stages)")
+            stage.setToolTip(f"{STEPS[name].caption}  (← and → step through the stages)")
         self.numbers = ElidedLabel(role="small")
         self.numbers.setAlignment(CENTRE)
-        action(self, "Earlier stage", partial(self._step, -1), "[")
-        action(self, "Later stage", partial(self._step, 1), "]")
+        action(self, "Earlier stage", partial(self.step, -1), "[")
+        action(self, "Later stage", partial(self.step, 1), "]")
         stages = row(*self.buttons.values(), spacing=2)
         self.setLayout(column(stages, self.numbers, spacing=4, margins=(8, 6, 8, 6)))
         bench.document.changed.connect(self._refresh)
@@ -71,7 +71,7 @@ class StageBar(QFrame):
     def _choose(self, name: str, checked: bool = True) -> None:
         self._state.show_stage(name)
 
-    def _step(self, by: int) -> None:
+    def step(self, by: int) -> None:
         names = list(STEPS)
         self._choose(names[(names.index(self._state.look.stage) + by) % len(names)])
 

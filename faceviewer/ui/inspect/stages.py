@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from faceviewer.features.depth import Cell
+from faceviewer.features.depth import DepthImage
 from faceviewer.geometry import angle_between_deg, turn
 from faceviewer.problems import Stage
 from faceviewer.registration.variance import PLANES
+from faceviewer.ui.figures import figure, signed
 
 if TYPE_CHECKING:
     from faceviewer.analysis import Analysis
@@ -38,15 +39,16 @@ STEPS = {
 }
 
 
-def signed(angle_deg: float) -> str:
-    return f"{round(angle_deg, 1) + 0.0:+.1f}°".replace("-", "−")
-
-
 def swept_rotation(analysis: Analysis, plane: str, angle_deg: float | None) -> np.ndarray:
     """Return the turn after the earlier sweeps and this one, at its pick or at `angle_deg`."""
     assert analysis.sweep is not None
     *earlier, picked = analysis.sweep.picked_deg[: PLANES.index(plane) + 1]
     return turn(*earlier, picked if angle_deg is None else angle_deg)
+
+
+def filled_share(depth: DepthImage) -> float:
+    on_face = np.isfinite(depth.z_mm)
+    return (on_face & ~depth.measured).sum() / max(on_face.sum(), 1)
 
 
 def time_of(opened: OpenScan, name: str) -> str:
@@ -93,7 +95,7 @@ def _crop_numbers(analysis: Analysis) -> list[str]:
     assert analysis.registration and analysis.sweep
     s = analysis.settings
     box = f"box {s.crop_width_mm:g} × {s.crop_height_mm:g} × {s.crop_depth_mm:g} mm"
-    tip = ", ".join(f"{value:.4g}" for value in analysis.registration.nose_tip)
+    tip = ", ".join(figure(value, ".4g") for value in analysis.registration.nose_tip)
     return [
         f"Nose tip at ({tip}) in the file",
         box if s.crop == "box" else f"sphere of {s.crop_radius_mm:g} mm",
@@ -131,11 +133,9 @@ def _depth_numbers(analysis: Analysis) -> list[str]:
     assert analysis.registration and analysis.depth
     depth = analysis.depth
     rows, columns = depth.z_mm.shape
-    on_face = np.isfinite(depth.z_mm)
-    filled = (on_face & (depth.cells != Cell.MEASURED)).sum() / max(on_face.sum(), 1)
     return [
         f"{columns} × {rows} cells of {depth.pixel_mm:g} mm",
-        f"{filled:.1%} filled in",
+        f"{filled_share(depth):.1%} filled in",
         f"{len(analysis.registration.spikes_mm):,} stray points removed",
     ]
 

@@ -16,7 +16,7 @@ from faceviewer.ui.workbench import Workbench
 CLICKS = {"nose": ("nose tip",), "three": ("nose tip", "right eye", "left eye")}
 PROMPTS = {
     "measure": ("Click the first point", "Click the second point", "Click to measure again"),
-    "nose": ("Click the tip of the nose",),
+    "nose": ("Click the tip of the nose", "Let go on the tip of the nose"),
     "three": (
         "1 of 3: click the tip of the nose",
         "2 of 3: click the outer corner of their right eye",
@@ -49,11 +49,12 @@ class FaceTool(Tool):
         return number is not None
 
     def drag(self, pane: Pane, position: QPointF) -> None:
-        point, scene = pane.pick(position), pane.scene
-        if point is not None and scene and scene.analysis and scene.analysis.registration:
-            self.move_keypoint(apply(scene.analysis.registration.transform, point)[:2])
+        self.move_keypoint(pane.pick(position))
 
     def drop(self) -> None:
+        look = self._state.look
+        if look.tool == "nose" and look.clicks:
+            self._place_nose(look.clicks)
         self._document.end_gesture()
 
     def click(self, pane: Pane, position: QPointF) -> None:
@@ -62,12 +63,18 @@ class FaceTool(Tool):
         elif (point := pane.pick(position)) is not None:
             self.add_click(point)
 
-    def move_keypoint(self, xy_mm: np.ndarray) -> None:
-        """Move the selected keypoint. c1 is the nose tip, which has its own tool."""
-        number = self._state.look.keypoint
-        if number is not None and number > 1:
+    def move_keypoint(self, point: np.ndarray | None) -> None:
+        """Move the selected keypoint to a point in the file's coordinates."""
+        number, current = self._state.look.keypoint, self._document.current
+        registration = current.analysis.registration if current else None
+        if number is None or point is None or registration is None:
+            return
+        if number == 1:  # the nose tip restarts the fit, which waits for the drop
+            self._state.update(tool="nose", clicks=(point,))
+        else:
             placed = dict(self._document.corrections.keypoints)
-            placed[number] = (round(float(xy_mm[0]), 2), round(float(xy_mm[1]), 2))
+            x, y, _ = apply(registration.transform, point).round(2).tolist()
+            placed[number] = (x, y)
             keypoints = tuple(sorted(placed.items()))
             self._document.correct(f"Move c{number}", gesture=True, keypoints=keypoints)
 
@@ -80,15 +87,19 @@ class FaceTool(Tool):
         elif len(clicks) < len(CLICKS[look.tool]):
             self._state.update(clicks=clicks)
         else:
-            tip, *eyes = map(_as_point, clicks)
-            self._state.update(tool="", clicks=())
-            # Keypoints that were placed in the old frame would mean nothing in the new one.
-            self._document.correct(
-                "Set three points" if eyes else "Set the nose tip",
-                nose_tip=tip,
-                eye_corners=tuple(eyes) or None,
-                keypoints=(),
-            )
+            self._place_nose(clicks)
+
+    def _place_nose(self, clicks: tuple[np.ndarray, ...]) -> None:
+        tip, *eyes = map(_as_point, clicks)
+        self._state.update(tool="", clicks=())
+        # Moving only the tip keeps eye corners given earlier, or the face might be lost again.
+        # Keypoints that were placed in the old frame would mean nothing in the new one.
+        self._document.correct(
+            "Set three points" if eyes else "Set the nose tip",
+            nose_tip=tip,
+            eye_corners=tuple(eyes) or self._document.corrections.eye_corners,
+            keypoints=(),
+        )
 
     def _keypoint_at(self, pane: Pane, position: QPointF) -> int | None:
         current, scene = self._document.current, pane.scene

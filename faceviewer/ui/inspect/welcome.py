@@ -12,6 +12,7 @@ from faceviewer.ui.workbench import Workbench
 
 IDLE = "Drop a face scan here", "PLY, OBJ, STL, VTK, the face databases' formats and more."
 FIRST_TIME = "The very first launch takes some seconds longer."
+LANES = ("demo", "list", "open")
 
 
 class Welcome(QFrame):
@@ -27,9 +28,10 @@ class Welcome(QFrame):
         self._message = EmptyState("scan-face", *IDLE, *self._buttons)
         self.setLayout(column(self._message))
         bench.jobs.changed.connect(self._refresh)
+        self._refresh()
 
     def _refresh(self) -> None:
-        busy = [job.title for job in self._jobs.titled if job.lane in ("open", "demo")]
+        busy = [job.title for job in self._jobs.titled if job.lane in LANES]
         title, text = (f"{busy[0]}…", FIRST_TIME) if busy else IDLE
         self._message.title.setText(title)
         self._message.text.setText(text)

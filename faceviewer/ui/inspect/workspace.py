@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabWidget, QWidget
 
 from faceviewer.problems import Problem, Status
@@ -99,6 +99,14 @@ class InspectWorkspace(QWidget):
             self.state.update(beside="depth", layers=self.state.look.layers | {"keypoints"})
         self.canvas.fly_to(problem, close_up=step == "keypoints")
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Left and Right are no shortcuts, so that a slider with the focus gets them first."""
+        steps: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
+        if event.key() in steps:
+            self.stages.step(steps[event.key()])
+        else:
+            super().keyPressEvent(event)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self.state.remember()
         if self._bench.document.current:  # until then, some parts have had no size
@@ -124,10 +132,10 @@ class InspectWorkspace(QWidget):
 
     def _refresh(self) -> None:
         opened = self._bench.document.current
-        self._middle.setCurrentWidget(self._down if opened else self._welcome)
         self.folds["browser"].set_wanted(bool(opened or self.browser.scans.entries))
         self.folds["plots"].set_wanted(bool(opened))
         self.folds["side"].set_wanted(bool(opened or self._bench.gallery_source))
+        self._middle.setCurrentWidget(self._down if opened else self._welcome)
         self.problems.setEnabled(opened is not None)
         problems = opened.analysis.problems if opened else ()
         count = sum(problem.severity is not Status.OK for problem in problems)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter
 
 from faceviewer.registration.variance import VarianceCurve
+from faceviewer.ui.figures import figure
 from faceviewer.ui.plots.base import Plot, pen
 from faceviewer.ui.theme import PLANE_COLOURS, colours, faded
 
@@ -20,22 +21,24 @@ class VariancePlot(Plot):
         self.curve: VarianceCurve | None = None
         self._in_force_deg = 0.0
         self._cursor_deg: float | None = None
-        self._cursor = pg.InfiniteLine()
         self.setCursor(Qt.CursorShape.SizeHorCursor)
-        ticks = [(angle, f"{angle}°".replace("-", "−")) for angle in (-60, -30, 0, 30, 60)]
+        ticks = [(angle, f"{figure(angle, 'g')}°") for angle in (-60, -30, 0, 30, 60)]
         self.chart.getAxis("bottom").setTicks([ticks])
         self.chart.getAxis("left").setWidth(36)
         self.chart.setXRange(-90, 90, padding=0)
 
     def set_curve(self, curve: VarianceCurve | None, in_force_deg: float = 0.0) -> None:
-        if curve is not self.curve or in_force_deg != self._in_force_deg:
-            self.curve, self._in_force_deg = curve, in_force_deg
+        if in_force_deg != self._in_force_deg:
+            self._in_force_deg = in_force_deg
+            self.viewport().update()
+        if curve is not self.curve:
+            self.curve = curve
             self.redraw()
 
     def set_cursor(self, angle_deg: float | None) -> None:
-        self._cursor_deg = angle_deg
-        self._cursor.setVisible(angle_deg is not None)
-        self._cursor.setPos(angle_deg or 0)
+        if angle_deg != self._cursor_deg:
+            self._cursor_deg = angle_deg
+            self.viewport().update()
 
     def place_of(self, angle_deg: float) -> QPointF:
         """Return where an angle lies in the widget."""
@@ -55,15 +58,23 @@ class VariancePlot(Plot):
         self.add_line(curve.angles_deg, curve.variances_mm2, pen(colour))
         level = pen(faded(colour, 0.5), 1)
         self.add_line(np.array([-90, 90]), np.full(2, curve.designated_mm2), level)
-        self.chart.addItem(pg.InfiniteLine(self._in_force_deg, pen=pen(colours().text, 1.2)))
         self.add_dot(curve.picked_deg, curve.designated_mm2, colour)
-        self._cursor.setPen(pen(colours().accent, 2.5))
-        self.chart.addItem(self._cursor)
-        self.set_cursor(self._cursor_deg)
         low, high = curve.variances_mm2.min(), curve.variances_mm2.max()
         room = max(0.12 * (high - low), 0.05 * high, 1)  # a flat curve must look flat
         self.chart.setYRange(low - room, high + room, padding=0)
         self.chart.getAxis("left").setTicks([[(v, f"{v:.0f}") for v in (low, high)]])
+
+    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        """Paint the two lines that move. As items, each move would cost a frame of its own."""
+        area, c = self.chart.vb.sceneBoundingRect(), colours()
+        for angle_deg, stroke in (
+            (self._in_force_deg, pen(c.text, 1.2)),
+            (self._cursor_deg, pen(c.accent, 2.5)),
+        ):
+            if self.curve and angle_deg is not None and abs(angle_deg) <= 90:
+                x = self.place_of(angle_deg).x()
+                painter.setPen(stroke)
+                painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)

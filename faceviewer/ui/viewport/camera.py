@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import astuple, dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Camera:
     def centre_mm(self) -> np.ndarray:
         return np.array([self.x_mm, self.y_mm, self.z_mm])
 
-    @property
+    @cached_property
     def axes(self) -> np.ndarray:
         """Rows: right, up, and towards the viewer."""
         return (turn(yaw_deg=self.yaw_deg) @ turn(pitch_deg=self.pitch_deg)).T
@@ -52,4 +53,9 @@ class Camera:
         return Camera(*(astuple(goal) - (1 - share) * step).tolist())
 
 
-VIEWS = {"front": Camera(), "side": Camera(yaw_deg=90), "top": Camera(pitch_deg=90)}
+VIEWS = {
+    "front": Camera(),
+    "side": Camera(yaw_deg=90),
+    "top": Camera(pitch_deg=90),
+    "nose": Camera(y_mm=3, z_mm=-10, reach_mm=50),
+}

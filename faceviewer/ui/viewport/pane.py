@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -62,12 +63,14 @@ class Pane:
             actors.AddItem(each.actor)
         return part
 
-    def show(self, scene: Scene | None) -> None:
+    def show(self, scene: Scene | None) -> bool:
+        """Take a scene, and tell whether it needs a new frame in 3-D."""
+        has_turned = not (scene and self.scene and np.array_equal(scene.pose, self.scene.pose))
         self.scene = scene
         if scene and scene.analysis and scene.analysis.registration:
             self.from_registered = scene.pose @ np.linalg.inv(scene.analysis.registration.transform)
-        for layer in self.layers.values():
-            layer.follow(scene)
+        rebuilt = [layer.follow(scene) for layer in self.layers.values()]
+        return any(rebuilt) or (has_turned and scene is not None)
 
     def aim(self, camera: Camera, pixel_ratio: float) -> None:
         """Bring VTK up to date with the camera, the pose and the theme."""
@@ -132,11 +135,12 @@ class Pane:
         axes = self.camera.axes @ rotation_in(self.scene.pose)
         return pick(self.scene.surface.still, origin, axes)
 
-    def is_hidden(self, point_mm: np.ndarray) -> bool:
-        """Tell whether the face stands between the viewer and a registered point."""
+    def opacities(self, points_mm: Sequence[np.ndarray]) -> list[float]:
+        """Return how strongly to paint registered points: faintly, where the face hides them."""
         depth = self.scene.analysis.depth if self.scene and self.scene.analysis else None
-        if depth is None:
-            return False
+        if depth is None or not points_mm:
+            return [1.0] * len(points_mm)
         towards = self.camera.axes[2] @ self.from_registered[:3, :3]
-        sight = point_mm + np.arange(6.0, 120, 3)[:, None] * towards
-        return bool((depth.sample(sight[:, :2]) > sight[:, 2] + 3).any())
+        sight = np.array(points_mm)[:, None] + np.arange(6.0, 120, 3)[:, None] * towards
+        hidden = (depth.sample(sight[..., :2]) > sight[..., 2] + 3).any(axis=1)
+        return np.where(hidden, 0.22, 1.0).tolist()

@@ -32,6 +32,7 @@ class Part:
         self.actor.GetProperty().SetLighting(tier is Tier.SCAN)
         self._texture = vtkTexture()
         self._texture.InterpolateOn()
+        self._texture.MipmapOn()
         self.hide()
 
     def show(

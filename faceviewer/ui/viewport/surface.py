@@ -8,7 +8,6 @@ import numpy as np
 import pyvista as pv
 from vtkmodules.vtkFiltersCore import vtkTriangleMeshPointNormals
 
-from faceviewer.features.depth import DepthImage
 from faceviewer.geometry import rigid, unit
 from faceviewer.io.textures import point_colours, unwrap
 from faceviewer.scan import Scan
@@ -50,6 +49,10 @@ class Surface:
     texture: np.ndarray | None
     framing: np.ndarray
 
+    @property
+    def is_thinned(self) -> bool:
+        return self.moving is not self.still
+
 
 def prepare_surface(scan: Scan) -> Surface:
     points = np.ascontiguousarray(scan.points)
@@ -74,15 +77,6 @@ def prepare_surface(scan: Scan) -> Surface:
         still = _mesh(points, scan.triangles, normals, np.arange(count), spacing)
     moving = thinned(MOVING_POINTS) if count > 2 * MOVING_POINTS else still
     return Surface(still, moving, point_colours(scan), texture, _framing(points))
-
-
-def depth_surface(depth: DepthImage) -> Surface:
-    """Mesh a depth image, in the registered frame. Its points are the finite cells, row by row."""
-    finite = np.isfinite(depth.z_mm)
-    index = np.where(finite, np.cumsum(finite).reshape(finite.shape) - 1, -1)
-    a, b, c, d = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
-    triangles = np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3).astype(np.int32)
-    return prepare_surface(Scan(depth.points_mm[finite], triangles[triangles.min(axis=1) >= 0]))
 
 
 def _mesh(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation, Signal
@@ -21,10 +22,14 @@ from faceviewer.ui.viewport.scene import Scene
 
 FLIGHT_MS = 380
 REST_MS = 160
+SOFTWARE = re.compile("renderer string:.*(llvmpipe|softpipe|swiftshader|software|basic)", re.I)
 
 
 class Viewport(QWidget):
     """Shows up to `panes` scenes. Drag to turn, right-drag to pan, scroll to zoom.
+
+    While things move, frames are drafts: large scans are thinned and, where there is no graphics
+    card, edges are not smoothed.
 
     The main window closes every viewport inside it. Close any other with `release`.
     """
@@ -41,7 +46,12 @@ class Viewport(QWidget):
         )
         self.plotter.setAcceptDrops(False)
         self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.plotter.frameSwapped.connect(self._note_frame)
+        self._samples = self.plotter.render_window.GetMultiSamples()
+        self._has_card: bool | None = None  # known from the first frame on
+        self._drafting = False
         self._panes = [Pane(renderer) for renderer in self.plotter.renderers]
+        self._stale: set[Pane] = set()
         self.panes = self._panes[:1]
         self.glass = Glass(self)
         self._flight = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=FLIGHT_MS)
@@ -55,12 +65,20 @@ class Viewport(QWidget):
         theme().changed.connect(self._restyle)
 
     def show_scenes(self, scenes: Sequence[Scene | None]) -> None:
-        """Show one scene a pane. It is cheap to call often: layers redo only what changed."""
-        self.panes = self._panes[: max(1, len(scenes))]
-        for index, pane in enumerate(self._panes):
-            pane.moving = True
-            pane.show(scenes[index] if index < len(scenes) else None)
-        self._stir()
+        """Show one scene a pane. It is cheap to call often: only what changed is redone."""
+        before, self.panes = self.panes, self._panes[: max(1, len(scenes))]
+        padded = [*scenes, *[None] * len(self._panes)]
+        changed = [
+            pane for pane, scene in zip(self._panes, padded, strict=False) if pane.show(scene)
+        ]
+        if before != self.panes:
+            changed = self.panes
+        if not changed:
+            self.glass.update()
+        elif self._has_card:
+            self._redraw()
+        else:
+            self._draft(changed)
 
     def set_camera(self, camera: Camera) -> None:
         self._flight.stop()
@@ -83,7 +101,7 @@ class Viewport(QWidget):
         """Render the view with `scale` pixels to each logical one, at full detail."""
         window, pixels = self.plotter.render_window, vtkUnsignedCharArray()
         width, height = round(self.width() * scale), round(self.height() * scale)
-        self._set_moving(False)
+        self._set_drafting(False)
         self.plotter.makeCurrent()
         size = window.GetSize()
         window.GetState().Reset()
@@ -116,47 +134,56 @@ class Viewport(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.plotter.setGeometry(self.rect())
         self.glass.setGeometry(self.rect())
-        self._stir()
+        self._draft(self.panes)
 
     def _fly(self, share: float) -> None:
         self._move(self._route[0].towards(self._route[1], share))
 
     def _move(self, camera: Camera) -> None:
         self.camera = camera
-        self._stir()
+        self._draft(self.panes)
         self.camera_moved.emit()
 
-    def _stir(self) -> None:
-        """Redraw now with large scans thinned, and in full once things are still."""
-        scenes = [pane.scene for pane in self.panes if pane.scene]
-        if any(scene.surface.moving is not scene.surface.still for scene in scenes):
-            self._set_moving(True)
+    def _draft(self, changed: Iterable[Pane]) -> None:
+        """Draw the `changed` panes quickly now, and all in full once things are still."""
+        is_large = any(pane.scene.surface.is_thinned for pane in self.panes if pane.scene)
+        if is_large or not self._has_card:
+            self._stale.update(changed if self._drafting else self._panes)
+            self._set_drafting(True)
             self._rest.stop()
             self._rest.start()
         self._redraw()
+
+    def _note_frame(self) -> None:
+        self._stale.clear()
+        if self._has_card is None and self.plotter.isValid():
+            self._has_card = not SOFTWARE.search(self.plotter.render_window.ReportCapabilities())
 
     def _come_to_rest(self) -> None:
         if QApplication.mouseButtons() != Qt.MouseButton.NoButton:
             self._rest.start()
         else:
-            self._set_moving(False)
+            self._set_drafting(False)
             self._redraw()
 
-    def _set_moving(self, moving: bool) -> None:
-        for pane in self.panes:
-            if pane.moving != moving:
-                pane.moving = moving
+    def _set_drafting(self, drafting: bool) -> None:
+        self._drafting = drafting
+        is_rough = drafting and not self._has_card
+        self.plotter.render_window.SetMultiSamples(0 if is_rough else self._samples)
+        for pane in self._panes:
+            if pane.moving != drafting:
+                pane.moving = drafting
                 pane.show(pane.scene)
 
     def _restyle(self) -> None:
-        for pane in self.panes:
-            pane.show(pane.scene)
+        self._stale.update(self._panes)
         self._redraw()
 
     def _aim(self, pixel_ratio: float) -> None:
-        count = len(self.panes)
+        count, may_skip = len(self.panes), self._drafting and not self._has_card
         for index, pane in enumerate(self._panes):
-            pane.renderer.SetDraw(index < count)
+            # A pane that is not drawn keeps its pixels from the frame before.
+            pane.renderer.SetDraw(index < count and (pane in self._stale or not may_skip))
             if index < count:
                 width = self.width() / count
                 pane.rect = QRectF(index * width, 0, width, self.height())

@@ -32,7 +32,8 @@ class Layer:
 
     def inputs(self, scene: Scene) -> tuple[object, ...]:
         """Return the objects that `build` reads. It runs again when one is replaced."""
-        return (scene.analysis,)
+        only_paints = type(self).build is Layer.build
+        return () if only_paints else (scene.analysis,)
 
     def build(self, scene: Scene) -> None:
         """Show the parts that are needed. All start hidden."""
@@ -48,12 +49,14 @@ class Layer:
     def is_on(self, scene: Scene) -> bool:
         return not self.optional or self.name in scene.layers
 
-    def follow(self, scene: Scene | None) -> None:
+    def follow(self, scene: Scene | None) -> bool:
+        """Build again if the inputs were replaced, and tell whether they were."""
         inputs = self.inputs(scene) if scene and self.is_on(scene) else ()
         if len(inputs) == len(self._built_from) and all(map(is_, inputs, self._built_from)):
-            return
+            return False
         self._built_from = inputs
         for part in self._parts.values():
             part.hide()
         if scene and inputs:
             self.build(scene)
+        return True

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPen
 
 from faceviewer.ui.colour_scale import ColourScale
+from faceviewer.ui.figures import figure
 from faceviewer.ui.painting import LEFT, RIGHT, draw_caption, draw_plate, draw_text
 from faceviewer.ui.theme import colours
 from faceviewer.ui.viewport.layers.base import Layer
@@ -50,5 +51,5 @@ def draw_scale(painter: QPainter, box: QRectF, scale: ColourScale) -> None:
     painter.drawRoundedRect(box.adjusted(0, 19, 0, -17), 3, 3)
     ends = box.adjusted(0, 29, 0, 0)
     for value, side in ((scale.low, LEFT), (scale.high, RIGHT)):
-        text = f"{value:g} {scale.unit}".replace("-", "−")
+        text = f"{figure(value, 'g')} {scale.unit}"
         draw_text(painter, ends, text, colours().muted, 11, side)

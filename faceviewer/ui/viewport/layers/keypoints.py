@@ -32,8 +32,10 @@ class KeypointLayer(Layer):
         petals = [region.radius_mm for region in scene.analysis.regions[1:]]
         clearance_mm = petals[0] if petals and "flower" in scene.layers else 0
         to_screen, scale = self.pane.registered_to_screen, self.pane.pixels_per_mm
-        for keypoint in scene.analysis.keypoints:
-            painter.setOpacity(0.22 if self.pane.is_hidden(handle_mm(keypoint)) else 1)
+        keypoints = scene.analysis.keypoints
+        opacities = self.pane.opacities([handle_mm(keypoint) for keypoint in keypoints])
+        for keypoint, opacity in zip(keypoints, opacities, strict=True):
+            painter.setOpacity(opacity)
             selected = keypoint.number == scene.keypoint
             draw_keypoint(painter, keypoint, to_screen, scale, selected, clearance_mm)
 
@@ -71,7 +73,7 @@ def draw_keypoint(
     else:
         draw_dot(painter, at, REGION_COLOURS[keypoint.number - 1], radius, keypoint.manual)
     if keypoint.ray is None:
-        draw_tag(painter, at - QPointF(0, radius + 8), name, pixels=10)
+        draw_tag(painter, at - QPointF(0, radius + 9), name, pixels=10)
         return
     angle = np.radians(keypoint.ray.angle_deg)
     outwards = np.array([np.cos(angle), np.sin(angle), 0])

@@ -20,9 +20,10 @@ class LandmarkLayer(Layer):
         registration = scene.analysis.registration if scene.analysis else None
         if registration is None:
             return
-        for landmark in registration.landmarks.values():
-            hidden = self.pane.is_hidden(apply(registration.transform, landmark.position))
-            painter.setOpacity(0.22 if hidden else 1)
+        ours = registration.landmarks.values()
+        places_mm = [apply(registration.transform, landmark.position) for landmark in ours]
+        for landmark, opacity in zip(ours, self.pane.opacities(places_mm), strict=True):
+            painter.setOpacity(opacity)
             draw = draw_dot if landmark.measured else draw_ring
             draw(painter, self.pane.file_to_screen(landmark.position), "#FFFFFF", 3.5)
         painter.setOpacity(1)

@@ -26,14 +26,15 @@ class ScanLayer(Layer):
 
     def build(self, scene: Scene) -> None:
         self._dress(self.part(Tier.SCAN, 0), scene.surface.still, scene)
-        if scene.surface.moving is not scene.surface.still:
+        if scene.surface.is_thinned:
             self._dress(self.part(Tier.SCAN, 1), scene.surface.moving, scene)
 
-    def follow(self, scene: Scene | None) -> None:
-        super().follow(scene)
-        if scene and scene.surface.moving is not scene.surface.still:
+    def follow(self, scene: Scene | None) -> bool:
+        rebuilt = super().follow(scene)
+        if scene and scene.surface.is_thinned:
             self.part(Tier.SCAN, 0).actor.SetVisibility(not self.pane.moving)
             self.part(Tier.SCAN, 1).actor.SetVisibility(self.pane.moving)
+        return rebuilt
 
     def _dress(self, part: Part, mesh: Mesh, scene: Scene) -> None:
         surface, rgb = scene.surface, scene.rgb

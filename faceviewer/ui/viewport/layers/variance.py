@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from faceviewer.registration.variance import VarianceCurve
+from faceviewer.ui.figures import signed
 from faceviewer.ui.painting import draw_dot, draw_plate, draw_text
-from faceviewer.ui.theme import PLANE_COLOURS, colours, faded
+from faceviewer.ui.theme import PLANE_COLOURS, colours, faded, theme
 from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.scene import Scene
+
+GAP = 14
 
 
 class VarianceLayer(Layer):
@@ -21,18 +26,33 @@ class VarianceLayer(Layer):
         analysis, area = scene.analysis, self.pane.rect
         if analysis is None or analysis.sweep is None or analysis.registration is None:
             return
-        width = float(np.clip(0.22 * area.width(), 76, 220))
-        height = min(0.55 * width + 16, (area.height() - 100) / 3 - 14)
-        for index, curve in enumerate(analysis.sweep.curves):
-            top = area.top() + 44 + index * (height + 14)
-            box = QRectF(area.right() - width - 14, top, width, height)
-            _draw_curve(painter, box, curve, analysis.registration.angles_deg[index])
+        width = round(np.clip(0.22 * area.width(), 76, 220))
+        height = round(max(24, min(0.55 * width + 16, (area.height() - 100) / 3 - GAP)))
+        plots = tuple(zip(analysis.sweep.curves, analysis.registration.angles_deg, strict=True))
+        ratio = painter.device().devicePixelRatioF()
+        corner = QPointF(round(area.right()) - width - GAP - GAP // 2, area.top() + 44)
+        painter.drawImage(corner, _picture(plots, width, height, ratio, theme().name))
+
+
+@lru_cache(maxsize=2)  # one for each pane, so that turning the view does not plot them again
+def _picture(
+    plots: tuple[tuple[VarianceCurve, float], ...], width: int, height: int, ratio: float, _: str
+) -> QImage:
+    size = QSize(width + GAP, len(plots) * (height + GAP))
+    image = QImage(size * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for index, plot in enumerate(plots):
+            _draw_curve(painter, QRectF(GAP / 2, 4 + index * (height + GAP), width, height), *plot)
+    return image
 
 
 def _draw_curve(painter: QPainter, box: QRectF, curve: VarianceCurve, in_force_deg: float) -> None:
     colour = PLANE_COLOURS[curve.plane]
     draw_plate(painter, box.adjusted(-7, -4, 7, 7))
-    title = f"{curve.plane}  {curve.picked_deg:+.1f}°"
+    title = f"{curve.plane}  {signed(curve.picked_deg)}"
     draw_text(painter, QRectF(box.left(), box.top(), box.width(), 14), title, colours().text, 11)
     low, swing = curve.variances_mm2.min(), np.ptp(curve.variances_mm2) or 1.0
 
