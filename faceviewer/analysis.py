@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -16,6 +13,7 @@ from faceviewer.features.regions import Region, cut_regions, region_problems
 from faceviewer.problems import Problem, Stage, Status, overall_status
 from faceviewer.scan import Scan
 from faceviewer.settings import PRESETS, Settings
+from faceviewer.timing import timed
 
 if TYPE_CHECKING:
     from faceviewer.registration.result import Registration
@@ -94,8 +92,10 @@ def _register(so_far: Analysis) -> Analysis:
     from faceviewer.registration.register import register
 
     seconds: dict[Stage, float] = {}
-    with _timed(seconds, Stage.REGISTRATION), one_thread():
-        registration, sweep, problems = register(so_far.scan, so_far.settings, so_far.corrections)
+    with timed(seconds, Stage.REGISTRATION), one_thread():
+        registration, sweep, problems = register(
+            so_far.scan, so_far.settings, so_far.corrections, seconds
+        )
     return replace(
         so_far, registration=registration, sweep=sweep, problems=tuple(problems), seconds=seconds
     )
@@ -107,7 +107,7 @@ def _image(so_far: Analysis) -> Analysis:
 
     assert so_far.registration is not None
     seconds = dict(so_far.seconds)
-    with _timed(seconds, Stage.DEPTH):
+    with timed(seconds, Stage.DEPTH):
         registration = nudged(so_far.registration, so_far.corrections.nudge_deg)
         depth = make_depth_image(registration, so_far.settings)
     problems = (*so_far.problems, *pose_problems(registration))
@@ -120,15 +120,15 @@ def _find_features(so_far: Analysis) -> Analysis:
     assert so_far.depth is not None
     depth, settings, hand = so_far.depth, so_far.settings, so_far.corrections
     seconds = dict(so_far.seconds)
-    with _timed(seconds, Stage.CONTOUR):
+    with timed(seconds, Stage.CONTOUR):
         rays = cast_rays(depth)
         depth_mm = hand.iso_depth_mm or settings.iso_depth_mm
         if settings.iso_depth_mode == "adaptive" and hand.iso_depth_mm is None:
             depth_mm = depth_for_nose(rays, depth_mm)
         contour = trace_contour(depth, depth_mm)
-    with _timed(seconds, Stage.KEYPOINTS):
+    with timed(seconds, Stage.KEYPOINTS):
         keypoints, misses = find_keypoints(depth, rays, depth_mm, dict(hand.keypoints))
-    with _timed(seconds, Stage.REGIONS):
+    with timed(seconds, Stage.REGIONS):
         regions = cut_regions(
             depth,
             keypoints,
@@ -144,10 +144,3 @@ def _find_features(so_far: Analysis) -> Analysis:
         problems=problems,
         seconds=seconds,
     )
-
-
-@contextmanager
-def _timed(seconds: dict[Stage, float], stage: Stage) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    seconds[stage] = time.perf_counter() - start

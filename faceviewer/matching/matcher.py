@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import ClassVar
 
@@ -60,6 +60,10 @@ class Matcher(ABC):
     @abstractmethod
     def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
         """Return a thread-safe function that scores a probe, or raise `CannotMatchError`."""
+
+    def without(self, scores: Scores, skip: np.ndarray, subjects: Sequence[str]) -> Scores:
+        """Return the scores as if the scans marked in `skip` (G,) were not in the gallery."""
+        return replace(scores, distances=np.where(skip, np.inf, scores.distances))
 
     def explain(self, probe: Face, enrolled: Face) -> Explanation:
         """Show where the two faces agree and differ, as this matcher sees them."""

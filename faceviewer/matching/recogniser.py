@@ -22,7 +22,7 @@ WHOLE_SUPPORT, LEAST_SUPPORT = 0.75, 0.2
 PARTIAL_STRICTNESS = 0.25  # the threshold would fall by this share as the support fell to nothing
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """A person, and the distance to the nearest of their scans, which is number `scan`."""
 
@@ -87,8 +87,10 @@ class Recogniser:
         self, template: Template, scores: Scores, skip: Collection[int] = ()
     ) -> Identification:
         """Rank the people by `scores`, leaving out the gallery scans in `skip`."""
-        distances = np.array(scores.distances, float)
-        distances[list(skip)] = np.inf
+        if len(skip):
+            skipped = np.isin(np.arange(len(self._subjects)), list(skip))
+            scores = self.matcher.without(scores, skipped, self._subjects)
+        distances = np.asarray(scores.distances, float)
         order = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()]
         nearest = order[np.sort(np.unique(self._owners[order], return_index=True)[1])]
         candidates = tuple(

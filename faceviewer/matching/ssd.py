@@ -76,7 +76,11 @@ class SsdMatcher(Matcher):
                 "Give a smaller training set, or use the fused matcher."
             )
         regions = [_Region(n, gallery[0], training, self.settings) for n in range(1, 10)]
-        return lambda probe: vote(np.array([r.distances(probe) for r in regions]), gallery[1])
+        return lambda probe: vote(pool(np.array([r.distances(probe) for r in regions])), gallery[1])
+
+    def without(self, scores: Scores, skip: np.ndarray, subjects: Sequence[str]) -> Scores:
+        parts = {name: np.where(skip, np.inf, row) for name, row in scores.parts.items()}
+        return vote(parts, subjects)
 
     def explain(self, probe: Face, enrolled: Face) -> Explanation:
         """Each region is laid keypoint on keypoint, as the descriptors compare them."""
@@ -144,14 +148,17 @@ def _jittered(squares: np.ndarray, offsets_mm: np.ndarray) -> np.ndarray:
     return (squares + np.einsum("cnk,knij->cnij", moves, effects)).astype(np.float32)
 
 
-def vote(distances: np.ndarray, subjects: Sequence[str]) -> Scores:
-    """Pool distances (regions, classifiers, G), and put the winner of three votes in four first."""
-    by_classifier, by_region = mean_of_known(distances, axis=0), mean_of_known(distances, axis=1)
+def pool(distances: np.ndarray) -> dict[str, np.ndarray]:
+    """Average distances (regions, classifiers, G) for each classifier, and for each region."""
+    names = [*(f"classifier/{name}" for name in CLASSIFIERS), *(f"region/{r}" for r in REGIONS)]
+    rows = [*mean_of_known(distances, axis=0), *mean_of_known(distances, axis=1)]
+    return dict(zip(names, rows, strict=True))
+
+
+def vote(parts: dict[str, np.ndarray], subjects: Sequence[str]) -> Scores:
+    """Average the classifiers' distances, and put the winner of three votes in four first."""
+    by_classifier = np.array([parts[f"classifier/{name}"] for name in CLASSIFIERS])
     pooled = by_classifier.mean(axis=0)
-    parts = {
-        f"classifier/{name}": row for name, row in zip(CLASSIFIERS, by_classifier, strict=True)
-    }
-    parts |= {f"region/{name}": row for name, row in zip(REGIONS, by_region, strict=True)}
     if np.isinf(pooled).all():
         return Scores(pooled, parts)
     votes = {

@@ -53,7 +53,7 @@ class SurfaceFit:
 
 @dataclass(frozen=True, eq=False)
 class _Level:
-    """Some of the model's vertices and components. `coverable` is 1 where hair or clothes may be."""
+    """Some vertices and components. `coverable` is 1 where hair or clothes may be."""
 
     vertices: np.ndarray
     components: np.ndarray
@@ -172,7 +172,7 @@ class _Fitter:
         return state
 
     def cost(self, state: _State, level: _Level, slack_mm: float) -> float:
-        """Return what the steps minimise: the robust misfit, and the coefficients' improbability."""
+        """Return what the steps minimise: the robust misfit, and how odd the face is."""
         trust = self.measure(state, level, slack_mm)[-1]
         misfit = OUTLIER_SPREADS**2 * level.weights @ (1 - np.sqrt(trust))
         return float(misfit + state.coefficients @ state.coefficients)

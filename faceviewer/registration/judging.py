@@ -20,12 +20,13 @@ from faceviewer.registration.search import JUDGES, Search
 
 LEAST_FACE_MERIT = 0.04
 LEAST_SURE_MERIT = 0.05
-WHOLE_FACE_MERIT = 0.13
+WHOLE_FACE_MERIT = 0.11
 MOST_USUAL_STRAIN = 2.3
 LOOSEST_FIT_MM = 1.2
 LEAST_NOSE_COVERAGE = 0.15
 LEAST_WHOLE_COVERAGE = 0.55
 TRUSTED = 0.3
+FULL_MERIT, FULL_COVERAGE = 0.17, 0.95  # of a clean frontal scan
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ def weigh(fit: SurfaceFit, search: Search, model: FaceModel) -> Evidence:
 
 
 def confidence_of(fit: SurfaceFit, evidence: Evidence) -> Confidence:
-    score = float(np.clip(evidence.merit / 0.18, 0, 1))
+    seen = min(evidence.coverage, evidence.nose_coverage) / FULL_COVERAGE
+    score = float(np.clip(min(evidence.merit / FULL_MERIT, seen), 0, 1))
     return Confidence(evidence.fit_mm, evidence.coverage, _symmetry_mm(fit), score)
 
 

@@ -11,18 +11,21 @@ import numpy as np
 from faceviewer.corrections import Corrections
 from faceviewer.geometry import rigid, superimpose
 from faceviewer.model.face_model import FaceModel
+from faceviewer.problems import Stage
 from faceviewer.registration.cloud import FEWEST_POINTS, resample
 from faceviewer.registration.fitting import SurfaceFit, fit_surface
 from faceviewer.registration.judging import Evidence, weigh
 from faceviewer.registration.result import LANDMARK_NAMES, MM_PER_UNIT
 from faceviewer.registration.search import Pose, Search
 from faceviewer.scan import Scan
+from faceviewer.timing import timed
 
 HUMAN_SIZES = (0.66, 1.4)  # of the average face; outside this, the file has no known unit
 RADII_MM = (28.0, 900.0)  # typical distance from a scan's middle: a tight crop, a whole scene
 SWEPT_RADII_MM = (75, 98, 58, 127, 165, 44, 215, 280, 34, 365, 475)  # likeliest first
 SIZE_STEP = 1.3
 PROMISING_SCORE = 0.04
+LAST_TRIES = 3
 EASY_STRAIN = 1.25
 COARSEST_SPACING_MM = 12.0
 HINT_REACH_MM = 25.0
@@ -65,8 +68,16 @@ class Attempt:
 class Locator:
     """The search for the face in one scan. `units` are the stated ones, if any."""
 
-    def __init__(self, scan: Scan, model: FaceModel, units: str | None, hints: Corrections) -> None:
+    def __init__(
+        self,
+        scan: Scan,
+        model: FaceModel,
+        units: str | None,
+        hints: Corrections,
+        seconds: dict[Stage, float],
+    ) -> None:
         self._scan, self._model, self._units, self._hints = scan, model, units, hints
+        self._seconds = seconds
         sample = scan.points[:: 1 + len(scan.points) // 2000]
         self._middle = np.median(sample, axis=0).astype(float)
         self._radius = float(np.quantile(np.linalg.norm(sample - self._middle, axis=1), 0.6)) or 1.0
@@ -108,31 +119,32 @@ class Locator:
         if self._hints.nose_tip and self._hints.eye_corners:
             yield from self._start_at_three_points(self._hints.nose_tip, *self._hints.eye_corners)
             return
-        likely = [view for view in map(self.view, self.likely_scales) if view.usable]
-        for view in likely:
+        for view in map(self.view, self.likely_scales):
             poses = self._poses(view)
             yield from ((view, pose) for pose in poses[:1])
             yield from ((view, pose) for pose in poses[1:3] if pose.score > PROMISING_SCORE)
-        sized = [s * step for s in self.likely_scales[:1] for step in (SIZE_STEP, 1 / SIZE_STEP)]
-        swept = [] if self._units else [radius / self._radius for radius in SWEPT_RADII_MM]
-        others = [s for s in swept if all(abs(np.log(s / t)) > 0.1 for t in [*sized, *self._views])]
-        unpromising = []
-        for scale, hard in [
-            *((s, True) for s in self.likely_scales[:1]),
-            *((s, False) for s in sized + others),
-        ]:
-            view = (
-                View(self._scan, self._middle, scale, self._model) if not hard else self.view(scale)
-            )
-            for pose in self._poses(view, hard)[:2] if view.usable else ():
+        unpromising: list[tuple[View, Pose]] = []
+        for view, hard in self._harder_tries():
+            for pose in self._poses(view, hard)[:2]:
                 if pose.score > PROMISING_SCORE:
                     yield view, pose
                 else:
                     unpromising.append((view, pose))
-            unpromising = sorted(unpromising, key=lambda start: -start[1].score)[:3]
+            unpromising = sorted(unpromising, key=lambda start: -start[1].score)[:LAST_TRIES]
         yield from unpromising
 
+    def _harder_tries(self) -> Iterator[tuple[View, bool]]:
+        """Yield views, and whether to look hard: the likeliest, other sizes, then any scale."""
+        yield from ((self.view(scale), True) for scale in self.likely_scales[:1])
+        sized = [s * step for s in self.likely_scales[:1] for step in (SIZE_STEP, 1 / SIZE_STEP)]
+        swept = [] if self._units else [radius / self._radius for radius in SWEPT_RADII_MM]
+        tried = [*sized, *self.likely_scales]
+        for scale in sized + [s for s in swept if all(abs(np.log(s / t)) > 0.1 for t in tried)]:
+            yield View(self._scan, self._middle, scale, self._model), False
+
     def _poses(self, view: View, hard: bool = False) -> list[Pose]:
+        if not view.usable:
+            return []
         if self._hints.nose_tip is None:
             return view.search.anywhere(4, 24) if hard else view.search.anywhere()
         tip = view.place(self._hints.nose_tip)
@@ -149,7 +161,8 @@ class Locator:
                 yield view, Pose(start[:3, :3], start[:3, 3])
 
     def _fit(self, view: View, pose: Pose) -> Attempt:
-        fit = fit_surface(view.cloud, self._model, pose)
+        with timed(self._seconds, Stage.REGISTRATION):
+            fit = fit_surface(view.cloud, self._model, pose)
         return Attempt(view, fit, weigh(fit, view.search, self._model))
 
     def _pose_of(self, attempt: Attempt, zoom: float = 1.0) -> Pose:

@@ -18,6 +18,7 @@ from faceviewer.registration.result import MM_PER_UNIT, Confidence, FaceFit, Lan
 from faceviewer.registration.variance import VarianceSweep, in_crop, sweep_problems, sweep_variances
 from faceviewer.scan import Scan
 from faceviewer.settings import Settings
+from faceviewer.timing import timed
 
 KEPT_RADIUS_MM = 150.0
 FARTHEST_RIGHT_TIP_MM = 8.0
@@ -25,16 +26,16 @@ LARGEST_FRONTAL_TURN_DEG = 10.0
 
 
 def register(
-    scan: Scan, settings: Settings, hints: Corrections
+    scan: Scan, settings: Settings, hints: Corrections, seconds: dict[Stage, float]
 ) -> tuple[Registration | None, VarianceSweep | None, list[Problem]]:
     """Find the nose tip and the pose. The sweeps are made about that tip, whichever is in force."""
     if len(scan.points) < FEWEST_POINTS:
         return None, None, [no_face(f"the scan has only {len(scan.points)} points")]
     model = load_model(settings.model_path)
-    locator = Locator(
-        scan, model, scan.units if settings.units == "auto" else settings.units, hints
-    )
-    attempt = locator.locate()
+    stated_units = scan.units if settings.units == "auto" else settings.units
+    locator = Locator(scan, model, stated_units, hints, seconds)
+    with timed(seconds, Stage.NOSE_TIP):
+        attempt = locator.locate()
     # Three points are the user's word that this is a face, so the fit is kept, as doubtful.
     if attempt and (attempt.evidence.is_face or hints.eye_corners):
         view, problems = attempt.view, fit_problems(attempt.evidence)
@@ -54,7 +55,8 @@ def register(
         tip = landmarks["nose_tip"]
     around = view.cloud.points - view.place(tip.position).astype(np.float32)
     crop = around.compress(in_crop(around, settings), axis=0)
-    sweep = sweep_variances(crop if len(crop) > 2 else around)
+    with timed(seconds, Stage.VARIANCE):
+        sweep = sweep_variances(crop if len(crop) > 2 else around)
     by_fit = attempt is not None and settings.registration == "surface"
     rotation = attempt.fit.rotation.T if attempt and by_fit else sweep.rotation
     transform = rigid(view.mm_per_unit * rotation, tip.position)
