@@ -9,6 +9,7 @@ import json
 import math
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
@@ -24,11 +25,12 @@ from faceviewer.io.tables import write_table
 
 FRGC_SCANS, SCANS_A_SUBJECT = 4007, 3
 PEER_SUBJECTS = 12
-CROP_MM, VOXEL_MM, REACH_MM, ITERATIONS = 80, 2.0, 10.0, 25
+CROP_MM, REACH_MM, ITERATIONS = 80, 10.0, 25
+VOXELS_MM = (2.0, 4.0)  # the peer's rate depends much on how far the faces are thinned
 HEADER = ("Run", "Pairs", "Seconds", "Pairs a second", "Peak memory (MB)")
 
 
-def icp_pairs(folder: Path, share: int) -> tuple[int, float]:
+def icp_pairs(folder: Path, voxel_mm: float, share: int) -> tuple[int, float]:
     """Align probes with gallery scans. Return the pairs, and the seconds spent on aligning alone.
 
     The peer is given the true nose tip, and its reading, cropping, thinning and trees are free.
@@ -41,7 +43,7 @@ def icp_pairs(folder: Path, share: int) -> tuple[int, float]:
         tip = np.array([float(row[f"nose_tip_{axis}"]) for axis in "xyz"])
         points = fv.read_scan(folder / row["file"]).points - tip
         face = points[np.linalg.norm(points, axis=1) < CROP_MM]
-        cloud = small_gicp.voxelgrid_sampling(face, VOXEL_MM)
+        cloud = small_gicp.voxelgrid_sampling(face, voxel_mm)
         clouds[row["condition"] == "gallery"].append((cloud, small_gicp.KdTree(cloud)))
     options = {"max_correspondence_distance": REACH_MM, "max_iterations": ITERATIONS}
     start = time.perf_counter()
@@ -66,13 +68,20 @@ def cells(label: str, pairs: int, seconds: float, peak_mb: float | None = None) 
 
 
 def against_icp(folder: Path) -> None:
-    cores = core_count()
+    cores, peers = core_count(), []
     with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
-        pairs, seconds = np.transpose(list(pool.map(icp_pairs, [folder] * cores, range(cores))))
-    peer = (f"small_gicp, {VOXEL_MM:g} mm voxels, aligning alone", int(pairs.sum()), seconds.mean())
+        for voxel_mm in VOXELS_MM:
+            shares = pool.map(partial(icp_pairs, folder, voxel_mm), range(cores))
+            pairs, seconds = np.transpose(list(shares))
+            label = f"small_gicp, {voxel_mm:g} mm voxels, aligning alone"
+            peers.append((label, int(pairs.sum()), seconds.mean()))
     ours = evaluations("`evaluate`", folder / "gallery", folder / "probes")
-    rows = [[*cells(*row), f"{row[1] / row[2] / (peer[1] / peer[2]):.1f}"] for row in (peer, *ours)]
-    table(f"Evaluating simulated frgc on {cores} cores", (*HEADER, "Times the peer's rate"), rows)
+    rows = [
+        [*cells(*row), *(f"{row[1] / row[2] / (peer[1] / peer[2]):,.1f}" for peer in peers)]
+        for row in (*peers, *ours)
+    ]
+    ratios = (f"Times the rate at {voxel_mm:g} mm" for voxel_mm in VOXELS_MM)
+    table(f"Evaluating simulated frgc on {cores} cores", (*HEADER, *ratios), rows)
 
 
 def all_pairs(folder: Path, count: int, scratch: Path) -> None:

@@ -32,7 +32,9 @@ class Installed:
         self.variables["PATH"] = os.defpath
         self.most_workers = 0
 
-    def run(self, *arguments: str | Path, window: bool = False, status: int = 0) -> str:
+    def run(
+        self, *arguments: str | Path, window: bool = False, status: tuple[int, ...] = (0,)
+    ) -> str:
         command = [self.program, *arguments]
         command = environment.on_virtual_display(command) if window else command
         output, deadline = self.folder / "output.txt", time.monotonic() + PATIENCE_S
@@ -43,7 +45,7 @@ class Installed:
             self.most_workers = max(self.most_workers, _workers_of(process.pid))
             time.sleep(0.1)
         process.kill()
-        require(process.wait() == status, f"{arguments} ended with status {process.returncode}")
+        require(process.wait() in status, f"{arguments} ended with status {process.returncode}")
         return output.read_text(encoding="utf-8")
 
 
@@ -77,20 +79,24 @@ def check_formats(app: Installed) -> None:
     samples = app.folder / "formats"
     environment.run(environment.set_up("test", "lint"), "-m", "tests.io.samples", samples)
     files = sorted(path for path in samples.iterdir() if path.suffix != ".json")
-    results = list(map(json.loads, app.run("inspect", "--json", *files, status=1).splitlines()))
+    results = list(map(json.loads, app.run("inspect", "--json", *files, status=(1,)).splitlines()))
     require(len(results) == len(files), "some samples were passed over")
-    unread = [p["message"] for r in results for p in r["problems"] if p["stage"] != "registration"]
+    unread = [p["message"] for r in results for p in r["problems"] if p["stage"] == "reading"]
     require(not unread, "\n".join(unread))
     print(f"{len(files)} samples of {len({file.suffix.lower() for file in files})} endings open.")
 
 
 def check_batch(app: Installed) -> None:
     gallery = next(app.folder.glob("cache/demo/*/gallery"))
-    options = ("--json", "--no-cache", "--workers", "2")
-    figures = json.loads(app.run("evaluate", gallery, gallery.with_name("probes"), *options))
+    options = ("--json", "--no-cache", "--workers", "2", "--out", "results")
+    probes = gallery.with_name("probes")  # Some are made to fail.
+    figures = json.loads(app.run("evaluate", gallery, probes, *options, status=(0, 1)))
     require(figures["rank1"] > 0.8, f"rank-1 on the demo is {figures['rank1']}")
     require(sys.platform != "linux" or app.most_workers >= 2, "the batch started no workers")
     print(f"A batch on 2 workers gives rank-1 {figures['rank1']:.2f} on the demo.")
+    for name in ("report.html", "plots/cmc.png", "plots/cmc.svg", "plots/cmc.pdf"):
+        require((app.folder / "results" / name).is_file(), f"{name} was not exported")
+    print("The report and its plots are exported.")
     scan = next(gallery.glob("*/*.ply"))
     app.run("enroll", "people.db", gallery)
     found = json.loads(app.run("identify", "people.db", scan, "--json"))

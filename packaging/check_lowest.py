@@ -18,6 +18,7 @@ if __name__ == "__main__":
     python = environment.create(folder)
     environment.run(python, "-m", "pip", "install", "--quiet", "uv")
     install = ["pip", "install", "--python", str(python), "--upgrade", "--only-binary", ":all:"]
+    install += ["--no-binary", "pyeer"]  # It has no wheel, and needs no compiler.
     lowest = ["--resolution", "lowest-direct", "--editable", ".[test]"]
     environment.run(python, "-m", "uv", *install, *lowest)
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "numba")  # apart from the newest numba's
