@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from importlib.metadata import version
 
 from PySide6.QtCore import Qt
@@ -16,28 +17,38 @@ MOUSE = {
     "Zoom": "Scroll",
     "Turn around a point": "Double-click it",
 }
-COLUMNS = 3
+LINES_IN_A_COLUMN = 24
 
 
 def show_shortcuts(window: QWidget) -> None:
-    entries = MOUSE | {
-        command.text().rstrip("…"): command.shortcut().toString(
-            QKeySequence.SequenceFormat.NativeText
-        )
-        for command in window.findChildren(QAction)
-        if not command.shortcut().isEmpty() and _is_in_reach(command)
+    commands = [c for c in window.findChildren(QAction) if c.shortcuts() and _is_in_reach(c)]
+    groups = {
+        "Mouse": MOUSE,
+        "Everywhere": _keys(c for c in commands if c.parent() is window),
+        "In this workspace": _keys(c for c in commands if c.parent() is not window),
     }
+    lines: list[tuple[QWidget, ...]] = []
+    for title, entries in groups.items():
+        if entries:
+            lines += [()] * bool(lines) + [(label(title, "strong"),)]
+            lines += [(label(text, "muted"), label(keys)) for text, keys in entries.items()]
+
     dialog = QDialog(window, windowTitle="Mouse and keys")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     grid = QGridLayout(dialog)
     grid.setContentsMargins(24, 20, 24, 20)
-    grid.setHorizontalSpacing(22)
-    rows = -(-len(entries) // COLUMNS)
-    for index, (text, keys) in enumerate(entries.items()):
-        across, down = divmod(index, rows)
-        grid.addWidget(label(text), down, 2 * across)
-        grid.addWidget(label(keys, "muted"), down, 2 * across + 1)
+    grid.setHorizontalSpacing(26)
+    for index, cells in enumerate(lines):
+        across, down = divmod(index, LINES_IN_A_COLUMN)
+        grid.setRowMinimumHeight(down, 16)
+        for place, cell in enumerate(cells):
+            grid.addWidget(cell, down, 2 * across + place)
     dialog.open()
+
+
+def _keys(commands: Iterable[QAction]) -> dict[str, str]:
+    native = QKeySequence.SequenceFormat.NativeText
+    return {c.text().rstrip("…"): c.shortcut().toString(native) for c in commands}
 
 
 def show_about(window: QWidget) -> None:

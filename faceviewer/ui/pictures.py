@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from faceviewer.errors import FaceviewerError
 from faceviewer.io.atomic import replacing
+from faceviewer.ui.plots.base import Plot
 from faceviewer.ui.theme import colours
 from faceviewer.ui.viewport.view import Viewport
 
@@ -25,12 +26,17 @@ def picture_of(widget: QWidget, scale: float | None = None) -> QImage:
     image.setDevicePixelRatio(scale)
     image.fill(QColor(colours().panel))
     views = [view for view in widget.findChildren(Viewport) if view.isVisible()]
+    plots = [plot for plot in (widget, *widget.findChildren(Plot)) if isinstance(plot, Plot)]
+    for plot in plots:
+        plot.scale_pens(scale)
     for view in views:
         view.glass.backdrop = view.picture(scale)
     with QPainter(image) as painter:
-        widget.render(painter, QPoint())
+        QWidget.render(widget, painter, QPoint())  # a plot has another method of this name
     for view in views:
         view.glass.backdrop = None
+    for plot in plots:
+        plot.scale_pens(plot.devicePixelRatioF())
     return image
 
 

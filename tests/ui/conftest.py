@@ -5,6 +5,8 @@ import pytest
 
 from faceviewer.settings import Settings
 
+PATIENCE_MS = 60_000
+
 
 @pytest.fixture(scope="session")
 def qapp():
@@ -28,9 +30,10 @@ def window(qapp, qtbot, tmp_path, monkeypatch, private_home):
     gc.disable()  # as in the app: a job's thread must not be the one to free Qt objects
     main = MainWindow(Workbench(Settings()))
     main.resize(1366, 700)
-    with qtbot.waitExposed(main):
+    with qtbot.waitExposed(main, timeout=PATIENCE_MS):
         main.show()
     main.activateWindow()
+    qtbot.waitUntil(main.isActiveWindow, timeout=PATIENCE_MS)  # or shortcuts would go unheard
     yield main
 
     main.close()

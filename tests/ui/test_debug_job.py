@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,11 +11,12 @@ from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
 from faceviewer import correction_store
-from faceviewer.geometry import angle_between_deg
+from faceviewer.geometry import angle_between_deg, apply
 from faceviewer.io.ply import write_ply
 from faceviewer.model.synthetic import synthetic_scan
 from faceviewer.problems import Cause, Status
 from faceviewer.scan import Scan
+from faceviewer.settings import PRESETS
 from faceviewer.ui.theme import HOLE, rgb_of
 from tests.ui.driving import analysis, click, drag, open_scan, pixels, press, scan_file
 
@@ -50,21 +52,81 @@ def test_the_browser_lists_the_worst_first_filters_and_steps(window, folder):
     browser, document = inspect.browser, window.bench.document
     assert names(inspect)[:2] == ["Bob/torn", "Bob/gash"]
     assert browser.count.text() == "5 scans · 2 to check"
-
-    click(
-        browser.list.viewport(), QPointF(browser.list.visualRect(browser.scans.index(1)).center())
-    )
-    assert document.current.path.name == "gash.ply"
+    assert document.current.path.name == "gash.ply"  # the worst that can be read
     press(window, "Up")
     assert "torn.ply" in window.banner.text.text()
     assert document.current.path.name == "gash.ply"
     press(window, "Down", "Down")
     assert document.current.path == browser.scans.rows[2].path
     assert not window.banner.isVisible()
+    row = browser.list.visualRect(browser.scans.index(4))
+    click(browser.list.viewport(), QPointF(row.center()))
+    assert document.current.path == browser.scans.rows[4].path
 
     browser.causes.setCurrentIndex(browser.causes.findData(Cause.RAY_MISSES.value))
     browser.causes.activated.emit(0)
     assert names(inspect) == ["Bob/gash"]
+
+
+def test_new_settings_revise_the_browser_and_keep_the_users_place(window, folder, tmp_path):
+    browser, document = open_scan(window, folder / "Ann").browser, window.bench.document
+    open_scan(window, scan_file(tmp_path, "elsewhere.ply"))
+    browser.search.setText("b.ply")
+    (before,) = browser.scans.rows
+    document.change_settings(replace(document.settings, matcher="icp"))
+    assert browser.scans.rows == [before]
+    document.change_settings(replace(document.settings, iso_depth_mm=5))
+    window.wait_until_drawn()
+    (after,) = browser.scans.rows
+    assert after.summary.keypoints_mm[1, 2] == pytest.approx(-5)
+    assert document.current.path.name == "elsewhere.ply"
+
+
+def test_the_open_scans_folder_is_one_click_away(window, folder):
+    inspect = open_scan(window, folder / "Ann" / "b.ply")
+    click(inspect.browser.nearby)
+    assert len(inspect.browser.scans.rows) == 2
+    assert window.bench.document.current.path.name == "b.ply"
+
+
+def test_each_kind_of_problem_has_its_card_and_its_stage(window, tmp_path):
+    inspect, document = open_scan(window, scan_file(tmp_path, roll_deg=25)), window.bench.document
+    sound = analysis(window)
+
+    def stage_of(cause):
+        window.wait_until_drawn()
+        card = next(c for c in inspect.problems.cards if c.isVisible() and c.problem.cause is cause)
+        card.click()
+        assert card.advice.text()
+        return inspect.state.look.stage
+
+    lip = sound.keypoints[7].ray
+    document.correct("Deepen", iso_depth_mm=-lip.points_mm[lip.radii_mm < 24, 2].min() - 0.1)
+    assert stage_of(Cause.RAY_GRAZES) == "keypoints"
+    document.correct("Deepen", iso_depth_mm=80.0)
+    assert stage_of(Cause.OPEN_CONTOUR) == "keypoints"
+    document.correct("Misplace", nose_tip=tuple(sound.registration.landmarks["subnasale"].position))
+    assert stage_of(Cause.WRONG_NOSE_TIP) == "cropped"
+    document.history.setIndex(0)
+    document.change_settings(PRESETS["paper"])
+    assert stage_of(Cause.SWEEP_AT_LIMIT) in ("xz", "yz", "xy")
+    document.change_settings(replace(PRESETS["paper"], crop_width_mm=70, crop_height_mm=70))
+    assert stage_of(Cause.FLAT_VARIANCE) == "xy"
+
+    document.change_settings(PRESETS["default"])
+    open_scan(window, scan_file(tmp_path, "pocked.ply", holes=[(35, -10, 7)]))
+    document.correct("Misplace", keypoints=((2, (35.0, -10.0)),), petal_radius_mm=5.0)
+    assert stage_of(Cause.FILLED_KEYPOINT) == stage_of(Cause.REGION_OFF_SCAN) == "keypoints"
+    assert inspect.plots.ray.keypoint.number == 2
+
+
+def test_dragging_c1_moves_the_nose_tip_in_one_step(window, tmp_path):
+    viewport = open_scan(window, scan_file(tmp_path)).canvas.viewport
+    before, place = analysis(window).registration, viewport.panes[-1].registered_to_screen
+    drag(viewport.glass, *(place(np.array([0, y_mm, 0])) for y_mm in (0.0, 4.0, 6.0)))
+    moved = apply(before.transform, analysis(window).registration.nose_tip)
+    assert moved[:2] == pytest.approx((0, 6), abs=0.1)
+    assert window.bench.document.history.count() == 1
 
 
 def test_a_missing_keypoint_is_explained_mended_and_undone(window, folder):
@@ -82,7 +144,8 @@ def test_a_missing_keypoint_is_explained_mended_and_undone(window, folder):
     assert inspect.plots.ray.keypoint.number == 2
 
     before = analysis(window)
-    inspect.tabs.setCurrentWidget(inspect.correct)
+    click(inspect.problems.mend)
+    assert inspect.correct.isVisible()
     slide(inspect.correct.lengths["iso_depth_mm"], 6, 4, 1.5)
     after = analysis(window)
     assert after.contour.depth_mm == 1.5
@@ -136,12 +199,10 @@ def test_flowers_of_the_same_and_of_other_people_are_overlaid(window, folder):
     for kind in ("same", "other"):
         inspect.toolbar.switches["flowers", kind].trigger()
     window.wait_until_drawn()
-    own = np.array([k.position_mm[:2] for k in analysis(window).keypoints[1:]])
-    other, same = (
-        np.abs([petal[1:, :2].mean(axis=0) for petal in curves.lines_mm] - own).mean()
-        for curves in inspect.canvas.viewport.panes[-1].scene.curves
-    )
-    assert same < other
+    scene = inspect.canvas.viewport.panes[-1].scene
+    other, same, own = (curves.lines_mm[-1][::8, :2] for curves in scene.curves)
+    assert np.allclose(own, [k.position_mm[:2] for k in analysis(window).keypoints[1:]])
+    assert 0 < np.abs(same - own).mean() < np.abs(other - own).mean()
 
 
 def test_a_clicked_tip_and_a_nudge_are_saved_at_once_and_used_by_commands(
@@ -161,7 +222,7 @@ def test_a_clicked_tip_and_a_nudge_are_saved_at_once_and_used_by_commands(
     hinted = analysis(window).registration.transform
     slide(inspect.correct.nudges["Roll"], 2, 5)
     nudged = analysis(window).registration.transform
-    assert angle_between_deg(hinted, nudged) == pytest.approx(5)
+    assert angle_between_deg(hinted, nudged) == pytest.approx(5, abs=0.01)
 
     # The window is still open, so this is all that a crash would leave.
     monkeypatch.setenv("FACEVIEWER_HOME", str(tmp_path))

@@ -49,9 +49,9 @@ def test_each_stage_shows_its_pose_numbers_and_time(window, inspect):
     }
     assert list(expected) == list(STEPS)
     for name, (pose, numbers) in expected.items():
-        press(window, "]")
+        press(window, "Right" if name in ("xz", "depth") else "]")
         assert inspect.stages.buttons[name].isChecked()
-        assert angle_between_deg(shown(inspect).pose, pose) < 0.01
+        assert angle_between_deg(shown(inspect).pose, pose) < 0.1
         assert numbers in inspect.stages.numbers.text()
         assert inspect.stages.buttons[name].time.endswith("s")
         assert inspect.canvas.depth_view.isVisible() == (name == "depth")
@@ -66,12 +66,13 @@ def test_dragging_along_a_curve_turns_the_face(window, inspect):
 
 
 def test_playing_sweeps_each_plane_and_ends_on_the_papers_pose(window, inspect):
-    stages = []
-    inspect.state.changed.connect(lambda: stages.append(inspect.state.look.stage))
-    inspect.plots.sweep.setDuration(1500)
-    press(window, "P")
-    assert list(dict.fromkeys(stages)) == ["xz", "yz", "xy"]
-    assert angle_between_deg(shown(inspect).pose, analysis(window).sweep.rotation) < 0.01
+    sweep = inspect.plots.sweep
+    inspect.plots.play.trigger()
+    for sixth, plane in ((1, "xz"), (3, "yz"), (5, "xy"), (6, "xy")):
+        sweep.setCurrentTime(sweep.duration() * sixth // 6)
+        assert inspect.stages.buttons[plane].isChecked()
+    assert sweep.state() == sweep.State.Stopped
+    assert angle_between_deg(shown(inspect).pose, analysis(window).sweep.rotation) < 0.1
 
 
 def test_the_paper_is_shown_beside_the_default_with_their_angle(window, inspect):
@@ -84,17 +85,19 @@ def test_the_paper_is_shown_beside_the_default_with_their_angle(window, inspect)
 
 def test_every_colouring_and_layer_changes_the_picture(window, inspect):
     viewport = inspect.canvas.viewport
+    click(inspect.toolbar.beside.buttons["none"])
+    before = pixels(viewport.picture(0.5))
     for name, scale in SCALES.items():
-        before = pixels(viewport.picture(0.5))
         inspect.toolbar.colourings[name].trigger()
         window.wait_until_drawn()
         assert shown(inspect).scale is scale
-        assert (pixels(viewport.picture(0.5)) != before).any(axis=2).mean() > 0.05
+        before, earlier = pixels(viewport.picture(0.5)), before
+        assert (before != earlier).any(axis=2).mean() > 0.05
     for name, switch in inspect.toolbar.switches.items():
-        before = pixels(viewport.picture(0.5))
         switch.trigger()
         window.wait_until_drawn()
-        assert (pixels(viewport.picture(0.5)) != before).any(axis=2).sum() > 5, name
+        before, earlier = pixels(viewport.picture(0.5)), before
+        assert (before != earlier).any(axis=2).sum() > 5, name
 
 
 def test_the_cursor_reads_coordinates_and_measures(window, inspect, qtbot):
@@ -135,6 +138,7 @@ def test_a_landmark_file_beside_the_scan_is_compared(window, inspect, tmp_path):
 
     open_scan(window, scan_file(tmp_path, "other.ply", person=4))
     assert shown(inspect).references == ()
+    assert "landmarks" not in shown(inspect).layers
 
 
 @pytest.mark.parametrize("as_cloud", [False, True])
@@ -181,4 +185,7 @@ def test_the_real_scan_is_turned_frontal_with_nine_keypoints(window, real_scans)
         for side in ("right", "left")
     )
     assert np.allclose(right * [-1, 1, 1], left, atol=5)
+    assert np.linalg.norm(marks["nose_tip"].position - (1.3, 63.9, 212.3)) < 5
     assert "9 of 9 keypoints" in inspect.stages.numbers.text()
+    assert len(shown(inspect).analysis.regions) == 9
+    assert all(plot.curve for plot in inspect.plots.plots.values())

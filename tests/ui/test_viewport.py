@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 
 from faceviewer.scan import Scan
 from faceviewer.ui.viewport.camera import Camera
+from faceviewer.ui.viewport.layers import LAYERS, Layer
+from faceviewer.ui.viewport.part import Tier
 from faceviewer.ui.viewport.picking import pick
 from faceviewer.ui.viewport.surface import MOVING_POINTS, prepare_surface
-from tests.ui.driving import analysis, open_scan, pixels, scan_file
+from tests.ui.driving import analysis, colour_at, open_scan, pixels, press, scan_file
 
 
 def ball(steps, radius=50.0):
@@ -59,3 +61,42 @@ def test_the_contour_does_not_sink_into_a_noisy_scan(window, tmp_path, yaw_deg):
     near_side = [point for point in analysis(window).contour.points_mm if point[0] > 0]
     places = [2 * pane.registered_to_screen(point) for point in near_side]
     assert np.mean([picture[int(at.y()), int(at.x())].min() > 235 for at in places]) > 0.97
+
+
+def test_a_pane_that_did_not_change_stays_on_screen_during_a_draft(window, tmp_path, qtbot):
+    inspect = open_scan(window, scan_file(tmp_path))
+    viewport = inspect.canvas.viewport
+    raw_half = slice(viewport.width() // 2 - 2)
+    before = pixels(viewport.plotter.grabFramebuffer())[:, raw_half]
+    for number in (2, 3, 4):
+        with qtbot.waitSignal(viewport.plotter.frameSwapped):
+            inspect.state.select_keypoint(number)
+    after = pixels(viewport.plotter.grabFramebuffer())[:, raw_half]
+    assert before.std() > 30
+    assert np.abs(after - before).mean() < 2
+
+
+class MidlineLayer(Layer):
+    """The example in the contributors' page."""
+
+    name, title, keys = "midline", "Midline", "D"
+    about = "The skin along x = 0"
+
+    def build(self, scene):
+        if scene.analysis and (depth := scene.analysis.depth):
+            line = depth.drape(np.column_stack([0 * depth.y_mm, depth.y_mm]))
+            self.part(Tier.LINE).show_lines([line], "#00A0FF", width=3)
+
+
+@pytest.fixture
+def midline(monkeypatch):
+    for module in ("viewport.pane", "inspect.toolbar"):
+        monkeypatch.setattr(f"faceviewer.ui.{module}.LAYERS", (*LAYERS, MidlineLayer))
+
+
+def test_a_listed_layer_gets_a_switch_and_is_drawn(midline, window, tmp_path):
+    viewport = open_scan(window, scan_file(tmp_path)).canvas.viewport
+    brow = viewport.panes[-1].registered_to_screen(np.array([0, 65.0, 0]))
+    assert colour_at(viewport, brow).argmax() == 0
+    press(window, "D")
+    assert tuple(colour_at(viewport, brow)) == (0, 160, 255)

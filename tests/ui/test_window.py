@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from faceviewer.settings import PRESETS, Settings
 from faceviewer.ui import dialogs, document
 from faceviewer.ui.pictures import picture_of
 from faceviewer.ui.registry import WORKSPACES
 from faceviewer.ui.settings_dialog import SettingsDialog, load_settings_file, save_settings_file
-from faceviewer.ui.theme import THEMES, rgb_of, theme
+from faceviewer.ui.theme import PLANE_COLOURS, THEMES, rgb_of, theme
 from faceviewer.ui.widgets import ElidedLabel
 from faceviewer.ui.window import MainWindow
 from faceviewer.ui.workbench import Workbench
@@ -57,6 +57,39 @@ def test_a_drop_opens_and_an_unreadable_file_leaves_the_scan(window, tmp_path):
     assert "bad.obj" in window.banner.text.text()
     assert window.bench.document.current is opened
     assert window.bench.preferences.recent == [path]
+
+
+def test_hidden_names_appear_nowhere_on_screen(window, tmp_path):
+    scan_file(tmp_path, "Ann Secret/secret.ply")
+    (tmp_path / "Ann Secret" / "secret torn.ply").write_text("ply")
+    inspect = open_scan(window, tmp_path / "Ann Secret")
+    press(window, "Up")
+
+    def telling():
+        widgets = [widget for widget in window.findChildren(QLabel) if widget.isVisible()]
+        texts = [window.windowTitle(), *(w.text() + w.toolTip() for w in widgets)]
+        return [text for text in texts if "secret" in text.lower()]
+
+    listed = inspect.browser.list.grab().toImage()
+    assert len(telling()) >= 4
+    press(window, "Ctrl+H")
+    assert not telling()
+    assert inspect.browser.list.grab().toImage() != listed
+
+
+def test_a_scan_opened_elsewhere_survives_a_late_listing(window, tmp_path):
+    window.bench.open_paths([scan_file(tmp_path / "listed").parent])
+    open_scan(window, scan_file(tmp_path, "mine.ply"))
+    assert window.bench.document.current.path.name == "mine.ply"
+
+
+def test_plots_keep_their_weight_in_a_large_picture(window, tmp_path):
+    plot = open_scan(window, scan_file(tmp_path)).plots.plots["yz"]
+    small, large = (
+        (np.abs(pixels(picture_of(plot, scale)) - rgb_of(PLANE_COLOURS["yz"])).sum(axis=2) < 150)
+        for scale in (1, 4)
+    )
+    assert large.mean() == pytest.approx(small.mean(), rel=0.3)
 
 
 def test_a_slow_result_is_never_drawn_on_a_newer_scan(window, tmp_path, monkeypatch):
@@ -145,7 +178,8 @@ def test_settings_are_edited_saved_loaded_and_undone(window, tmp_path, monkeypat
 
 def test_theme_layers_and_layout_are_remembered(window, tmp_path):
     inspect = open_scan(window, scan_file(tmp_path))
-    press(window, "Ctrl+T", "F")
+    press(window, "Ctrl+T", "F", "F8")
+    assert not inspect.plots.isVisible()
     assert tuple(pixels(inspect.canvas.viewport.picture())[-2, 2]) == rgb_of(THEMES["light"].canvas)
     click(inspect.toolbar.beside.buttons["depth"])
     inspect.browser.parent().moveSplitter(300, 1)
@@ -154,9 +188,10 @@ def test_theme_layers_and_layout_are_remembered(window, tmp_path):
 
     again = MainWindow(Workbench(Settings()))
     again.show()
-    QApplication.processEvents()
-    look, width = again.workspace.state.look, again.workspace.browser.width()
+    reopened = open_scan(again, tmp_path / "face.ply")
+    look, width, folded = reopened.state.look, reopened.browser.width(), reopened.plots.isHidden()
     again.close()
     again.deleteLater()
-    assert (theme().name, look.beside, width) == ("light", "depth", 300)
+    assert again.bench.jobs.close(patience_s=20)
+    assert (theme().name, look.beside, width, folded) == ("light", "depth", 300, True)
     assert look.layers == {"contour", "rays", "keypoints"}

@@ -49,7 +49,7 @@ class Canvas(QWidget):
             for key, name in enumerate(VIEWS, 1)
         }
         self.prompt = label(role="strong")
-        self._prompt_button = button("", self._answer_prompt)
+        self._prompt_button = button("", self._answer_prompt, primary=True)
         self._prompt_bar = frame(
             row(
                 Glyph("crosshair", "accent"),

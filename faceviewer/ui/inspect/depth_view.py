@@ -141,7 +141,8 @@ class DepthView(QWidget):
         return apply(to_file, point_mm) if np.isfinite(point_mm).all() else None
 
     def _keypoint_at(self, position: QPointF) -> int | None:
-        if self._analysis is None or self._state.look.stage != "keypoints":
+        look = self._state.look
+        if self._analysis is None or look.stage != "keypoints" or "keypoints" not in look.layers:
             return None
         return keypoint_at(self._analysis.keypoints, self.to_screen, position)
 
@@ -178,14 +179,14 @@ class DepthView(QWidget):
         if "contour" in look.layers and analysis.contour:
             for pen in (QPen(faded("#000000", 0.6), 3.6), QPen(QColor(CONTOUR), 1.8)):
                 draw_line(analysis.contour.points_mm, pen)
-        for keypoint in analysis.keypoints:
+        for keypoint in analysis.keypoints if "keypoints" in look.layers else ():
             selected = keypoint.number == look.keypoint
             draw_keypoint(painter, keypoint, self.to_screen, self._placement().m11(), selected)
 
 
 def _coloured(depth: DepthImage) -> QImage:
     """Grey for depth, with a little relief, so that the marked cells stand out."""
-    light = np.nan_to_num(shading(depth.z_mm, depth.pixel_mm), nan=0.8)[..., None]
+    light = np.nan_to_num(shading(depth.z_mm, depth.pixel_mm), nan=0.3)[..., None]
     rgb = GREYS.rgb(-depth.z_mm) * (0.5 + 0.42 * light)
     shown = np.isfinite(depth.z_mm)
     for cell, (_, colour) in MARKED_CELLS.items():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from faceviewer.problems import Status
-from faceviewer.ui.theme import OTHER_PERSON, SAME_PERSON
+from faceviewer.ui.theme import CONTOUR, OTHER_PERSON, SAME_PERSON
 from faceviewer.ui.viewport.layers.flower import RING
 from faceviewer.ui.viewport.scene import Curves
 
@@ -25,7 +25,7 @@ MOST_FLOWERS = 6
 def overlaid_flowers(
     opened: OpenScan, entries: Sequence[Entry], kinds: frozenset[str]
 ) -> tuple[Curves, ...]:
-    """Outline the petals of this person's other scans, and of one scan each of other people."""
+    """Outline this flower, those of this person's other scans, and one each of other people."""
     subject = next((entry.subject for entry in entries if entry.path == opened.path), None)
     same: dict[Path, np.ndarray] = {}
     other: dict[str, np.ndarray] = {}
@@ -38,20 +38,30 @@ def overlaid_flowers(
                 other.setdefault(entry.subject, summary.keypoints_mm)
 
     groups = {
-        "other": (list(other.values()), OTHER_PERSON, "Other people"),
-        "same": (list(same.values()), SAME_PERSON, "This person's other scans"),
+        "other": (list(other.values()), OTHER_PERSON, 1.3, "Other people"),
+        "same": (list(same.values()), SAME_PERSON, 2.6, "This person's other scans"),
     }
     overlays = []
-    for kind, (flowers, colour, title) in groups.items():
+    for kind, (flowers, colour, width, title) in groups.items():
         if kind in kinds:
             shown = flowers[:MOST_FLOWERS]
             count = f"{len(shown)} of {len(flowers):,}" if flowers else "none in the browser"
-            lines = tuple(line for flower in shown for line in _petals(opened.analysis, flower))
-            overlays.append(Curves(lines, colour, 1.4, f"{title}: {count}"))
+            lines = tuple(line for flower in shown for line in _outlines(opened.analysis, flower))
+            overlays.append(Curves(lines, colour, width, f"{title}: {count}"))
+    if overlays:
+        own = np.array([region.centre_mm for region in opened.analysis.regions])
+        overlays.append(Curves(_outlines(opened.analysis, own), CONTOUR, 1.6, "This scan"))
     return tuple(overlays)
 
 
-def _petals(analysis: Analysis, keypoints_mm: np.ndarray) -> np.ndarray:
+def _outlines(analysis: Analysis, keypoints_mm: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return a flower's rim, and a loop through its keypoints. Whole petals would be a tangle."""
     assert analysis.depth is not None
-    circle = RING[::2] * analysis.settings.petal_radius_mm
-    return analysis.depth.drape(keypoints_mm[1:, None, :2] + circle)
+    centres = keypoints_mm[1:, :2]
+    petals = centres[:, None] + RING * analysis.settings.petal_radius_mm
+    gaps = np.linalg.norm(petals[:, :, None] - centres, axis=3)
+    covered = (gaps < analysis.settings.petal_radius_mm - 0.05).any(axis=2)
+    inwards = (RING @ centres.T).T < 0
+    petals[covered | inwards] = np.nan
+    loop = np.linspace(centres, np.roll(centres, -1, axis=0), 8, axis=1)
+    return *analysis.depth.drape(petals), analysis.depth.drape(loop.reshape(-1, 2))

@@ -30,6 +30,7 @@ class References(QObject):
         self._found: Found | None = None
         self.pairs: tuple[LandmarkPair, ...] = ()
         self.trouble = ""
+        self._shown_unasked = False
         bench.document.opened.connect(self._look_beside)
         bench.document.changed.connect(self._compare)
         bench.landmarks_requested.connect(self.load)
@@ -83,11 +84,15 @@ class References(QObject):
         self.changed.emit()
 
     def _adopt(self, found: Found | None) -> None:
+        """Show the landmarks with a file, and hide them again if it was not the user who asked."""
+        state = self._bench.shared(InspectState)
         if found:
             self._found, self.trouble = found, ""
             self._compare()
-            state = self._bench.shared(InspectState)
-            state.update(layers=state.look.layers | {"landmarks"})
+        is_on = "landmarks" in state.look.layers
+        if (found and not is_on) or (not found and is_on and self._shown_unasked):
+            self._shown_unasked = not is_on
+            state.toggle("layers", "landmarks")
 
     def _compare(self) -> None:
         current, self.pairs = self._bench.document.current, ()

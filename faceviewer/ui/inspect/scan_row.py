@@ -51,12 +51,18 @@ class ScanRow(QStyledItemDelegate):
         name = self._bench.name_of(entry.path, stem_of(entry.path))
         draw_text(painter, line, name, c.text, 13, bold=True)
         line.translate(0, 17)
-        subject = "Name hidden" if self._bench.names_hidden else entry.subject
-        draw_text(painter, line.adjusted(0, 0, -36, 0), subject, c.muted)
+        draw_text(painter, line.adjusted(0, 0, -36, 0), self._second_line(entry), c.muted)
         if entry.summary:
             draw_text(painter, line, f"{entry.summary.confidence:.0%}", c.muted, align=RIGHT)
         _paint_status(painter, line.translated(0, 17), entry)
         painter.restore()
+
+    def _second_line(self, entry: Entry) -> str:
+        """Say whose scan it is, unless that is hidden or only repeats its name."""
+        if not self._bench.names_hidden and entry.subject != stem_of(entry.path):
+            return entry.subject
+        count = entry.summary.point_count if entry.summary else 0
+        return f"{count:,} points" if count else ""
 
 
 def _paint_picture(painter: QPainter, box: QRectF, entry: Entry) -> None:
@@ -69,6 +75,8 @@ def _paint_picture(painter: QPainter, box: QRectF, entry: Entry) -> None:
         place = QRectF(box.topLeft(), size)
         place.moveCenter(box.center())
         painter.drawImage(place, image)
+    elif entry.summary:
+        drawing("file", colours().faint).render(painter, box.adjusted(13, 17, -13, -17))
 
 
 def _paint_status(painter: QPainter, line: QRectF, entry: Entry) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ class Plot(pg.PlotWidget):
         super().__init__(enableMenu=False)
         self.chart: pg.PlotItem = self.getPlotItem()
         self.text_pixels = text_pixels
+        self._pen_scale = 1.0
         self._titles = {"bottom": x_title, "left": y_title}
         self.chart.hideButtons()
         self.chart.setMouseEnabled(False, False)
@@ -41,10 +43,27 @@ class Plot(pg.PlotWidget):
     def redraw(self) -> None:
         self.chart.clear()
         self.draw()
+        self._pen_scale = 1.0
+        self.scale_pens(self.devicePixelRatioF())
+
+    def scale_pens(self, pixel_ratio: float) -> None:
+        """Keep the curves' weight at any resolution: their pens count the device's pixels."""
+        factor, self._pen_scale = pixel_ratio / self._pen_scale, pixel_ratio
+        for item in self.chart.items if factor != 1 else ():
+            is_curve = isinstance(item, pg.PlotCurveItem | pg.PlotDataItem)
+            if is_curve and item.opts["pen"] is not None:
+                stroke = pg.mkPen(item.opts["pen"])
+                stroke.setWidthF(stroke.widthF() * factor)
+                item.setPen(stroke)
 
     def add_line(self, x: np.ndarray, y: np.ndarray, stroke: QPen) -> None:
         """Add a curve, with gaps where `y` is NaN."""
         self.chart.addItem(pg.PlotCurveItem(x, y, pen=stroke, connect="finite"))
+
+    def add_band(self, limits: Sequence[float] | np.ndarray, colour: QColor) -> None:
+        """Shade a range of x."""
+        band = pg.LinearRegionItem(tuple(limits), movable=False, brush=colour, pen=pg.mkPen(None))
+        self.chart.addItem(band)
 
     def add_dot(self, x: float, y: float, colour: str, size: int = 10) -> None:
         outline = pen(colours().panel, 1.5)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
@@ -26,6 +25,7 @@ class VariancePlot(Plot):
         self.chart.getAxis("bottom").setTicks([ticks])
         self.chart.getAxis("left").setWidth(36)
         self.chart.setXRange(-90, 90, padding=0)
+        self.redraw()
 
     def set_curve(self, curve: VarianceCurve | None, in_force_deg: float = 0.0) -> None:
         if in_force_deg != self._in_force_deg:
@@ -50,10 +50,7 @@ class VariancePlot(Plot):
             self.chart.getAxis("left").setTicks([[]])
             return
         colour, limits = PLANE_COLOURS[curve.plane], (-curve.limit_deg, curve.limit_deg)
-        swept = pg.LinearRegionItem(
-            limits, movable=False, brush=faded(colour, 0.09), pen=pg.mkPen(None)
-        )
-        self.chart.addItem(swept)
+        self.add_band(limits, faded(colour, 0.09))
         self.add_line(curve.angles_deg, curve.complementary_mm2, pen(faded(colour, 0.6), 1.3, True))
         self.add_line(curve.angles_deg, curve.variances_mm2, pen(colour))
         level = pen(faded(colour, 0.5), 1)
@@ -73,6 +70,7 @@ class VariancePlot(Plot):
         ):
             if self.curve and angle_deg is not None and abs(angle_deg) <= 90:
                 x = self.place_of(angle_deg).x()
+                stroke.setCosmetic(False)
                 painter.setPen(stroke)
                 painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 LIGHTS = (  # direction from the viewer, colour, strength: a portrait's key, fill and rim
     ((-0.55, 0.6, 0.72), (1.0, 0.97, 0.94), 0.86),
-    ((0.7, -0.15, 0.7), (0.86, 0.92, 1.0), 0.26),
-    ((0.9, 0.35, -0.35), (0.8, 0.9, 1.0), 0.4),
+    ((0.7, -0.15, 0.7), (1.0, 0.95, 0.95), 0.26),
+    ((0.9, 0.35, -0.35), (0.96, 0.94, 1.0), 0.3),
 )
 # Draped parts move this far towards the viewer. In a parallel projection nothing shifts on
 # screen, yet they clear the scan's noise, and the nose still hides what lies behind it.
@@ -95,7 +95,7 @@ class Pane:
         for part in self._parts:
             look = part.actor.GetProperty()
             if part.tier is Tier.SCAN:  # its width is the spacing of its points
-                look.SetPointSize(np.clip(1.5 * part.width * pixels_per_unit * pixel_ratio, 1, 60))
+                look.SetPointSize(np.clip(1.9 * part.width * pixels_per_unit * pixel_ratio, 2, 60))
             else:
                 look.SetLineWidth(part.width * pixel_ratio)
 

@@ -46,7 +46,9 @@ class Part:
         self.actor.GetProperty().SetOpacity(opacity)
         self.actor.VisibilityOn()
 
-    def show_lines(self, lines: Iterable[np.ndarray], colour: str, width: float) -> None:
+    def show_lines(
+        self, lines: Iterable[np.ndarray], colour: str, width: float, opacity: float = 1
+    ) -> None:
         kept = [line for line in lines if len(line) > 1]
         if not kept:
             return
@@ -57,7 +59,7 @@ class Part:
         starts = np.flatnonzero(joined)
         cells = np.column_stack([np.full(len(starts), 2), starts, starts + 1]).ravel()
         if len(cells):
-            self.show(pv.PolyData(np.nan_to_num(points), lines=cells), colour, width=width)
+            self.show(pv.PolyData(np.nan_to_num(points), lines=cells), colour, opacity, width)
 
     def set_picture(self, pixels: np.ndarray | None) -> None:
         """Texture the part with RGB or RGBA `pixels`, top row first."""

@@ -6,6 +6,8 @@ import numpy as np
 
 from faceviewer.ui.viewport.surface import Mesh
 
+SLACK = 1e-9  # so that no line of sight slips between two triangles
+
 
 def pick(mesh: Mesh, origin: np.ndarray, axes: np.ndarray) -> np.ndarray | None:
     """Return the nearest point of `mesh` on the line of sight through `origin`.
@@ -21,10 +23,10 @@ def pick(mesh: Mesh, origin: np.ndarray, axes: np.ndarray) -> np.ndarray | None:
         x, y = offsets[0, near], offsets[1, near]
         weights = np.roll(x, 1, 1) * np.roll(y, 2, 1) - np.roll(x, 2, 1) * np.roll(y, 1, 1)
         totals = weights.sum(axis=1, keepdims=True)
-        inside = (weights * totals >= 0).all(axis=1) & (totals[:, 0] != 0)
-        if inside.any():
-            shares = weights[inside] / totals[inside]
-            hits = np.einsum("tc,tcx->tx", shares, mesh.points[near[inside]])
+        edge_on = np.abs(totals) < SLACK * mesh.spacing**2
+        shares = weights / np.where(edge_on, np.nan, totals)
+        if (inside := (shares >= -SLACK).all(axis=1)).any():
+            hits = np.einsum("tc,tcx->tx", shares[inside], mesh.points[near[inside]])
             return hits[np.argmax(hits @ axes[2])]
     return None
 

@@ -1,33 +1,22 @@
-"""What a pane can draw. A new layer takes one file here and one line in `LAYERS`."""
+"""What a pane can draw. A new layer takes one file here and one line in `_SOURCES`."""
 
-from faceviewer.ui.viewport.layers import (
-    captions,
-    contour,
-    crop,
-    curves,
-    flower,
-    keypoints,
-    landmarks,
-    marks,
-    planes,
-    rays,
-    scan,
-    variance,
-)
+from pkgutil import resolve_name
+
 from faceviewer.ui.viewport.layers.base import Layer
 
-LAYERS: tuple[type[Layer], ...] = (
-    scan.ScanLayer,
-    keypoints.KeypointLayer,
-    flower.FlowerLayer,
-    rays.RayLayer,
-    contour.ContourLayer,
-    planes.ContourPlaneLayer,
-    planes.SymmetryPlaneLayer,
-    landmarks.LandmarkLayer,
-    variance.VarianceLayer,
-    crop.CropLayer,
-    curves.CurveLayer,
-    marks.MarkLayer,
-    captions.CaptionLayer,
+_SOURCES = (
+    "scan:ScanLayer",
+    "keypoints:KeypointLayer",
+    "flower:FlowerLayer",
+    "rays:RayLayer",
+    "contour:ContourLayer",
+    "planes:ContourPlaneLayer",
+    "planes:SymmetryPlaneLayer",
+    "landmarks:LandmarkLayer",
+    "variance:VarianceLayer",
+    "crop:CropLayer",
+    "curves:CurveLayer",
+    "marks:MarkLayer",
+    "captions:CaptionLayer",
 )
+LAYERS: tuple[type[Layer], ...] = tuple(resolve_name(f"{__name__}.{name}") for name in _SOURCES)

@@ -75,11 +75,13 @@ def draw_keypoint(
     if keypoint.ray is None:
         draw_tag(painter, at - QPointF(0, radius + 9), name, pixels=10)
         return
+    if keypoint.position_mm is None:
+        clearance_mm = 0  # it has no petal
     angle = np.radians(keypoint.ray.angle_deg)
     outwards = np.array([np.cos(angle), np.sin(angle), 0])
     edge = to_screen(place + outwards * clearance_mm)
     away = (to_screen(place + outwards) - at) / pixels_per_mm
-    centre = edge + QPointF(1.25 * away.x(), away.y()) * (11 if clearance_mm else 18)
+    centre = edge + QPointF(1.25 * away.x(), away.y()) * (11 if clearance_mm else 20)
     if keypoint.position_mm is None:
         draw_tag(painter, centre, f"{name}?", THEMES["dark"].failed, 10)
     else:

@@ -15,6 +15,9 @@ from faceviewer.ui.viewport.surface import Mesh
 FACE_THE_VIEWER = """//VTK::Normal::Impl
     normalVCVSOutput *= normalVCVSOutput.z < 0.0 ? -1.0 : 1.0;
 """
+ROUND_DOTS = """
+    if (length(gl_PointCoord - 0.5) > 0.5) discard;
+"""
 
 
 class ScanLayer(Layer):
@@ -56,6 +59,6 @@ class ScanLayer(Layer):
         look.SetSpecular(0.04 if photographed else 0.11)
         look.SetSpecularPower(26)
         look.SetSpecularColor(1, 1, 1)
-        part.actor.GetShaderProperty().AddFragmentShaderReplacement(
-            "//VTK::Normal::Impl", True, FACE_THE_VIEWER, False
-        )
+        code = FACE_THE_VIEWER + ("" if len(mesh.triangles) else ROUND_DOTS)
+        shader = part.actor.GetShaderProperty()
+        shader.AddFragmentShaderReplacement("//VTK::Normal::Impl", True, code, False)

@@ -1,0 +1,138 @@
+"""Make the manual's pictures, by driving the real window on the synthetic demo.
+
+    python -m docs.make_pictures [--only demo inspect debug present]
+
+With no desktop, put `xvfb-run -s "-screen 0 1600x1000x24"` in front.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QRect
+from PySide6.QtWidgets import QWidget
+
+from faceviewer.problems import Cause
+from faceviewer.settings import PRESETS
+from faceviewer.ui.app import open_window
+from faceviewer.ui.graphics import start_qt
+from faceviewer.ui.inspect.state import Look
+from faceviewer.ui.pictures import picture_of, save_picture
+from faceviewer.ui.theme import theme
+from faceviewer.ui.viewport.camera import VIEWS, Camera
+from faceviewer.ui.window import MainWindow
+from faceviewer.ui.workbench import Workbench
+
+FOLDER = Path(__file__).parent / "pictures"
+SIZE = (1440, 860)
+
+
+def save(window: MainWindow, path: Path, *parts: QWidget) -> None:
+    """Save the window, or the rectangle around some of its `parts`."""
+    window.wait_until_drawn()
+    area = QRect() if parts else window.rect()
+    for part in parts:
+        area |= part.rect().translated(part.mapTo(window, part.rect().topLeft()))
+    save_picture(picture_of(window, 1).copy(area), path)
+
+
+def shrink(path: Path) -> None:
+    """Drop the last bit of each colour, which nobody sees and PNG cannot pack."""
+    with Image.open(path) as picture:
+        picture.convert("RGB").point(lambda level: level & 0xFE).save(path, optimize=True)
+
+
+def look(window: MainWindow, camera: Camera = VIEWS["front"], **choices: object) -> None:
+    inspect = window.workspaces["inspect"]
+    inspect.state.update(**vars(Look()) | choices)
+    inspect.canvas.viewport.set_camera(camera)
+
+
+def show(window: MainWindow, scan: Path) -> None:
+    window.bench.document.open(scan)
+    window.wait_until_drawn()
+
+
+def demo(window: MainWindow, folder: Path) -> None:
+    look(window)
+    window.workspaces["inspect"].browser.list.scrollToTop()
+    save(window, folder / "demo.png")
+
+
+def inspect(window: MainWindow, folder: Path) -> None:
+    parts = window.workspaces["inspect"]
+    parts.tabs.setCurrentWidget(parts.problems)
+    look(window, stage="xz", sweep_deg=-50.0)
+    save(window, folder / "inspect-sweep.png", parts.toolbar, parts.plots)
+    look(window, beside="paper")
+    save(window, folder / "inspect-paper.png", parts.toolbar, parts.canvas)
+    theme().apply("light")
+    look(window, stage="refined", colouring="distance_to_average", curves=frozenset({"profile"}))
+    save(window, folder / "inspect-colour.png", parts.toolbar, parts.canvas)
+    theme().apply("dark")
+    shape = {"curves": frozenset({"iso_geodesic"}), "layers": frozenset({"symmetry_plane"})}
+    look(window, Camera(-28, 6), beside="depth", **shape)
+    save(window, folder / "inspect-curves.png", parts.toolbar, parts.canvas)
+
+
+def debug(window: MainWindow, folder: Path) -> None:
+    parts, bench = window.workspaces["inspect"], window.bench
+    look(window)
+    parts.tabs.setCurrentWidget(parts.problems)
+    show(window, bench.demo.failing_probe)
+    parts.browser.list.scrollToTop()
+    next(c for c in parts.problems.cards if c.problem.cause is Cause.RAY_MISSES).click()
+    save(window, folder / "debug-problem.png", parts)
+
+    parts.problems.mend.click()
+    bench.document.correct("Set iso depth", iso_depth_mm=2.5)
+    save(window, folder / "debug-corrected.png", parts)
+    bench.document.history.undo()
+
+    show(window, next(bench.demo.failing_probe.parent.glob("smiling.*")))
+    flowers, layers = frozenset({"same", "other"}), frozenset()
+    look(window, VIEWS["nose"], beside="none", flowers=flowers, layers=layers)
+    save(window, folder / "debug-flowers.png", parts.canvas)
+
+
+def present(window: MainWindow, folder: Path) -> None:
+    from docs.present_pictures import make_pictures
+
+    look(window)
+    make_pictures(window, folder)
+
+
+CHAPTERS = {chapter.__name__: chapter for chapter in (demo, inspect, debug, present)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=CHAPTERS, default=CHAPTERS)
+    parser.add_argument("--out", type=Path, default=FOLDER)
+    parser.add_argument("--home", help="a folder that keeps the analysed demo between runs")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["FACEVIEWER_HOME"] = options.home or scratch  # never the user's own settings
+        start_qt()
+        bench = Workbench(PRESETS["default"])
+        window = open_window(bench, "inspect")
+        window.resize(*SIZE)
+        bench.open_demo()
+        window.wait_until_drawn()
+        # The first analysis also loads the compiled code, which would show in its stages' times.
+        show(window, bench.demo.failing_probe)
+        for name in options.only:
+            show(window, bench.demo.first_probe)
+            CHAPTERS[name](window, options.out)
+        window.close()
+        bench.jobs.close(patience_s=10)
+    for path in options.out.glob("*.png"):
+        shrink(path)
+
+
+if __name__ == "__main__":
+    main()
