@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
+_IDENTITY = np.eye(3)
+_SKEW = np.cross(_IDENTITY, _IDENTITY[:, None]).reshape(3, 9)
+
 
 def rotation_of(vectors: np.ndarray) -> np.ndarray:
     """Turn rotation vectors (..., 3), in radians, into matrices (..., 3, 3)."""
     # Written out because importing scipy.spatial would cost every launch a third of a second.
     vectors = np.asarray(vectors, float)
-    angle = np.linalg.norm(vectors, axis=-1)[..., None, None]
-    skew = np.zeros((*vectors.shape, 3))
-    skew[..., (2, 0, 1), (1, 2, 0)] = vectors
-    skew[..., (1, 2, 0), (2, 0, 1)] = -vectors
-    half = np.sinc(angle / (2 * np.pi))
-    return np.eye(3) + np.sinc(angle / np.pi) * skew + 0.5 * half * half * (skew @ skew)
+    angle = np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-30)[..., None, None]
+    skew = (vectors @ _SKEW).reshape(*vectors.shape, 3) / angle
+    return _IDENTITY + np.sin(angle) * skew + (1 - np.cos(angle)) * (skew @ skew)
 
 
 def turn(yaw_deg: float = 0.0, pitch_deg: float = 0.0, roll_deg: float = 0.0) -> np.ndarray:

@@ -62,16 +62,13 @@ class DepthImage:
         """Return the fractional rows and columns of points (..., 2)."""
         xy_mm = np.asarray(xy_mm)
         rows, columns = self.z_mm.shape
-        return rows // 2 - xy_mm[..., 1] / self.pixel_mm, columns // 2 + xy_mm[
-            ..., 0
-        ] / self.pixel_mm
+        x, y = xy_mm[..., 0] / self.pixel_mm, xy_mm[..., 1] / self.pixel_mm
+        return rows // 2 - y, columns // 2 + x
 
     def to_mm(self, pixels: np.ndarray) -> np.ndarray:
         """Return the (x, y) of (row, column) pairs."""
-        return (pixels - np.array(self.z_mm.shape) // 2)[..., ::-1] * (
-            self.pixel_mm,
-            -self.pixel_mm,
-        )
+        from_middle = pixels - np.array(self.z_mm.shape) // 2
+        return from_middle[..., ::-1] * (self.pixel_mm, -self.pixel_mm)
 
     def sample(self, xy_mm: np.ndarray, image: np.ndarray | None = None) -> np.ndarray:
         """Interpolate the depth, or another `image` on this grid, at (..., 2); NaN outside."""
@@ -79,11 +76,18 @@ class DepthImage:
 
         rows, columns = self.to_pixels(xy_mm)
         source = self.z_mm if image is None else np.asarray(image, np.float32)
-        at = np.nan_to_num([rows.ravel(), columns.ravel()], nan=-1)
+        at = np.fmax([rows.ravel(), columns.ravel()], -1)
         return map_coordinates(source, at, order=1, cval=np.nan).reshape(rows.shape)
 
     def is_measured(self, xy_mm: np.ndarray) -> np.ndarray:
-        return self.sample(xy_mm, self.measured) > 0.5
+        """Tell whether the cell nearest each point (..., 2) was measured."""
+        rows, columns = (np.fmax(at + 1.5, 0).astype(int) for at in self.to_pixels(xy_mm))
+        framed = self._measured_in_frame
+        return framed[np.minimum(rows, len(framed) - 1), np.minimum(columns, framed.shape[1] - 1)]
+
+    @cached_property
+    def _measured_in_frame(self) -> np.ndarray:
+        return np.pad(self.measured, 1)
 
     def drape(self, xy_mm: np.ndarray) -> np.ndarray:
         """Lift points (..., 2) onto the surface; z is NaN off it."""

@@ -6,11 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from faceviewer.compute import kernel
-from faceviewer.features.depth import Cell, DepthImage
+from faceviewer.features.depth import HALF_HEIGHT_MM, HALF_WIDTH_MM, Cell, DepthImage
 from faceviewer.registration.result import Registration
 from faceviewer.settings import Settings
 
 DEEPEST_MM = 100.0
+MARGIN_MM = 5.0
 LAYER_MM = 9.0  # points further behind the front one belong to another surface
 COVER_MM = 5.0  # what stands further in front of the fitted face is not skin
 WIDEST_CRACK_MM = 8.0
@@ -21,7 +22,9 @@ def make_depth_image(registration: Registration, settings: Settings) -> DepthIma
     """Fit z(x, y). The surface registration also takes out what covers the face."""
     grid = DepthImage.blank(settings.pixel_mm)
     points = registration.points_mm
-    points = points.compress(points[:, 2] > -DEEPEST_MM, axis=0)
+    x, y, z = points.T
+    in_view = (np.abs(x) < HALF_WIDTH_MM + MARGIN_MM) & (np.abs(y) < HALF_HEIGHT_MM + MARGIN_MM)
+    points = points.compress(in_view & (z > -DEEPEST_MM), axis=0)
     covering = np.zeros(len(points), bool)
     if registration.fit is not None and settings.registration == "surface":
         skin = _front(grid, registration.from_model(registration.fit.shape_mm), 4.5)
@@ -53,7 +56,7 @@ def fit_cells(grid: DepthImage, points_mm: np.ndarray, reach_mm: float) -> np.nd
     layer_mm = max(LAYER_MM, 4 * reach_mm)
     _gather(_in_pixels(grid, points_mm), 1.45 * reach_mm / grid.pixel_mm, layer_mm, z, sums)
     found = np.isfinite(z)
-    weight, *totals = sums[found].T
+    weight, *totals = sums.reshape(-1, 9).compress(found.ravel(), axis=0).T.copy()
     r, c, d, rr, rc, cc, rd, cd = (total / weight for total in totals)
     ridge = 0.02 * (reach_mm / grid.pixel_mm) ** 2
     rr, rc, cc, rd, cd = rr - r * r + ridge, rc - r * c, cc - c * c + ridge, rd - r * d, cd - c * d
@@ -71,8 +74,12 @@ def _close_up(gaps_mm: np.ndarray, pixel_mm: float) -> np.ndarray:
 
 
 def _median_of_five(z: np.ndarray) -> np.ndarray:
-    cross = ndimage.generate_binary_structure(2, 1)
-    return ndimage.median_filter(z, footprint=cross, mode="nearest")
+    """Of each cell and its four neighbours; ten times as fast as `ndimage.median_filter`."""
+    z = np.pad(z, 1, mode="edge")
+    rows, columns = (z[:-2, 1:-1], z[2:, 1:-1]), (z[1:-1, :-2], z[1:-1, 2:])
+    a = np.maximum(np.minimum(*rows), np.minimum(*columns))
+    b = np.minimum(np.maximum(*rows), np.maximum(*columns))
+    return np.clip(z[1:-1, 1:-1], np.minimum(a, b), np.maximum(a, b))
 
 
 def _in_pixels(grid: DepthImage, points_mm: np.ndarray) -> np.ndarray:
@@ -80,9 +87,9 @@ def _in_pixels(grid: DepthImage, points_mm: np.ndarray) -> np.ndarray:
 
 
 def _front(grid: DepthImage, points_mm: np.ndarray, reach_mm: float) -> np.ndarray:
-    front = grid.z_mm.copy()
+    front = np.full_like(grid.z_mm, -np.inf)
     _raise_front(_in_pixels(grid, points_mm), reach_mm / grid.pixel_mm, front)
-    return front
+    return np.where(np.isinf(front), np.float32(np.nan), front)
 
 
 @kernel
@@ -93,25 +100,34 @@ def _span(middle: float, reach: float, size: int) -> tuple[int, int]:
 @kernel
 def _raise_front(points: np.ndarray, reach: float, front: np.ndarray) -> None:
     for i in range(len(points)):
-        for row in range(*_span(points[i, 0], reach, front.shape[0])):
-            for column in range(*_span(points[i, 1], reach, front.shape[1])):
-                r, c = points[i, 0] - row, points[i, 1] - column
-                if r * r + c * c <= reach * reach and not front[row, column] >= points[i, 2]:
-                    front[row, column] = points[i, 2]
+        y, x, z = np.float64(points[i, 0]), np.float64(points[i, 1]), points[i, 2]
+        for row in range(*_span(y, reach, front.shape[0])):
+            half_chord = np.sqrt(max(reach * reach - (y - row) * (y - row), 0.0))
+            for column in range(*_span(x, half_chord, front.shape[1])):
+                front[row, column] = max(front[row, column], z)
 
 
 @kernel
 def _gather(
     points: np.ndarray, reach: float, layer_mm: float, front: np.ndarray, sums: np.ndarray
 ) -> None:
+    per_square = 1 / (reach * reach)
     for i in range(len(points)):
-        for row in range(*_span(points[i, 0], reach, front.shape[0])):
-            for column in range(*_span(points[i, 1], reach, front.shape[1])):
-                r, c = np.float64(points[i, 0] - row), np.float64(points[i, 1] - column)
-                d = np.float64(points[i, 2] - front[row, column])
-                nearness = 1 - (r * r + c * c) / (reach * reach)
+        y, x, z = np.float64(points[i, 0]), np.float64(points[i, 1]), np.float64(points[i, 2])
+        first, last = _span(x, reach, front.shape[1])
+        for row in range(*_span(y, reach, front.shape[0])):
+            for column in range(first, last):
+                r, c, d = y - row, x - column, z - front[row, column]
+                nearness = 1 - (r * r + c * c) * per_square
                 if nearness > 0 and abs(d) < layer_mm:
-                    weight = nearness * nearness * nearness
-                    terms = (1.0, r, c, d, r * r, r * c, c * c, r * d, c * d)
-                    for k in range(9):
-                        sums[row, column, k] += weight * terms[k]
+                    w = nearness * nearness * nearness
+                    wr, wc = w * r, w * c
+                    sums[row, column, 0] += w
+                    sums[row, column, 1] += wr
+                    sums[row, column, 2] += wc
+                    sums[row, column, 3] += w * d
+                    sums[row, column, 4] += wr * r
+                    sums[row, column, 5] += wr * c
+                    sums[row, column, 6] += wc * c
+                    sums[row, column, 7] += wr * d
+                    sums[row, column, 8] += wc * d

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class Region:
     measured_share: float
 
 
+@lru_cache(maxsize=32)
 def disc_samples(number: int, radius_mm: float) -> tuple[np.ndarray, np.ndarray]:
     """Return a region's sample offsets (n, n, 2), top row first, and which lie in its disc."""
     count = CENTRE_SAMPLES if number == 1 else PETAL_SAMPLES

@@ -9,15 +9,14 @@ import numpy as np
 from pykdtree.kdtree import KDTree
 
 from faceviewer.compute import kernel
+from faceviewer.registration.cubes import cubes_of
 
 FINEST_SPACING_MM = 1.3
 LONGEST_BARE_EDGE_MM = 3.2
 NEEDLE_RATIO = 4.0  # a triangle this long and this thin leads to a spike, or bridges a gap
 MOST_ADDED_POINTS = 600_000
-LARGEST_STRAY_CLUSTER = 4
 FEWEST_POINTS = 50
 FARTHEST_MM = 1e5  # scanners write huge numbers for missing points
-_AXIS_CELLS = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +24,17 @@ class Cloud:
     """Points of shape (N, 3), float32, in millimetres."""
 
     points: np.ndarray
+    known_spacing_mm: float | None = None
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(np.ascontiguousarray(self.points, np.float32))
+        return KDTree(np.ascontiguousarray(self.points, np.float32), leafsize=24)
 
     @cached_property
     def spacing_mm(self) -> float:
         """The side of the patch of surface that a point stands for, where points are sparser."""
+        if self.known_spacing_mm:
+            return self.known_spacing_mm
         sample = self.points[:: max(1, len(self.points) // 300)]
         reach = np.sort(self.nearest(sample, 10)[0][:, -1])[len(sample) * 2 // 3]
         return max(float(reach * np.sqrt(np.pi / 9)), 0.5)
@@ -42,28 +44,38 @@ class Cloud:
         queries = np.ascontiguousarray(points, np.float32)
         return self._tree.query(queries, min(count, len(self.points)))
 
+    def around(self, points: np.ndarray, reach_mm: float, count: int = 1) -> np.ndarray:
+        """Return about the nearest points, (count, ..., 3), quickly; far ones if none is near."""
+        queries = np.ascontiguousarray(points, np.float32).reshape(-1, 3)
+        nearest = self._tree.query(queries, count, 0.4, reach_mm, sqr_dists=True)[1]
+        return self.points.take(nearest.T, axis=0, mode="clip").reshape(count, *points.shape)
+
     def normals_at(self, points: np.ndarray, count: int = 12) -> np.ndarray:
         """Return the surface's unit normal, of either sign, near each of `points`."""
-        around = self.points[self.nearest(points, count)[1]]
-        around = around - around.mean(axis=1, keepdims=True)
-        return np.linalg.eigh(around.transpose(0, 2, 1) @ around)[1][..., 0]
+        neighbours = self.nearest(points, count)[1]
+        normals = np.empty((len(points), 3), np.float32)
+        _fit_planes(np.require(self.points, np.float32, "CW"), neighbours, normals)
+        return normals
 
     def within(self, centres: np.ndarray, radius_mm: float) -> Cloud:
         """Keep the points near any of `centres`; all, if those are too few to be a surface."""
         near = np.zeros(len(self.points), bool)
-        for centre in np.unique(np.reshape(centres, (-1, 3)).astype(np.float32), axis=0):
+        for centre in np.reshape(centres, (-1, 3)).astype(np.float32):
             spokes = self.points - centre
             near |= np.einsum("ij,ij->i", spokes, spokes) < radius_mm**2
-        return Cloud(self.points.compress(near, axis=0)) if near.sum() >= FEWEST_POINTS else self
+        return self._part(near) if near.sum() >= FEWEST_POINTS else self
 
     def thinned(self, spacing_mm: float) -> Cloud:
         """Average the points in each cube of this size."""
-        return Cloud(_average_cells(self.points, spacing_mm))
+        return Cloud(cubes_of(self.points, spacing_mm).means())
 
     def without_strays(self) -> tuple[Cloud, np.ndarray]:
         """Split off the specks that stand apart from every surface."""
-        stray = _isolated(self.points, 2 * self.spacing_mm)
-        return Cloud(self.points[~stray]), self.points[stray]
+        stray = cubes_of(self.points, 2 * self.spacing_mm).isolated()
+        return self._part(~stray), self.points.compress(stray, axis=0)
+
+    def _part(self, kept: np.ndarray) -> Cloud:
+        return Cloud(self.points.compress(kept, axis=0), self.spacing_mm)
 
 
 def resample(
@@ -75,25 +87,23 @@ def resample(
     """Add points inside large triangles, and merge points that crowd together."""
     points = np.clip((points - origin) * mm_per_unit, -FARTHEST_MM, FARTHEST_MM)
     points = np.ascontiguousarray(points, np.float32)
-    wanted = _points_wanted(points, triangles)
-    large = np.flatnonzero(wanted)
-    if len(large):
-        counts = np.ceil(wanted[large] * min(1, MOST_ADDED_POINTS / wanted.sum())).astype(int)
-        a, b, c = points[np.repeat(triangles[large], counts, axis=0)].transpose(1, 0, 2)
-        # A low-discrepancy sequence covers each triangle evenly, and the same way every time.
-        uv = (np.arange(len(a))[:, None] * (0.7548776662, 0.5698402910)) % 1
-        uv = np.where(uv.sum(axis=1, keepdims=True) > 1, 1 - uv, uv).astype(np.float32)
-        points = np.concatenate([points, a + uv[:, :1] * (b - a) + uv[:, 1:] * (c - a)])
+    if len(triangles):
+        added = _points_inside(points, np.require(triangles, np.int32, "CW"))
+        points = np.concatenate([points, added])
     return Cloud(points).thinned(FINEST_SPACING_MM)
 
 
-def _points_wanted(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+def _points_inside(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    sample = points[triangles[:: 1 + len(triangles) // 500]]
+    usual_mm = float(np.median(np.linalg.norm(sample - np.roll(sample, 1, axis=1), axis=2)))
     wanted = np.zeros(len(triangles), np.float32)
-    if len(triangles):
-        sample = points[triangles[:: 1 + len(triangles) // 500]]
-        usual_mm = float(np.median(np.linalg.norm(sample - np.roll(sample, 1, axis=1), axis=2)))
-        _size_up(points, np.require(triangles, np.int32, "CW"), NEEDLE_RATIO * usual_mm, wanted)
-    return wanted
+    _size_up(points, triangles, NEEDLE_RATIO * usual_mm, wanted)
+    large = np.flatnonzero(wanted)
+    counts = np.ceil(wanted[large] * min(1, MOST_ADDED_POINTS / (1 + wanted.sum()))).astype(int)
+    owners = np.repeat(large, counts)
+    added = np.empty((len(owners), 3), np.float32)
+    _scatter(points, triangles, owners, added)
+    return added
 
 
 @kernel
@@ -113,66 +123,43 @@ def _size_up(
                 wanted[t] = 2 * area / FINEST_SPACING_MM**2 + 0.2 * longest
 
 
-def _cells(points: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return a hash table of the occupied cubes, their keys, and each point's cube."""
-    table = np.full(1 << (2 * len(points)).bit_length(), -1, np.int32)
-    keys, members = np.empty(len(points), np.int64), np.empty(len(points), np.int32)
-    count = _hash_cells(np.require(points, np.float32, "CW"), 1 / size, table, keys, members)
-    return table, keys[:count], members
-
-
-def _average_cells(points: np.ndarray, size: float) -> np.ndarray:
-    members = _cells(points, size)[2].astype(np.intp)
-    counts = np.bincount(members)
-    means = np.empty((len(counts), 3), np.float32)
-    for axis in range(3):
-        means[:, axis] = np.bincount(members, points[:, axis]) / counts
-    return means
-
-
-def _isolated(points: np.ndarray, size: float) -> np.ndarray:
-    table, keys, members = _cells(points, size)
-    alone = np.zeros(len(keys), bool)
-    _mark_lonely_cells(table, keys, np.bincount(members), alone)
-    return alone[members]
-
-
 @kernel
-def _slot(table: np.ndarray, keys: np.ndarray, key: int) -> int:
-    slot = ((key * 0x2545F4914F6CDD1D) >> 36) & (len(table) - 1)
-    while table[slot] >= 0 and keys[table[slot]] != key:
-        slot = (slot + 1) & (len(table) - 1)
-    return slot
-
-
-@kernel
-def _hash_cells(
-    points: np.ndarray, per_mm: float, table: np.ndarray, keys: np.ndarray, members: np.ndarray
-) -> int:
-    count = 0
-    for i in range(len(points)):
-        key = 0
-        for axis in range(3):
-            key = key * _AXIS_CELLS + int(points[i, axis] * per_mm + _AXIS_CELLS / 2) % _AXIS_CELLS
-        slot = _slot(table, keys, key)
-        if table[slot] < 0:
-            table[slot], keys[count] = count, key
-            count += 1
-        members[i] = table[slot]
-    return count
-
-
-@kernel
-def _mark_lonely_cells(
-    table: np.ndarray, keys: np.ndarray, counts: np.ndarray, alone: np.ndarray
+def _scatter(
+    points: np.ndarray, triangles: np.ndarray, owners: np.ndarray, added: np.ndarray
 ) -> None:
-    for cell in range(len(keys)):
-        company = 0
-        for step in range(13, 40):  # from the cube itself through its 26 neighbours
-            x, y, z = step // 9 % 3 - 1, step // 3 % 3 - 1, step % 3 - 1
-            other = table[_slot(table, keys, keys[cell] + (x * _AXIS_CELLS + y) * _AXIS_CELLS + z)]
-            if other >= 0:
-                company += counts[other]
-            if company > LARGEST_STRAY_CLUSTER:
-                break
-        alone[cell] = company <= LARGEST_STRAY_CLUSTER
+    # A low-discrepancy sequence covers each triangle evenly, and the same way every time.
+    u = v = 0.0
+    for i in range(len(owners)):
+        u, v = u + 0.7548776662, v + 0.5698402910
+        u, v = u - int(u), v - int(v)
+        s, t = (1 - u, 1 - v) if u + v > 1 else (u, v)
+        a, b, c = triangles[owners[i], 0], triangles[owners[i], 1], triangles[owners[i], 2]
+        for axis in range(3):
+            added[i, axis] = (
+                (1 - s - t) * points[a, axis] + s * points[b, axis] + t * points[c, axis]
+            )
+
+
+@kernel
+def _fit_planes(points: np.ndarray, neighbours: np.ndarray, normals: np.ndarray) -> None:
+    """Power iteration on the adjugate of the scatter matrix, whose leading axis is the normal."""
+    count = neighbours.shape[1]
+    for i in range(len(neighbours)):
+        sx = sy = sz = xx = yy = zz = xy = xz = yz = 0.0
+        for k in range(1, count):
+            j, first = neighbours[i, k], neighbours[i, 0]
+            x = points[j, 0] - points[first, 0]
+            y = points[j, 1] - points[first, 1]
+            z = points[j, 2] - points[first, 2]
+            sx, sy, sz, xx, yy, zz = sx + x, sy + y, sz + z, xx + x * x, yy + y * y, zz + z * z
+            xy, xz, yz = xy + x * y, xz + x * z, yz + y * z
+        xx, yy, zz = xx - sx * sx / count, yy - sy * sy / count, zz - sz * sz / count
+        xy, xz, yz = xy - sx * sy / count, xz - sx * sz / count, yz - sy * sz / count
+        xx, yy, zz = xx + 1e-3, yy + 2e-3, zz + 3e-3  # points in a line still get a normal
+        a, b, c = yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy
+        ab, ac, bc = xz * yz - xy * zz, xy * yz - xz * yy, xy * xz - yz * xx
+        u, v, w = (a, ab, ac) if a >= b and a >= c else (ab, b, bc) if b >= c else (ac, bc, c)
+        for _ in range(5):
+            u, v, w = a * u + ab * v + ac * w, ab * u + b * v + bc * w, ac * u + bc * v + c * w
+        length = np.sqrt(u * u + v * v + w * w)
+        normals[i, 0], normals[i, 1], normals[i, 2] = u / length, v / length, w / length

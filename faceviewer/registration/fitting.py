@@ -7,7 +7,7 @@ shut and open; last the places where hair or clothes may lie.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -19,10 +19,10 @@ from faceviewer.registration.result import LANDMARK_NAMES
 from faceviewer.registration.search import FACE_CENTRE_MM, Pose
 
 FACE_REACH_MM = 135.0
-# The misfit that each step still expects.
-UPPER_SLACKS_MM = (4.0, 2.8, 1.8)
-JAW_SLACKS_MM = (2.4, 1.7, 1.2, 0.9)
-FINE_SLACKS_MM = (0.7, 0.45, 0.3, 0.2)
+# The misfit that each step still expects. The steps in one bracket share one look at the scan.
+UPPER_SLACKS_MM = ((4.0,), (2.8,), (1.8,))
+JAW_SLACKS_MM = ((2.4,), (1.7,), (1.2, 0.9))
+FINE_SLACKS_MM = ((0.7, 0.45), (0.3, 0.2))
 JAW_DROPS_MM = (12.0, 24.0)
 CALM_JAW_COST = 6.0  # a shut jaw that needs no more expression than this is believed
 ROUGH_IDENTITIES, ROUGH_EXPRESSIONS = 40, 20
@@ -39,9 +39,11 @@ class SurfaceFit:
     """A fitted face. A point of `shape_mm` lies on the scan at `rotation @ point + shift`.
 
     `heights_mm` is how far outside each vertex the scan lies, and `trust` how much that counted,
-    from 0 to 1. `covariance` is what remains unknown of the coefficients.
+    from 0 to 1. `covariance` is what remains unknown of the coefficients, and `cloud` the part of
+    the scan about the face.
     """
 
+    cloud: Cloud
     rotation: np.ndarray
     shift: np.ndarray
     coefficients: np.ndarray
@@ -57,6 +59,7 @@ class _Level:
 
     vertices: np.ndarray
     components: np.ndarray
+    whole_basis: np.ndarray
     basis: np.ndarray
     noise_mm2: np.ndarray
     coverable: np.ndarray
@@ -68,7 +71,13 @@ class _State:
     rotation: np.ndarray
     shift: np.ndarray
     coefficients: np.ndarray
-    information: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Settled(_State):
+    information: np.ndarray
+    heights_mm: np.ndarray
+    trust: np.ndarray
 
 
 @lru_cache(maxsize=2)
@@ -84,11 +93,10 @@ def _levels(model: FaceModel) -> tuple[_Level, ...]:
     few = np.r_[identities[:ROUGH_IDENTITIES], expressions[:ROUGH_EXPRESSIONS]]
 
     def level(vertices: np.ndarray, components: np.ndarray, weights: np.ndarray) -> _Level:
-        basis = np.ascontiguousarray(model.basis_mm[vertices][..., components])
-        noise = model.noise_mm[vertices] ** 2
-        return _Level(
-            vertices, components, basis, noise, coverable[vertices], weights / SHARED_ERROR
-        )
+        whole = model.basis_mm.take(components, axis=2)
+        basis = whole if len(vertices) == len(whole) else whole[vertices]
+        noise, weights = model.noise_mm[vertices] ** 2, weights / SHARED_ERROR
+        return _Level(vertices, components, whole, basis, noise, coverable[vertices], weights)
 
     bare = np.intersect1d(GRID.every(2), np.flatnonzero(coverable < 1))
     upper = bare[y[bare] > UPPER_LIP_MM]
@@ -100,82 +108,103 @@ def fit_surface(cloud: Cloud, model: FaceModel, start: Pose) -> SurfaceFit:
     """Fit the model from `start`, ignoring more and more of what it cannot explain."""
     upper, bare, whole = _levels(model)
     centre = start.shift + start.size * start.rotation @ FACE_CENTRE_MM
-    fitter = _Fitter(cloud.within(centre, FACE_REACH_MM * start.size), model)
-    grown = (start.size - 1) * model.growth
+    cloud = cloud.within(centre, FACE_REACH_MM * start.size)
+    settle = partial(_settle, cloud, model)
+    grown = np.zeros(model.size)
+    grown[upper.components] = (start.size - 1) * model.growth[upper.components]
     middle = FACE_CENTRE_MM + (model.shape(grown) - model.mean_mm).mean(axis=0)
-    state = _State(start.rotation, centre - start.rotation @ middle, grown)
-    state = fitter.settle(state, upper, UPPER_SLACKS_MM)
+    first = _State(start.rotation, centre - start.rotation @ middle, grown)
+    state = settle(first, upper, UPPER_SLACKS_MM)
 
-    jaws = [fitter.settle(state, bare, JAW_SLACKS_MM)]
+    jaws = [settle(state, bare, JAW_SLACKS_MM)]
     if np.sum(jaws[0].coefficients[model.identities :] ** 2) > CALM_JAW_COST:
         dropping = -model.landmark_basis_mm[LANDMARK_NAMES.index("chin"), 1, bare.components]
         dropping[bare.components < model.identities] = 0
         for drop_mm in JAW_DROPS_MM:
             opened = state.coefficients.copy()
             opened[bare.components] += drop_mm * dropping / (dropping @ dropping)
-            jaws.append(fitter.settle(replace(state, coefficients=opened), bare, JAW_SLACKS_MM))
-        jaws.sort(key=lambda jaw: fitter.cost(jaw, bare, JAW_SLACKS_MM[-1]))
+            jaws.append(settle(replace(state, coefficients=opened), bare, JAW_SLACKS_MM))
 
-    state = fitter.settle(jaws[0], whole, FINE_SLACKS_MM)
-    shape, _, heights, _, trust = fitter.measure(state, whole, FINE_SLACKS_MM[-1])
-    assert state.information is not None
-    covariance = np.linalg.inv(state.information)[6:, 6:]
+    state = settle(min(jaws, key=lambda jaw: _cost(jaw, bare)), whole, FINE_SLACKS_MM)
     return SurfaceFit(
-        state.rotation, state.shift, state.coefficients, shape, heights, trust, covariance
+        cloud=cloud,
+        rotation=state.rotation,
+        shift=state.shift,
+        coefficients=state.coefficients,
+        shape_mm=model.shape(state.coefficients),
+        heights_mm=state.heights_mm,
+        trust=state.trust,
+        covariance=np.linalg.inv(state.information)[6:, 6:],
     )
 
 
-class _Fitter:
-    def __init__(self, cloud: Cloud, model: FaceModel) -> None:
-        self._cloud, self._model = cloud, model
-        self._blind_mm2 = max(2.0, 0.9 * cloud.spacing_mm) ** 2
-
-    def measure(self, state: _State, level: _Level, slack_mm: float) -> tuple[np.ndarray, ...]:
-        """Return the vertices, their normals, and the scan's height, its variance and its trust."""
-        shape = self._model.shape(state.coefficients)
-        points, normals = shape.take(level.vertices, axis=0), GRID.normals(shape, level.vertices)
-        turned = state.rotation.T.astype(np.float32)
-        placed = points @ turned + state.shift.astype(np.float32)
-        nearest = self._cloud.nearest(placed, NEIGHBOURS)[1]
-        gaps = self._cloud.points.take(nearest.T, axis=0) - placed
-        each = np.einsum("kvi,vi->kv", gaps, normals @ turned)
-        aside_mm2 = np.maximum(np.einsum("kvi,kvi->kv", gaps, gaps) - each**2, 0)
-        shares = 1 / (1 + aside_mm2) ** 2
-        heights, aside_mm2 = (shares * each).sum(axis=0) / shares.sum(axis=0), aside_mm2.min(axis=0)
-
-        # A nearest point that lies off to the side is the rim of a hole, not skin over the vertex.
-        seen = aside_mm2 < self._blind_mm2 + slack_mm**2 + 0.25 * heights**2
-        if len(points) == len(shape):
-            slack_mm = max(slack_mm, _roughness(heights, seen))
-        variances = level.noise_mm2 + slack_mm**2 + (aside_mm2 / (2 * SKIN_RADIUS_MM)) ** 2
-        # Where the skin may be covered, anything that stands out is doubted at once.
-        oddness = (heights / OUTLIER_SPREADS) ** 2 + level.coverable * np.maximum(heights, 0) ** 2
-        return points, normals, heights, variances, seen / (1 + oddness / variances) ** 2
-
-    def settle(self, state: _State, level: _Level, slacks_mm: tuple[float, ...]) -> _State:
-        """Take one Gauss-Newton step for each slack."""
-        prior = np.diag(np.r_[np.full(3, 10.0), np.full(3, 0.01), np.ones(len(level.components))])
+def _settle(
+    cloud: Cloud,
+    model: FaceModel,
+    state: _State,
+    level: _Level,
+    looks: tuple[tuple[float, ...], ...],
+) -> _Settled:
+    """Take one Gauss-Newton step for each slack of each look."""
+    prior = np.diag(np.r_[np.full(3, 10.0), np.full(3, 0.01), np.ones(len(level.components))])
+    rotation, shift, coefficients = state.rotation, state.shift, state.coefficients.copy()
+    for slacks_mm in looks:
+        look = _Look(cloud, model, _State(rotation, shift, coefficients), level, slacks_mm[0])
         for slack_mm in slacks_mm:
-            points, normals, heights, variances, trust = self.measure(state, level, slack_mm)
+            trust, variances = look.trust(slack_mm)
             roots = np.sqrt(level.weights * trust / variances).astype(np.float32)
-            normals *= roots[:, None]
-            bending = (normals[:, None] @ level.basis)[:, 0]
-            slopes = np.hstack([cross(points, normals), normals, bending])
+            slopes = look.slopes * roots[:, None]
             information = slopes.T @ slopes + prior
-            coefficients = state.coefficients.copy()
-            pull = ((roots * heights) @ slopes).astype(float)
+            pull = ((roots * look.heights) @ slopes).astype(float)
             pull[6:] -= coefficients[level.components]
             step = np.linalg.solve(information, pull)
             coefficients[level.components] += step[6:]
-            shift = state.shift + state.rotation @ step[3:6]
-            state = _State(state.rotation @ rotation_of(step[:3]), shift, coefficients, information)
-        return state
+            rotation, shift = rotation @ rotation_of(step[:3]), shift + rotation @ step[3:6]
+            look.heights -= look.slopes @ step.astype(np.float32)
+    trust = look.trust(slack_mm)[0]
+    return _Settled(rotation, shift, coefficients, information, look.heights, trust)
 
-    def cost(self, state: _State, level: _Level, slack_mm: float) -> float:
-        """Return what the steps minimise: the robust misfit, and how odd the face is."""
-        trust = self.measure(state, level, slack_mm)[-1]
-        misfit = OUTLIER_SPREADS**2 * level.weights @ (1 - np.sqrt(trust))
-        return float(misfit + state.coefficients @ state.coefficients)
+
+class _Look:
+    """The scan's `heights` over the vertices, and their `slopes` with the pose and coefficients."""
+
+    def __init__(
+        self, cloud: Cloud, model: FaceModel, state: _State, level: _Level, slack_mm: float
+    ) -> None:
+        used = state.coefficients[level.components].astype(np.float32)
+        shape = model.mean_mm + (level.whole_basis.reshape(-1, len(used)) @ used).reshape(-1, 3)
+        points, normals = shape.take(level.vertices, axis=0), GRID.normals(shape, level.vertices)
+        bending = (normals[:, None] @ level.basis)[:, 0]
+        self.slopes = np.hstack([cross(points, normals), normals, bending])
+
+        turned = state.rotation.T.astype(np.float32)
+        placed = points @ turned + state.shift.astype(np.float32)
+        gaps = cloud.around(placed, 8 * slack_mm + 2 * cloud.spacing_mm, NEIGHBOURS) - placed
+        each = np.einsum("kvi,vi->kv", gaps, normals @ turned)
+        aside_mm2 = np.maximum(np.einsum("kvi,kvi->kv", gaps, gaps) - each**2, 0)
+        shares = 1 / (1 + aside_mm2) ** 2
+        self.heights = (shares * each).sum(axis=0) / shares.sum(axis=0)
+
+        # A nearest point that lies off to the side is the rim of a hole, not skin over the vertex.
+        aside_mm2, blind_mm2 = aside_mm2.min(axis=0), max(2.0, 0.9 * cloud.spacing_mm) ** 2
+        self._seen = aside_mm2 < blind_mm2 + slack_mm**2 + 0.25 * self.heights**2
+        self._noise_mm2 = level.noise_mm2 + (aside_mm2 / (2 * SKIN_RADIUS_MM)) ** 2
+        self._rough_mm = _roughness(self.heights, self._seen) if len(points) == len(shape) else 0
+        self._coverable = level.coverable
+
+    def trust(self, slack_mm: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return how far each height is believed, 0 to 1, and its variance."""
+        variances = self._noise_mm2 + max(slack_mm, self._rough_mm) ** 2
+        # Where the skin may be covered, anything that stands out is doubted at once.
+        outside = self._coverable * np.maximum(self.heights, 0) ** 2
+        oddness = (self.heights / OUTLIER_SPREADS) ** 2 + outside
+        return self._seen / (1 + oddness / variances) ** 2, variances
+
+
+def _cost(state: _Settled, level: _Level) -> float:
+    """Return what the steps minimise: the robust misfit, and how odd the face is."""
+    misfit = OUTLIER_SPREADS**2 * level.weights @ (1 - np.sqrt(state.trust))
+    return float(misfit + state.coefficients @ state.coefficients)
 
 
 def _roughness(heights: np.ndarray, seen: np.ndarray) -> float:

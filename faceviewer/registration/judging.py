@@ -74,7 +74,9 @@ def weigh(fit: SurfaceFit, search: Search, model: FaceModel) -> Evidence:
     determined = model.identities - np.trace(fit.covariance[identity, identity])
     close = np.abs(fit.heights_mm[centre & (fit.trust > 0.02)])
     return Evidence(
-        likeness=float(search.likeness(placed[None], fit.rotation[None], fit.trust[JUDGES])[0]),
+        likeness=float(
+            search.likeness(placed[None], fit.rotation[None], fit.trust[None, JUDGES])[0]
+        ),
         strain=float(oddity @ oddity / max(determined, 1)),
         size=size,
         fit_mm=float(1.48 * np.median(close)) if len(close) else 0.0,

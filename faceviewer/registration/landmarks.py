@@ -15,7 +15,7 @@ NOSE_TIP_REACH_MM = 5.0  # in a profile, the scan ends just short of the tip
 
 def place_landmarks(attempt: Attempt, model: FaceModel) -> dict[str, Landmark]:
     """Return each landmark in the file's coordinates; inferred where no skin is near it."""
-    fit, cloud = attempt.fit, attempt.view.cloud
+    fit, cloud = attempt.fit, attempt.fit.cloud
     guesses = model.landmarks(fit.coefficients) @ fit.rotation.T + fit.shift
     distances, nearest = cloud.nearest(guesses)
     anchors, normals = cloud.points[nearest], cloud.normals_at(guesses, 8)

@@ -16,7 +16,7 @@ from faceviewer.registration.cloud import FEWEST_POINTS, resample
 from faceviewer.registration.fitting import SurfaceFit, fit_surface
 from faceviewer.registration.judging import Evidence, weigh
 from faceviewer.registration.result import LANDMARK_NAMES, MM_PER_UNIT
-from faceviewer.registration.search import Pose, Search
+from faceviewer.registration.search import Effort, Pose, Search
 from faceviewer.scan import Scan
 from faceviewer.timing import timed
 
@@ -24,7 +24,8 @@ HUMAN_SIZES = (0.66, 1.4)  # of the average face; outside this, the file has no 
 RADII_MM = (28.0, 900.0)  # typical distance from a scan's middle: a tight crop, a whole scene
 SWEPT_RADII_MM = (75, 98, 58, 127, 165, 44, 215, 280, 34, 365, 475)  # likeliest first
 SIZE_STEP = 1.3
-PROMISING_SCORE = 0.04
+QUICK_SCALES = 5
+CLEAR_SCORE, PROMISING_SCORE = 0.05, 0.036
 LAST_TRIES = 3
 EASY_STRAIN = 1.25
 COARSEST_SPACING_MM = 12.0
@@ -119,36 +120,42 @@ class Locator:
         if self._hints.nose_tip and self._hints.eye_corners:
             yield from self._start_at_three_points(self._hints.nose_tip, *self._hints.eye_corners)
             return
-        for view in map(self.view, self.likely_scales):
-            poses = self._poses(view)
-            yield from ((view, pose) for pose in poses[:1])
-            yield from ((view, pose) for pose in poses[1:3] if pose.score > PROMISING_SCORE)
         unpromising: list[tuple[View, Pose]] = []
-        for view, hard in self._harder_tries():
-            for pose in self._poses(view, hard)[:2]:
-                if pose.score > PROMISING_SCORE:
+        for view, effort, least_score in self._looks():
+            for pose in self._poses(view, effort)[:2]:
+                if pose.score > least_score:
                     yield view, pose
                 else:
                     unpromising.append((view, pose))
             unpromising = sorted(unpromising, key=lambda start: -start[1].score)[:LAST_TRIES]
         yield from unpromising
 
-    def _harder_tries(self) -> Iterator[tuple[View, bool]]:
-        """Yield views, and whether to look hard: the likeliest, other sizes, then any scale."""
-        yield from ((self.view(scale), True) for scale in self.likely_scales[:1])
+    def _looks(self) -> Iterator[tuple[View, Effort, float]]:
+        """Yield views, how hard to look at each, and the score worth a fit; cheapest first.
+
+        The likeliest unit comes first, then a glance at every other scale, then closer looks.
+        """
+        for view in map(self.view, self.likely_scales[:1]):
+            yield view, Effort.GLANCE, CLEAR_SCORE
+            yield view, Effort.USUAL, PROMISING_SCORE
         sized = [s * step for s in self.likely_scales[:1] for step in (SIZE_STEP, 1 / SIZE_STEP)]
         swept = [] if self._units else [radius / self._radius for radius in SWEPT_RADII_MM]
         tried = [*sized, *self.likely_scales]
-        for scale in sized + [s for s in swept if all(abs(np.log(s / t)) > 0.1 for t in tried)]:
-            yield View(self._scan, self._middle, scale, self._model), False
+        swept = [s for s in swept if all(abs(np.log(s / t)) > 0.1 for t in tried)]
+        for scale in [*swept[:QUICK_SCALES], *sized]:
+            yield self.view(scale), Effort.GLANCE, CLEAR_SCORE
+        for view in map(self.view, self.likely_scales[:1]):
+            yield view, Effort.HARD, PROMISING_SCORE
+        for scale in [*self.likely_scales[1:], *sized, *swept]:
+            yield self.view(scale), Effort.USUAL, PROMISING_SCORE
 
-    def _poses(self, view: View, hard: bool = False) -> list[Pose]:
+    def _poses(self, view: View, effort: Effort) -> list[Pose]:
         if not view.usable:
             return []
         if self._hints.nose_tip is None:
-            return view.search.anywhere(4, 24) if hard else view.search.anywhere()
+            return view.search.anywhere(effort)
         tip = view.place(self._hints.nose_tip)
-        poses = view.search.anywhere(4, 24) if hard else view.search.at_nose(tip)
+        poses = view.search.at_nose(tip) if effort is Effort.USUAL else view.search.anywhere(effort)
         return [pose for pose in poses if np.linalg.norm(pose.shift - tip) < HINT_REACH_MM]
 
     def _start_at_three_points(self, *points: tuple[float, ...]) -> Iterator[tuple[View, Pose]]:

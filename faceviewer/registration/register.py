@@ -61,7 +61,7 @@ def register(
     rotation = attempt.fit.rotation.T if attempt and by_fit else sweep.rotation
     transform = rigid(view.mm_per_unit * rotation, tip.position)
 
-    face_tips = [mark.position for mark in (tip, landmarks.get("nose_tip", tip))]
+    face_tips = [mark.position for mark in {tip, landmarks.get("nose_tip", tip)}]
     kept = view.cloud.within(view.place(face_tips), KEPT_RADIUS_MM)
     to_registered = (transform @ np.linalg.inv(view.transform)).astype(np.float32)
     units = next((name for name, mm in MM_PER_UNIT.items() if mm == view.mm_per_unit), None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum
 from functools import lru_cache
 
 import numpy as np
@@ -23,6 +24,14 @@ JUDGES = GRID.every(3)  # the grid is densest about the nose and eyes, where a f
 NORMAL_POINTS = 10
 FEATURE_SIZE_MM = 16.0
 SLOPE_TOLERANCE = np.radians(26)
+
+
+class Effort(Enum):
+    """One sample in how many votes, and how many proposals are tried."""
+
+    GLANCE = 23, 3
+    USUAL = 10, 10
+    HARD = 4, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +73,15 @@ class Search:
     def __init__(self, cloud: Cloud, model: FaceModel) -> None:
         self._target = _target(model)
         self._cloud = cloud.thinned(SEARCH_SPACING_MM)
+        self._spacing_mm = max(cloud.spacing_mm, SEARCH_SPACING_MM)
         samples = self._cloud.thinned(SAMPLE_SPACING_MM).points
         self._samples = Cloud(samples[:: 1 + len(samples) // MOST_SAMPLES].copy())
-        normals = self._cloud.normals_at(self._samples.points, NORMAL_POINTS)
-        self._normals = np.ascontiguousarray(normals, np.float32)
+        self._normals = self._cloud.normals_at(self._samples.points, NORMAL_POINTS)
 
-    def anywhere(self, stride: int = 11, count: int = 10) -> list[Pose]:
-        """Return the likeliest poses, best first. A smaller `stride` looks harder."""
-        points = self._samples.points
-        stride = max(min(stride, len(points) // 80), 1 + len(points) // MOST_VOTERS)
+    def anywhere(self, effort: Effort) -> list[Pose]:
+        """Return the likeliest poses, best first."""
+        points, (stride, count) = self._samples.points, effort.value
+        stride = max(min(stride, len(points) // 60), 1 + len(points) // MOST_VOTERS)
         rotations, shifts, votes = vote(self._target.table, points, self._normals, stride)
         leaders = _leaders(rotations, shifts, votes, count)
         return self.settle(rotations[leaders], shifts[leaders])
@@ -102,18 +111,16 @@ class Search:
         centres = shifts + rotations @ FACE_CENTRE_MM
         for tolerance in (*TOLERANCES_MM, 0):
             placed = sizes[:, None, None] * arms @ rotations.transpose(0, 2, 1) + centres[:, None]
-            distances, nearest = self._cloud.nearest(placed.reshape(-1, 3))
-            gaps = (self._cloud.points[nearest].reshape(placed.shape) - placed) @ rotations
+            reach = max(tolerance, self._spacing_mm)
+            gaps = (self._cloud.around(placed, 2.5 * max(reach, 4))[0] - placed) @ rotations
             heights = np.einsum("hvi,vi->hv", gaps, target.normals)
-            aside_mm2 = distances.reshape(heights.shape) ** 2 - heights**2
-            reach = max(tolerance, self._cloud.spacing_mm)
+            aside_mm2 = np.einsum("hvi,hvi->hv", gaps, gaps) - heights**2
             weights = np.exp(-aside_mm2 / reach**2 - 0.5 * (heights / max(tolerance, 4.0)) ** 2)
             if not tolerance:
                 break
             weighted = weights[:, None] * slopes.T
-            step = np.linalg.solve(weighted @ slopes + damping, weighted @ heights[..., None])[
-                ..., 0
-            ]
+            pull = weighted @ heights[..., None]
+            step = np.linalg.solve(weighted @ slopes + damping, pull)[..., 0]
             centres = centres + np.einsum("hij,hj->hi", rotations, step[:, 3:6])
             rotations = rotations @ rotation_of(step[:, :3] / sizes[:, None])
             sizes = np.clip(sizes + step[:, 6], 0.8, 1.25)
@@ -135,8 +142,9 @@ class Search:
         `placed` (H, J, 3) are the judged vertices on the scan, and `weights` (H, J) how well each
         lies on it. A whole face scores about 0.1; a skull, a shoulder or an ear under 0.04.
         """
-        points = placed.reshape(-1, 3)
-        slopes = self._normals[self._samples.nearest(points)[1]].reshape(placed.shape) @ rotations
+        slopes, on_scan = np.zeros(placed.shape), weights > 0.01
+        slopes[on_scan] = self._normals[self._samples.nearest(placed[on_scan])[1]]
+        slopes = slopes @ rotations
 
         def agreement(normals: np.ndarray) -> np.ndarray:
             return np.exp((np.einsum("hvi,vi->hv", slopes, normals) ** 2 - 1) / SLOPE_TOLERANCE**2)
