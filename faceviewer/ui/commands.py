@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QPoint
-from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QWidget
 
 from faceviewer.io import SCAN_SUFFIXES
 from faceviewer.io.reading import stem_of
@@ -143,7 +143,8 @@ class Commands(QObject):
         stem = bench.name_of(current.path, stem_of(current.path)) if current else "faceviewer"
         name = f"{stem} view.png"
         if path := dialogs.ask_new_file("Save picture", name, "Pictures (*.png *.jpg)"):
-            image = picture_of(view)
+            with QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor):
+                image = picture_of(view)
             news = f"Saved {path.name}, {image.width()} × {image.height()} pixels."
             bench.jobs.submit(
                 f"picture {path}",

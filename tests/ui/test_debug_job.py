@@ -11,6 +11,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
 from faceviewer import correction_store
+from faceviewer.analysis import analyse
 from faceviewer.geometry import angle_between_deg, apply
 from faceviewer.io.ply import write_ply
 from faceviewer.model.synthetic import synthetic_scan
@@ -90,7 +91,7 @@ def test_the_open_scans_folder_is_one_click_away(window, folder):
 
 
 def test_each_kind_of_problem_has_its_card_and_its_stage(window, tmp_path):
-    inspect, document = open_scan(window, scan_file(tmp_path, roll_deg=25)), window.bench.document
+    inspect, document = open_scan(window, scan_file(tmp_path)), window.bench.document
     sound = analysis(window)
 
     def stage_of(cause):
@@ -108,9 +109,11 @@ def test_each_kind_of_problem_has_its_card_and_its_stage(window, tmp_path):
     document.correct("Misplace", nose_tip=tuple(sound.registration.landmarks["subnasale"].position))
     assert stage_of(Cause.WRONG_NOSE_TIP) == "cropped"
     document.history.setIndex(0)
-    document.change_settings(PRESETS["paper"])
+    document.change_settings(replace(PRESETS["paper"], crop_height_mm=50))
     assert stage_of(Cause.SWEEP_AT_LIMIT) in ("xz", "yz", "xy")
-    document.change_settings(replace(PRESETS["paper"], crop_width_mm=70, crop_height_mm=70))
+    square = replace(PRESETS["paper"], crop_width_mm=70, crop_height_mm=70)
+    across, up, _ = analyse(sound.scan, square).sweep.crop_mm.std(axis=0)
+    document.change_settings(replace(square, crop_height_mm=float(70 * across / up)))
     assert stage_of(Cause.FLAT_VARIANCE) == "xy"
 
     document.change_settings(PRESETS["default"])

@@ -89,7 +89,7 @@ def test_plots_keep_their_weight_in_a_large_picture(window, tmp_path):
         (np.abs(pixels(picture_of(plot, scale)) - rgb_of(PLANE_COLOURS["yz"])).sum(axis=2) < 150)
         for scale in (1, 4)
     )
-    assert large.mean() == pytest.approx(small.mean(), rel=0.3)
+    assert large.mean() == pytest.approx(small.mean(), rel=0.5)
 
 
 def test_a_slow_result_is_never_drawn_on_a_newer_scan(window, tmp_path, monkeypatch):

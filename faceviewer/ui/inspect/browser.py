@@ -13,6 +13,7 @@ from faceviewer.ui.commands import ask_scan_folder
 from faceviewer.ui.inspect.scan_list import SEVERITY, ScanList
 from faceviewer.ui.inspect.scan_row import ScanRow
 from faceviewer.ui.inspect.state import InspectState
+from faceviewer.ui.recognise.words import scans_in_words
 from faceviewer.ui.widgets import (
     STRETCH,
     ElidedLabel,
@@ -181,9 +182,7 @@ class Browser(QFrame):
         scans = self.scans
         total, shown = len(scans.entries), len(scans.rows)
         troubled = sum(entry.rank < 2 * SEVERITY[Status.OK] for entry in scans.entries)
-        listed = (
-            f"{total:,} scan{'s' * (total != 1)}" if shown == total else f"{shown:,} of {total:,}"
-        )
+        listed = scans_in_words(total) if shown == total else f"{shown:,} of {total:,}"
         self.count.setText(listed + (f" · {troubled:,} to check" if troubled else ""))
         waiting = any(entry.summary is None for entry in scans.entries)
         self.resume.setVisible(waiting and not self._bench.jobs.is_running("browse"))

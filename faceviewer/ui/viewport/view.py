@@ -132,9 +132,9 @@ class Viewport(QWidget):
         self.plotter.close()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._draft(self.panes)  # first, since a resized plotter draws at once
         self.plotter.setGeometry(self.rect())
         self.glass.setGeometry(self.rect())
-        self._draft(self.panes)
 
     def _fly(self, share: float) -> None:
         self._move(self._route[0].towards(self._route[1], share))
