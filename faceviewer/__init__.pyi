@@ -28,8 +28,13 @@ from .gallery.search import identify as identify
 from .gallery.search import open_gallery as open_gallery
 from .io import find_scans as find_scans
 from .io import read_scan as read_scan
+from .io.export import export_analysis as export_analysis
 from .io.grouping import LabelledScan as LabelledScan
 from .io.grouping import group_scans as group_scans
+from .io.landmarks import compare_landmarks as compare_landmarks
+from .io.landmarks import landmarks_of as landmarks_of
+from .io.landmarks import read_landmarks as read_landmarks
+from .io.landmarks import write_landmarks as write_landmarks
 from .problems import Problem as Problem
 from .problems import Status as Status
 from .scan import Scan as Scan

@@ -11,7 +11,6 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -72,7 +71,8 @@ def _figure(chart: Chart) -> Figure:
         low, high = ours.limits
         limit(low - (high - low) / 50, high + (high - low) / 50)
     if sum(len(text) + 2 for _, text in chart.x.ticks or ()) > 66:
-        setp(axes.get_xticklabels(), rotation=40, ha="right", rotation_mode="anchor")
+        for tick in axes.get_xticklabels():
+            tick.set(rotation=40, ha="right", rotation_mode="anchor")
     # Below the axes, where it can hide no curve, in rows of even length.
     labels = [series.label for series in chart.series]
     rows = math.ceil(len(labels) / max(LEGEND_LETTERS // (max(map(len, labels), default=0) + 6), 1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,8 +41,14 @@ def resampled_sums(counts: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     names, owner = np.unique(subjects, return_inverse=True)
     by_subject = np.zeros((len(names), counts.shape[1]))
     np.add.at(by_subject, owner, counts)
-    evenly = np.full(len(names), 1 / len(names))
-    return np.random.default_rng(0).multinomial(len(names), evenly, RESAMPLES) @ by_subject
+    return _draws(len(names)) @ by_subject
+
+
+@lru_cache(maxsize=2)
+def _draws(subjects: int) -> np.ndarray:
+    """How often each subject is drawn in each resample."""
+    evenly = np.full(subjects, 1 / subjects)
+    return np.random.default_rng(0).multinomial(subjects, evenly, RESAMPLES).astype(float)
 
 
 def rate_of(successes: np.ndarray, subjects: np.ndarray) -> Figure | None:

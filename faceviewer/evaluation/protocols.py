@@ -9,7 +9,7 @@ from faceviewer.batch.labelling import Scans, grouped
 from faceviewer.errors import FaceviewerError
 from faceviewer.gallery.members import is_gallery_file
 from faceviewer.io.grouping import Grouping, LabelledScan, group_scans
-from faceviewer.io.splits import standard_splits
+from faceviewer.io.splits import apply_split
 
 LEAVE_ONE_OUT = "leave-one-out"
 FIRST_NEUTRAL = "first-neutral"
@@ -80,13 +80,7 @@ def plan_experiment(
         return Experiment(protocol, grouping.scans, grouping.scans, learn_from, grouping.notes)
 
     if protocol != BY_ROLE:
-        splits = {split.name: split.grouping for split in standard_splits(grouping)}
-        if protocol not in splits:
-            names = ", ".join([*splits, BY_ROLE, LEAVE_ONE_OUT])
-            raise FaceviewerError(
-                f"These scans have no protocol {protocol!r}. Choose from {names}."
-            )
-        grouping = splits[protocol]
+        grouping = apply_split(grouping, protocol, [BY_ROLE, LEAVE_ONE_OUT])
     gallery, searched_for = grouping.with_role("gallery"), grouping.with_role("probe")
     if not gallery or not searched_for:
         raise FaceviewerError(

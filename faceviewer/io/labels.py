@@ -67,15 +67,6 @@ class Grouping:
         """Return a copy in which the scans at `paths` have `role`."""
         return self._changed(paths, role=role)
 
-    def with_condition(self, paths: Collection[Path], name: str, value: str) -> Grouping:
-        """Return a copy in which the scans at `paths` have this value of a condition."""
-        chosen = set(paths)
-        scans = (
-            replace(s, conditions=s.conditions | {name: value}) if s.path in chosen else s
-            for s in self.scans
-        )
-        return replace(self, scans=tuple(scans))
-
     def without(self, paths: Collection[Path]) -> Grouping:
         chosen = set(paths)
         return replace(self, scans=tuple(s for s in self.scans if s.path not in chosen))

@@ -66,6 +66,6 @@ def _unpack(data: bytes, limit: int) -> bytes:
                 pieces.append(piece)
     except EOFError:
         raise cut_short() from None
-    except (OSError, igzip_lib.IsalError):
+    except (OSError, igzip_lib.IsalError):  # type: ignore[misc]  # its stub is wrong
         raise BadContent("its packed data is damaged", "Copy or download it again.") from None
     return b"".join(pieces)

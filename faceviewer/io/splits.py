@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,11 +36,12 @@ def standard_splits(grouping: Grouping) -> tuple[Split, ...]:
     return (*splits, Split("first-neutral", about, _first_neutral(grouping)))
 
 
-def apply_split(grouping: Grouping, name: str) -> Grouping:
-    """Return the grouping of the split of this name, or say which names there are."""
+def apply_split(grouping: Grouping, name: str, others: Sequence[str] = ()) -> Grouping:
+    """Return the split of this name, or say which there are, beside the caller's `others`."""
     splits = {split.name: split.grouping for split in standard_splits(grouping)}
     if name not in splits:
-        raise FaceviewerError(f"These scans have no split {name!r}. Choose {' or '.join(splits)}.")
+        names = " or ".join([*splits, *others])
+        raise FaceviewerError(f"These scans have no protocol {name!r}. Choose {names}.")
     return splits[name]
 
 

@@ -23,7 +23,8 @@ def compiled(function: Callable[..., Any], **options: bool) -> Any:
     """Compile a loop that allocates nothing. Counting references would triple its time."""
     # Numba's cache watches only a function's own file, so its name records this file's state.
     function.__qualname__ += f"_{_EDITION:x}"
-    return njit(function, cache=True, nogil=True, error_model="numpy", _nrt=False, **options)
+    usual: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+    return njit(function, **usual | options)
 
 
 inlined = partial(compiled, forceinline=True)

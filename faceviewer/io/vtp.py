@@ -97,7 +97,7 @@ class _Document:
 def read(path: Path) -> Scan:
     try:
         return join(_parts(_Document(read_bytes(path))))
-    except (LookupError, ValueError, TypeError, igzip_lib.IsalError, lzma.LZMAError):
+    except (LookupError, ValueError, TypeError, igzip_lib.IsalError, lzma.LZMAError):  # type: ignore[misc]
         raise BadContent("one of its arrays is cut short or damaged") from None
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import norm
@@ -67,6 +69,14 @@ def test_intervals_cover_the_true_equal_error_rate():
     figures = [random_evaluation(NAMES, seed).figures.eer for seed in range(20)]
     assert sum(f.low <= norm.cdf(-2.5 / 2) <= f.high for f in figures) >= 18
     assert max(f.high - f.low for f in figures) < 0.15
+
+
+def test_file_names_are_a_factor_only_if_they_recur():
+    run = evaluation_of("AB", "AABB", [[1, 2]] * 4)
+    for names, levels in ((["smile.ply", "up.obj"] * 2, [["smile", "up"]]), ("abcd", [])):
+        probes = tuple(replace(p, name=name) for p, name in zip(run.probes, names, strict=True))
+        factors = factors_of(replace(run, probes=probes))
+        assert [[level.label for level in factor.levels] for factor in factors] == levels
 
 
 def test_the_surveys_factors():

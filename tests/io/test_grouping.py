@@ -199,7 +199,6 @@ def test_a_corrected_grouping_is_saved_and_read_back(folder):
         group_scans(root)
         .with_subject([second], '=cmd|"Şule", 1')
         .with_role_set([first], "gallery")
-        .with_condition([first], "yaw", "-30")
         .without([third])
     )
     write_manifest(root / "list.csv", corrected)
