@@ -13,6 +13,7 @@ from faceviewer.errors import FaceviewerError
 from faceviewer.io.labels import Grouping, LabelledScan
 from faceviewer.ui import dialogs
 from faceviewer.ui.evaluate.table_views import plain_table
+from faceviewer.ui.recognise.words import people_in_words, scans_in_words
 from faceviewer.ui.widgets import STRETCH, button, column, label, plain_tip, row, set_tone
 
 Index = QModelIndex | QPersistentModelIndex
@@ -22,10 +23,7 @@ ROLES = ("gallery", "probe", "training")
 
 def grouping_in_words(grouping: Grouping) -> str:
     scans, people = len(grouping.scans), len({scan.subject for scan in grouping.scans})
-    return (
-        f"{scans:,} scan{'s' * (scans != 1)} of {people:,} "
-        f"{'person' if people == 1 else 'people'}, named by {grouping.scheme}."
-    )
+    return f"{scans_in_words(scans)} of {people_in_words(people)}, named by {grouping.scheme}."
 
 
 class GroupingReview(QDialog):
