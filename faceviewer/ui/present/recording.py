@@ -7,6 +7,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtGui import QImage
 
 from faceviewer.io.atomic import replacing
@@ -17,14 +18,14 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 WIDTH_PIXELS = 1280
-FRAME_MS, HOLD_MS = 50, 2600
+FRAME_MS, HOLD_MS = 60, 2600
 POLL_S = 0.05
 
 Capture = Callable[[Step, float], QImage | None]
 
 
-def record(job: Job, capture: Capture, steps: list[Step], path: Path) -> int:
-    """Write each step's motion, then a pause to read it. Return the number of frames.
+def record(job: Job, capture: Capture, steps: list[Step], path: Path) -> None:
+    """Write each step's motion, then a pause to read it.
 
     `capture` is called on the window's thread, for one frame at a time, and again for as long as
     it returns None.
@@ -48,7 +49,6 @@ def record(job: Job, capture: Capture, steps: list[Step], path: Path) -> int:
     with replacing(path) as temporary:
         next(rest).save(temporary, "GIF", save_all=True, append_images=rest, loop=0, optimize=False)
         job.check()
-    return total
 
 
 def _captured(job: Job, capture: Capture, step: Step, share: float) -> Image:
@@ -67,11 +67,12 @@ def _captured(job: Job, capture: Capture, step: Step, share: float) -> Image:
                 continue
         if image is None:
             job.cancelled.wait(POLL_S)
-    image = image.convertToFormat(QImage.Format.Format_RGB888)
-    size = image.width(), image.height()
-    return Image.frombytes(
-        "RGB", size, bytes(image.constBits()), "raw", "RGB", image.bytesPerLine()
-    )
+    image = image.convertToFormat(QImage.Format.Format_RGBX8888)
+    pixels = np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3]
+    # Fading rounds the ground up or down by a level, which 256 colours would turn into bands.
+    ground = pixels[0, 0].astype(np.int16)
+    pixels[(np.abs(pixels - ground) <= 2).all(axis=2)] = ground
+    return Image.fromarray(pixels)
 
 
 def _palette_of(*pictures: Image) -> Image:
@@ -82,5 +83,10 @@ def _palette_of(*pictures: Image) -> Image:
     sheet = Image.new("RGB", (width, height * len(pictures)))
     for place, picture in enumerate(pictures):
         sheet.paste(picture, (0, place * height))
-    small = sheet.resize((width // 2, sheet.height // 2), Image.Resampling.NEAREST)
-    return small.quantize(256, Image.Quantize.MAXCOVERAGE)
+    small = sheet.resize((width // 3, sheet.height // 3), Image.Resampling.NEAREST)
+    # The commonest colours keep the skin smooth, and the most different keep small marks true.
+    methods = (Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE)
+    halves = [small.quantize(128, method).getpalette() or [] for method in methods]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(halves[0] + halves[1])
+    return palette

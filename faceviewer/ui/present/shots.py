@@ -48,7 +48,8 @@ def scenes_at(step: Step, share: float, trial: Trial, line_width: float) -> list
     assert take is not None
     turns = {Step.SCAN: 0.0, Step.TURN: eased(share, 0, TURNED_AT), Step.RESULT: 1 - eased(share)}
     pose = _part_way(trial.raw_pose, trial.frontal_pose, turns.get(step, 1.0))
-    probe = Scene(take.surface, pose, outcome and outcome.analysis, rgb=take.rgb, textured=False)
+    analysis = outcome.analysis if outcome else None
+    probe = Scene(take.surface, pose, analysis, rgb=take.rgb, textured=False)
     if step is Step.RESULT:
         return [probe, outcome.matched if outcome else None]
     if outcome is None or step is Step.SCAN or (step is Step.TURN and share < MENDED_AT):

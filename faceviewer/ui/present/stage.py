@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent, QResizeEvent
@@ -41,9 +41,9 @@ class Stage(QFrame):
         self.step, self.share = Step.SCAN, 1.0
         self.view, self.wall = Viewport(panes=2), Wall(bench.shared(Portraits))
         self.gauge, self._vacancy = Gauge(plain=True), _Vacancy()
-        self.plot = AccuracyPlot()
         self._fade = _Fade()
-        self._card = frame(row(self.plot, margins=20), "card")
+        self._chart = row(margins=20)
+        self._card = frame(self._chart, "card")
         choose = button(
             "Choose test scans…", partial(ask_probes, bench), "folder-open", primary=True
         )
@@ -70,6 +70,13 @@ class Stage(QFrame):
         for part in (*parts, self._words, self.footnote, *self.captions, controls):
             part.setParent(self)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    @cached_property
+    def plot(self) -> AccuracyPlot:
+        """Made when first needed, so that Present opens sooner."""
+        plot = AccuracyPlot()
+        self._chart.addWidget(plot)
+        return plot
 
     @property
     def unit(self) -> float:
@@ -102,7 +109,7 @@ class Stage(QFrame):
         self._vacancy.set_icon("user-x" if finding else "search")
         for caption, text in zip(self.captions, self._captions(), strict=True):
             caption.setText(text)
-        if accuracy is not self._plotted:
+        if step is Step.ACCURACY and accuracy is not self._plotted:
             self._plotted = accuracy
             self.plot.set_curves({"Right": accuracy.cmc} if accuracy else {})
         self._offer.text.setText(self._bench.shared(Names).of_trouble(self._probes.trouble))
@@ -123,7 +130,8 @@ class Stage(QFrame):
         for line, (pixels, bold) in sizes.items():
             line.setFont(font(max(9, round(pixels * unit)), bold))
         self.gauge.text_pixels = max(9, round(16 * unit))
-        self.plot.set_text_pixels(self.gauge.text_pixels)
+        if step is Step.ACCURACY:
+            self.plot.set_text_pixels(self.gauge.text_pixels)
         self._lines.setSpacing(round(12 * unit))
 
         whole = QRectF(self.rect()).adjusted(MARGIN * unit, 0, -MARGIN * unit / 2, 0)
@@ -138,6 +146,7 @@ class Stage(QFrame):
             _place(self._controls, side.adjusted(0, side.height() - height, 0, 0))
             side.adjust(0, TOP * unit, 0, -height)
         _place(self._words, side)
+        self._lines.activate()  # now, as a recording takes its picture at once
 
         picture = whole.adjusted(side.width() + 30 * unit, 0, 0, 0)
         inset = picture.adjusted(0, TOP * unit, -MARGIN * unit / 2, -TOP * unit)

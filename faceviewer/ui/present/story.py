@@ -95,7 +95,7 @@ def result_in_words(trial: Trial, bench: Workbench) -> Words:
     if finding is None:
         return Words(*activity_in_words(bench))
     if finding.match is not None:
-        body = "This face is far closer to the one on file than a stranger's would be."
+        body = "This face is closer to the one on file than a stranger's would be."
         if finding.is_enrolled:
             body = "This very scan is on file, so the match proves little."
         return Words(bench.shared(Names).unless_hidden(finding.match, "Match found"), body, "ok")

@@ -141,7 +141,12 @@ class Trial(QObject):
                     RESCAN, lambda _: _rescanned(take, wanted), self._adopt, on_error=self._fail
                 )
             else:
-                self._jobs.submit(SEARCH, lambda job: _search(job, take, gallery), self._accept)
+                self._jobs.submit(
+                    SEARCH,
+                    lambda job: _search(job, take, gallery),
+                    self._accept,
+                    on_error=self._give_up,
+                )
         self.changed.emit()
 
     def _adopt(self, take: Take) -> None:
@@ -152,6 +157,13 @@ class Trial(QObject):
         self._bench.report_error(message)
         self.disturbance = UNDISTURBED
         self._follow_document()
+
+    def _give_up(self, message: str) -> None:
+        assert self.take is not None
+        analysis, gallery = self.take.opened.analysis, self._state.gallery
+        self._bench.report_error(message)
+        finding = Finding(analysis, gallery, refusal=message) if gallery else None
+        self._accept(Outcome(analysis, None, finding))
 
     def _accept(self, outcome: Outcome) -> None:
         self.outcome = outcome

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MOST_FACES = 36
 TILE_SHAPE = 0.84  # width over height
 LARGEST_TILE = 0.45  # of the wall's height
+RAGGED = 0.8  # full rows are worth faces this much smaller
 DIMMED = 0.4
 
 
@@ -54,7 +55,9 @@ class Wall(QWidget):
                 self.height() / math.ceil(count / columns), self.width() / columns / TILE_SHAPE
             )
 
-        columns = max(range(count, 0, -1), key=height_with)
+        columns = max(
+            range(count, 0, -1), key=lambda n: height_with(n) * (RAGGED if count % n else 1)
+        )
         height = min(height_with(columns), LARGEST_TILE * self.height())
         width = TILE_SHAPE * height
         top = (self.height() - height * math.ceil(count / columns)) / 2

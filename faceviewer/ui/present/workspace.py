@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QVariantAnimation
-from PySide6.QtGui import QHideEvent, QImage, QShowEvent
+from PySide6.QtGui import QHideEvent, QImage, QPixmap, QShowEvent
 from PySide6.QtWidgets import QMenu, QProgressBar, QStackedWidget, QToolButton, QWidget
 
 from faceviewer.disturb import UNDISTURBED
@@ -74,6 +74,10 @@ class PresentWorkspace(QWidget):
         for part in self._bars.findChildren(QWidget):
             part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._show.setLayout(column(self.stage, self._bars, spacing=0))
+        self._preview = label()
+        self._preview.setParent(self._show)
+        self._preview.setScaledContents(True)
+        self._preview.hide()
         self._pages = QStackedWidget()
         self._pages.addWidget(self.waiting)
         self._pages.addWidget(self._show)
@@ -107,12 +111,12 @@ class PresentWorkspace(QWidget):
         window.set_bare(full)  # type: ignore[attr-defined]
         set_icon(self.full_screen, "minimize" if full else "maximize")
 
-    def save_animation(self, path: Path) -> None:
+    def save_animation(self, path: Path, width: int = WIDTH_PIXELS) -> None:
         """Record the steps as they stand, with any disturbance, and names hidden if they are."""
         stage, portraits = self.stage, self._bench.shared(Portraits)
         is_tested = self._probes.accuracy or self._probes.is_coming
         steps = [step for step in Step if step is not Step.ACCURACY or is_tested]
-        size, scale = stage.size(), WIDTH_PIXELS / stage.width()
+        size, scale = stage.size(), width / stage.width()
         recorded = self.trial.take and self.trial.take.opened, self._state.roster
 
         def capture(step: Step, share: float) -> QImage | None:
@@ -123,6 +127,8 @@ class PresentWorkspace(QWidget):
                 return None
             stage.show_moment(step, share)
             image = picture_of(stage, scale)
+            self._preview.setGeometry(stage.geometry())
+            self._preview.setPixmap(QPixmap.fromImage(image))
             return image if stage.size() == size else image.scaled(size * scale)
 
         def finish(news: str = "", trouble: str = "") -> None:
@@ -258,7 +264,11 @@ class PresentWorkspace(QWidget):
     def _set_recording(self, recording: bool) -> None:
         self._motion.stop()
         self._bars.setCurrentIndex(recording)
+        # The frames stand in for the live view, which would draw each of them twice more.
+        self.stage.view.plotter.setHidden(recording)
         self.stage.view.setEnabled(not recording)
+        self._preview.setVisible(recording)
+        self._preview.clear()
         for command in self._show.actions():
             command.setEnabled(not recording)
         self.stage.show_moment(self._step, 1.0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, QStringListModel, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QPainter
+from PySide6.QtGui import QColor, QHelpEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QListView,
@@ -61,9 +61,10 @@ class CardList(QListView):
     def __init__(self, portraits: Portraits, name: str, height: int, width: int = 0) -> None:
         super().__init__()
         self.card_at: Callable[[int], Card] = [].__getitem__
+        self._size = QSize(width, height)
         self._titles = QStringListModel(self)
         self.setModel(self._titles)
-        self.setItemDelegate(_Painter(self, portraits, QSize(width, height)))
+        self.setItemDelegate(_Painter(self, portraits, self._size))
         self.setAccessibleName(name)
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setUniformItemSizes(True)
@@ -84,7 +85,7 @@ class CardList(QListView):
 
     @property
     def selected(self) -> list[int]:
-        spans = self.selectionModel().selection()
+        spans = self.selectionModel().selection().toList()
         return [place for span in spans for place in range(span.top(), span.bottom() + 1)]
 
     def show_cards(self, titles: list[str], card_at: Callable[[int], Card]) -> None:
@@ -94,6 +95,14 @@ class CardList(QListView):
     def select(self, place: int) -> None:
         self.setCurrentIndex(self._titles.index(min(place, self._titles.rowCount() - 1)))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Spread the tiles over the whole width."""
+        if self._size.width():
+            room = self.width() - self.verticalScrollBar().sizeHint().width() - 2
+            columns = max(1, room // self._size.width())
+            self.setGridSize(QSize(room // columns, self._size.height()))
+        super().resizeEvent(event)
+
 
 class _Painter(QStyledItemDelegate):
     def __init__(self, cards: CardList, portraits: Portraits, size: QSize) -> None:
@@ -101,7 +110,7 @@ class _Painter(QStyledItemDelegate):
         self._cards, self._portraits, self._size = cards, portraits, size
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return self._size
+        return self._cards.gridSize().expandedTo(self._size)
 
     def helpEvent(
         self, event: QHelpEvent, view: QAbstractItemView, option: QStyleOptionViewItem, index: Index

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -22,18 +24,17 @@ PANEL_WIDTH = 300
 class RecogniseWorkspace(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self._document = bench.document
+        self._bench = bench
         self._state, self._search = bench.shared(GalleryState), bench.shared(SearchState)
         self.tabs = Segments({"compare": "Compare", "people": "People"})
         self.tabs.buttons["compare"].setToolTip("The open scan beside a candidate  (Ctrl+G)")
         self.tabs.buttons["people"].setToolTip("List, add, rename and remove people  (Ctrl+G)")
         self.choices, self.ranking = SearchChoices(bench), Ranking(bench, 60)
         self.waiting = Waiting(bench)
-        self.compare, self.people = CompareView(bench), PeopleView(bench)
+        self.compare = CompareView(bench)
         self._sides, self._pages = QStackedWidget(), QStackedWidget()
-        for side in (self.ranking, self.people.person):
-            self._sides.addWidget(side)
-        for page in (self.waiting, self.compare, self.people):
+        self._sides.addWidget(self.ranking)
+        for page in (self.waiting, self.compare):
             self._pages.addWidget(page)
         tabs = row(self.tabs, margins=SIDES)
         side_by_side = column(self.choices, tabs, self._sides, spacing=12, margins=(0, 12, 0, 0))
@@ -51,6 +52,14 @@ class RecogniseWorkspace(QWidget):
         self._state.listed.connect(self._offer_enrolment)
         self._offer_enrolment()
         self._refresh()
+
+    @cached_property
+    def people(self) -> PeopleView:
+        """Made when first needed, so that Recognise opens sooner."""
+        people = PeopleView(self._bench)
+        self._sides.addWidget(people.person)
+        self._pages.addWidget(people)
+        return people
 
     def pictures(self) -> dict[str, QWidget]:
         return {"Faces": self.compare.view, "Comparison": self.compare}
@@ -77,6 +86,6 @@ class RecogniseWorkspace(QWidget):
     def _refresh(self) -> None:
         is_comparing = self.tabs.current == "compare"
         self._sides.setCurrentWidget(self.ranking if is_comparing else self.people.person)
-        is_ready = self._document.current is not None and not self.waiting.needs_user
+        is_ready = self._bench.document.current is not None and not self.waiting.needs_user
         result = self.compare if is_ready else self.waiting
         self._pages.setCurrentWidget(result if is_comparing else self.people)

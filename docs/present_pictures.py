@@ -1,0 +1,54 @@
+"""The pictures of present.md. `make_pictures.py` calls this, with the demo open."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+
+from docs.make_pictures import save
+from faceviewer.disturb import UNDISTURBED, Disturbance
+from faceviewer.ui.present.story import Step
+from faceviewer.ui.theme import theme
+from faceviewer.ui.window import MainWindow
+
+ANIMATION_WIDTH = 760
+
+
+def make_pictures(window: MainWindow, folder: Path) -> None:
+    _recognise(window, folder)
+    _present(window, folder)
+    window.show_workspace("inspect")
+
+
+def _recognise(window: MainWindow, folder: Path) -> None:
+    window.show_workspace("recognise")
+    recognise = window.workspace
+    recognise.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)  # nothing is hovered
+    window.wait_until_drawn()
+    recognise.ranking.cards.select(2)
+    save(window, folder / "recognise.png", recognise)
+    recognise.ranking.cards.select(0)
+    recognise.show_page("people")
+    theme().apply("light")
+    save(window, folder / "people.png", recognise)
+    theme().apply("dark")
+    recognise.show_page("compare")
+
+
+def _present(window: MainWindow, folder: Path) -> None:
+    size = window.size()
+    window.show_workspace("present")
+    present = window.workspace
+    window.wait_until_drawn()
+    present.set_full_screen(False)
+    window.set_bare(True)
+    window.resize(size)
+    window.wait_until_drawn()
+    present.save_animation(folder / "walk-through.gif", ANIMATION_WIDTH)
+    window.wait_until_drawn()
+    window.banner.hide()
+    present.go_to(Step.RESULT)
+    present.trial.set_disturbance(Disturbance(turn_deg=-45, noise_mm=0.3, cover="nose"))
+    save(window, folder / "present-harder.png", present)
+    present.trial.set_disturbance(UNDISTURBED)

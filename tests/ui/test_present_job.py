@@ -1,0 +1,138 @@
+"""Presenting recognition to an audience."""
+
+import pytest
+from PIL import Image
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
+
+from faceviewer.disturb import UNDISTURBED, Disturbance
+from faceviewer.geometry import angle_between_deg
+from faceviewer.ui import dialogs
+from faceviewer.ui.pictures import picture_of
+from faceviewer.ui.present.story import Step
+from tests.ui.driving import analysis, open_scan, pixels, press
+from tests.ui.searching import PEOPLE, own_scans, probe_of, start, words_on_show
+
+
+@pytest.fixture(autouse=True)
+def brisk(monkeypatch):
+    monkeypatch.setattr(Step, "motion_ms", 100)
+
+
+@pytest.fixture
+def present(window):
+    start(window, "present", probes=own_scans() / "probes")
+    window.activateWindow()
+    assert QTest.qWaitForWindowActive(window)
+    return window.workspace
+
+
+def test_one_key_goes_from_the_raw_scan_to_the_cmc(window, present):
+    stage, frontal = present.stage, analysis(window).registration.transform
+
+    def scene():
+        return stage.view.panes[0].scene
+
+    assert window.isFullScreen() and not window.header.isVisible()
+    assert angle_between_deg(scene().pose, frontal) == pytest.approx(15, abs=4)
+    press(window, "Space")
+    assert "turned by 1" in stage.body.text()
+    stage.show_moment(Step.TURN, 0.35)
+    assert 3 < angle_between_deg(scene().pose, frontal) < 12
+    press(window, "Space")
+    assert len(scene().curves[0].lines_mm[0]) == len(analysis(window).contour.points_mm)
+    press(window, "Space")
+    assert "flower" in scene().layers and len(scene().analysis.regions) == 9
+    press(window, "Space")
+    assert stage.wall.isVisible() and len(stage.wall.entries) == 4
+    press(window, "Space")
+    assert stage.title.text() == "Cyrus" and stage.view.panes[1].scene is not None
+    press(window, "Space")
+    assert stage.plot.isVisible() and "100%" in stage.title.text()
+    assert "4 of 4 test scans" in stage.body.text()
+    assert "ynthetic" not in words_on_show(window)
+    press(window, "Esc")
+    assert not window.isFullScreen() and window.header.isVisible()
+
+
+def test_no_words_are_cut_off_on_a_small_screen(window, present):
+    present.set_full_screen(False)
+    window.resize(1366, 700)
+    present.harder.trigger()
+    for step in Step:
+        present.go_to(step)
+        window.wait_until_drawn()
+        assert window.width() == 1366
+        for line in present.stage.findChildren(QLabel):
+            if line.isVisible() and line.wordWrap():
+                assert line.height() >= line.heightForWidth(line.width()), line.text()
+
+
+def test_making_it_harder_changes_the_real_result(window, present):
+    present.go_to(Step.RESULT)
+    trial, plain = present.trial, present.trial.finding.candidates[0].distance
+    press(window, ".", ".", "+")
+    assert trial.take.disturbance == Disturbance(30, 0.5)
+    assert trial.finding.analysis.scan is trial.take.scan is not analysis(window).scan
+    assert present.stage.title.text() == "Cyrus"
+    assert trial.finding.candidates[0].distance != plain
+
+    trial.set_disturbance(Disturbance(-90, 4, "half"))
+    assert present.stage.title.text() == "Searching…"
+    window.wait_until_drawn()
+    assert present.stage.title.text() == "No match"
+    assert present.stage.view.panes[1].scene is None
+    press(window, "0")
+    assert trial.finding.candidates[0].distance == plain
+
+    press(window, "O", "N")
+    assert trial.disturbance == UNDISTURBED and present.stage.title.text() == "Dilys"
+
+
+def test_names_are_hidden_on_request_and_a_stranger_resembles_nobody(window, present):
+    present.go_to(Step.RESULT)
+    press(window, "H", "Esc")
+    assert present.stage.title.text() == "Match found"
+    assert not [name for name in PEOPLE if name in words_on_show(window)]
+    press(window, "H")
+    open_scan(window, own_scans() / "stranger.ply")
+    assert present.stage.title.text() == "No match"
+    assert not [name for name in PEOPLE if name in words_on_show(window)]
+
+
+def test_it_waits_for_a_gallery_before_it_fills_the_screen(window):
+    open_scan(window, probe_of("Ada"))
+    window.show_workspace("present")
+    window.wait_until_drawn()
+    assert "Choose a gallery" in words_on_show(window) and window.header.isVisible()
+    window.bench.request_gallery(own_scans() / "gallery")
+    window.wait_until_drawn()
+    assert window.workspace.stage.isVisible() and not window.header.isVisible()
+    window.show_workspace("inspect")
+    assert window.header.isVisible()
+
+
+def test_the_walk_through_saves_as_a_picture_and_an_animation(
+    window, present, tmp_path, monkeypatch
+):
+    picture = picture_of(present.pictures()["This step"])
+    red, _, blue = pixels(picture.scaledToWidth(400)).transpose(2, 0, 1)
+    assert picture.width() == 3840 and (red > blue + 20).mean() > 0.05
+
+    path = tmp_path / "talk.gif"
+    monkeypatch.setattr(dialogs, "ask_new_file", lambda *_: path)
+    press(window, "Ctrl+S", "Esc")
+    assert not path.exists() and present.next.isEnabled()
+    press(window, "Ctrl+S")
+    with Image.open(path) as animation:
+        assert animation.width == 1280 and animation.n_frames >= len(Step)
+    assert present.stage.step is Step.SCAN
+
+
+def test_closing_while_it_records_leaves_no_file(window, present, tmp_path):
+    (tmp_path / "out").mkdir()
+    present.save_animation(tmp_path / "out" / "talk.gif")
+    QTest.qWait(100)
+    window.close()
+    assert window.bench.jobs.close(patience_s=20)
+    assert not list((tmp_path / "out").iterdir())
