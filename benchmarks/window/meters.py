@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
+from pyvistaqt import QtInteractor
 
 BEAT_MS = 2
 PATIENCE_S = 600
 
 
 class Watch(QObject):
-    """Counts a window's frames, and finds the longest time that it took no input, drawing aside."""
+    """Finds the longest time that a window took no input, drawing aside."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        self.frames = 0
+        self._is_drawing = False
         self._longest_s = self._drawing_s = 0.0
         self._beat_at = time.perf_counter()
         window.installEventFilter(self)
+        self._time_opengl()
         beat = QTimer(self, interval=BEAT_MS, timerType=Qt.TimerType.PreciseTimer)
         beat.timeout.connect(self._beat)
         beat.start()
@@ -29,11 +32,16 @@ class Watch(QObject):
     def eventFilter(self, window: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:
             return False
-        start = time.perf_counter()
-        window.event(event)
-        self._drawing_s += time.perf_counter() - start
-        self.frames += 1
+        self._draw(partial(window.event, event))
         return True
+
+    def _time_opengl(self) -> None:
+        """A 3-D view also draws between frames: when it is first shown, or resized."""
+        for name in ("initializeGL", "paintGL"):
+            method = getattr(QtInteractor, name)
+            setattr(
+                QtInteractor, name, lambda widget, draw=method: self._draw(partial(draw, widget))
+            )
 
     def take_stall_s(self) -> float:
         """Return the longest stall since the last call."""
@@ -53,6 +61,13 @@ class Watch(QObject):
 
     def frame_s(self, move: Callable[[int], object], frames: int) -> float:
         return median(self.seconds_to_draw(lambda n=n: move(n)) for n in range(frames))
+
+    def _draw(self, draw: Callable[[], object]) -> None:
+        start, is_nested, self._is_drawing = time.perf_counter(), self._is_drawing, True
+        draw()
+        if not is_nested:
+            self._is_drawing = False
+            self._drawing_s += time.perf_counter() - start
 
     def _beat(self) -> None:
         now = time.perf_counter()

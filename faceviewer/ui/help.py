@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QGridLayout, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QMessageBox, QWidget
 
-from faceviewer.ui.widgets import label
+from faceviewer.ui.widgets import STRETCH, column, label, row
 
 MOUSE = {
     "Turn the view": "Drag",
@@ -17,38 +17,36 @@ MOUSE = {
     "Zoom": "Scroll",
     "Turn around a point": "Double-click it",
 }
-LINES_IN_A_COLUMN = 24
 
 
 def show_shortcuts(window: QWidget) -> None:
     commands = [c for c in window.findChildren(QAction) if c.shortcuts() and _is_in_reach(c)]
-    groups = {
-        "Mouse": MOUSE,
-        "Everywhere": _keys(c for c in commands if c.parent() is window),
-        "In this workspace": _keys(c for c in commands if c.parent() is not window),
-    }
-    lines: list[tuple[QWidget, ...]] = []
-    for title, entries in groups.items():
-        if entries:
-            lines += [()] * bool(lines) + [(label(title, "strong"),)]
-            lines += [(label(text, "muted"), label(keys)) for text, keys in entries.items()]
-
+    everywhere = _keys(command for command in commands if command.parent() is window)
+    here = _keys(command for command in commands if command.parent() is not window)
+    half = max(len(here) // 2, len(everywhere) - len(MOUSE) - 2)
+    lists = (
+        column(_list("Everywhere", everywhere), STRETCH),
+        column(_list("In this workspace", here[:half]), STRETCH),
+        column(_list("", here[half:]), _list("Mouse", list(MOUSE.items())), STRETCH, spacing=22),
+    )
     dialog = QDialog(window, windowTitle="Mouse and keys")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    grid = QGridLayout(dialog)
-    grid.setContentsMargins(24, 20, 24, 20)
-    grid.setHorizontalSpacing(26)
-    for index, cells in enumerate(lines):
-        across, down = divmod(index, LINES_IN_A_COLUMN)
-        grid.setRowMinimumHeight(down, 16)
-        for place, cell in enumerate(cells):
-            grid.addWidget(cell, down, 2 * across + place)
+    dialog.setLayout(row(*lists, spacing=40, margins=24))
     dialog.open()
 
 
-def _keys(commands: Iterable[QAction]) -> dict[str, str]:
+def _list(title: str, entries: Sequence[tuple[str, str]]) -> QFormLayout:
+    form = QFormLayout(horizontalSpacing=20, verticalSpacing=6)
+    if entries:
+        form.addRow(label(title, "strong"))
+    for text, keys in entries:
+        form.addRow(label(text, "muted"), label(keys))
+    return form
+
+
+def _keys(commands: Iterable[QAction]) -> list[tuple[str, str]]:
     native = QKeySequence.SequenceFormat.NativeText
-    return {c.text().rstrip("…"): c.shortcut().toString(native) for c in commands}
+    return [(c.text().rstrip("…"), c.shortcut().toString(native)) for c in commands]
 
 
 def show_about(window: QWidget) -> None:

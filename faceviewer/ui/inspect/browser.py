@@ -70,13 +70,12 @@ class Browser(QFrame):
             spacing=6,
             margins=(10, 5, 8, 6),
         )
-        self.nearby = button("This one", self._list_nearby, tip="The folder of the open scan")
+        self.nearby = button("List this scan's folder", self._list_nearby)
         self.empty = EmptyState(
             "folder-open",
             "Check a folder",
             "Its scans are listed here, with the worst first.",
-            self.nearby,
-            button("Another…", ask, tip="Choose a folder  (Ctrl+Shift+O)"),
+            frame(column(self.nearby, button("Open a folder…", ask))),
         )
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.empty)

@@ -32,8 +32,8 @@ class RayPlot(Plot):
             return
         colour, level, c = REGION_COLOURS[self.keypoint.number - 1], self.level_mm, colours()
         radii, depths = ray.radii_mm, -ray.points_mm[:, 2]
-        deepest = max(1.8 * level, level + 6)
         position = self.keypoint.position_mm
+        deepest = max(1.8 * level, level + 6, 0 if position is None else 4 - position[2])
         reach = 0.0 if position is None else float(np.hypot(*position[:2]))
         past = radii[depths > deepest]
         end = past[0] if len(past) else radii[np.isfinite(depths)].max(initial=0)

@@ -59,7 +59,8 @@ class VariancePlot(Plot):
         low, high = curve.variances_mm2.min(), curve.variances_mm2.max()
         room = max(0.12 * (high - low), 0.05 * high, 1)  # a flat curve must look flat
         self.chart.setYRange(low - room, high + room, padding=0)
-        self.chart.getAxis("left").setTicks([[(v, f"{v:.0f}") for v in (low, high)]])
+        ticks = [(low, f"{low:.0f}"), ((low + high) / 2, "mm²"), (high, f"{high:.0f}")]
+        self.chart.getAxis("left").setTicks([ticks if high - low > 2 * room else ticks[2:]])
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         """Paint the two lines that move. As items, each move would cost a frame of its own."""
