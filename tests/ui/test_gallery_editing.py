@@ -45,7 +45,7 @@ def test_a_new_gallery_is_enrolled_as_its_grouping_was_reviewed(window, tmp_path
     window.show_workspace("recognise")
     click_button(window, "People")
     click_button(window, "New gallery…")
-    assert "Nobody is enrolled yet" in words_on_show(window)
+    assert "Nobody is enrolled yet" in words_on_show(window) and window.width() == 1366
 
     click_button(window, "Add a folder…")
     review = QApplication.activeModalWidget()
@@ -58,6 +58,7 @@ def test_a_new_gallery_is_enrolled_as_its_grouping_was_reviewed(window, tmp_path
     assert list(GalleryFile(path).people()) == window.workspace.people.grid.titles
     assert len(window.workspace.people.grid.titles) == 4
     assert finding(window).match == "Adaline"
+    assert window.focusWidget() is window.workspace.people.grid
 
 
 def test_a_renamed_person_is_matched_and_a_removed_one_is_not(window, gallery, monkeypatch):

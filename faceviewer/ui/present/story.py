@@ -45,6 +45,9 @@ class Words:
 
 COVERS = {"eyes": "eyes", "mouth": "mouth", "nose": "nose", "half": "half the face"}
 NO_FACE = Words("No face found", "This scan does not show enough of a face to go on.", "warning")
+UNSURE = Words(
+    "Face forward?", "This is a best guess. The pose is too doubtful to rely on.", "warning"
+)
 
 
 def words_for(step: Step, trial: Trial, bench: Workbench) -> Words:
@@ -70,6 +73,8 @@ def words_for(step: Step, trial: Trial, bench: Workbench) -> Words:
         return _accuracy_in_words(bench.shared(ProbeState))
     if analysis.registration is None:
         return NO_FACE
+    if step is Step.TURN and trial.finding and trial.finding.is_doubtful:
+        return UNSURE
     if step is Step.TURN:
         angle = round(angle_between_deg(trial.raw_pose, trial.frontal_pose))
         by = f" by {angle}°" if outcome and angle else ""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MOST_FACES = 36
 TILE_SHAPE = 0.84  # width over height
-LARGEST_TILE = 0.45  # of the wall's height
+LARGEST_TILE = 0.36  # of the wall's height
 RAGGED = 0.8  # full rows are worth faces this much smaller
 DIMMED = 0.4
 

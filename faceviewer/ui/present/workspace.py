@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import Qt, QVariantAnimation
 from PySide6.QtGui import QHideEvent, QImage, QPixmap, QShowEvent
@@ -38,6 +39,9 @@ from faceviewer.ui.widgets import (
     tool_button,
 )
 from faceviewer.ui.workbench import Workbench
+
+if TYPE_CHECKING:
+    from faceviewer.ui.window import MainWindow
 
 RECORD = "present: record"
 BAR_HEIGHT = 56
@@ -105,10 +109,10 @@ class PresentWorkspace(QWidget):
         self._motion.start()
 
     def set_full_screen(self, full: bool) -> None:
-        window = self.window()
+        window = self._window
         state = window.windowState()
         window.setWindowState(state | FULL_SCREEN if full else state & ~FULL_SCREEN)
-        window.set_bare(full)  # type: ignore[attr-defined]
+        window.set_bare(full)
         set_icon(self.full_screen, "minimize" if full else "maximize")
 
     def save_animation(self, path: Path, width: int = WIDTH_PIXELS) -> None:
@@ -150,6 +154,7 @@ class PresentWorkspace(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
+            self._window.banner.hide()  # old news is not for the audience
             self.trial.set_active(True)
             self._was_waiting = True
             self._entrance.start()
@@ -164,6 +169,10 @@ class PresentWorkspace(QWidget):
             self.trial.set_active(False)
             self.set_full_screen(False)
 
+    @property
+    def _window(self) -> MainWindow:
+        return cast("MainWindow", self.window())
+
     def _add_actions(self) -> None:
         add = partial(action, self._show)
         self.back = add("Back", partial(self._advance, -1), "Left PgUp Backspace", "chevron-left")
@@ -172,7 +181,7 @@ class PresentWorkspace(QWidget):
         )
         add("First step", lambda: self.go_to(Step.SCAN), "Home")
         self.harder = add("Make it harder", self._refresh, "C", "sliders-horizontal", checked=False)
-        self.another = add("Another scan", partial(self._probes.step, 1), "N", "shuffle")
+        self.another = add("Another scan", self._open_another, "N", "shuffle")
         add("The scan before", partial(self._probes.step, -1), "P")
         hidden = self._bench.names_hidden
         self.hide_names = add("Hide names", self._switch_names, "H", "eye-off", checked=hidden)
@@ -213,6 +222,12 @@ class PresentWorkspace(QWidget):
 
     def _advance(self, by: int) -> None:
         self.go_to(Step(max(self._step + by, 0) % len(Step)))
+
+    def _open_another(self) -> None:
+        if self._probes.files:
+            self._probes.step(1)
+        else:
+            ask_scans(self._bench)
 
     def _move(self, share: float) -> None:
         self.stage.show_moment(self._step, share)
@@ -291,5 +306,4 @@ class PresentWorkspace(QWidget):
         result = result_in_words(self.trial, self._bench)
         self.challenge.result.setText("" if self._step is Step.RESULT else result.title)
         set_tone(self.challenge.result, result.tone)
-        self.another.setEnabled(bool(self._probes.files) and not is_recording)
         self.stage.refresh()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from faceviewer.features.depth import DepthImage
 
 ON_THE_SKIN_MM = 6.0  # a point further from the depth image is hair, a spike or the back of a head
+OVAL_MM, ROUNDNESS = (80.0, 95.0), 2.6  # cuts off the corners of the image, where the hair is
 OUTLINE_BLUR_MM, OUTLINE_LEVEL = 3.0, 0.8
 
 
@@ -74,7 +75,8 @@ def mask_surface(depth: DepthImage) -> Surface:
     """Mesh a depth image, in the registered frame, with a smooth outline instead of its steps."""
     from scipy import ndimage
 
-    known = np.isfinite(depth.z_mm)
+    in_oval = np.linalg.norm(depth.points_mm[..., :2] / OVAL_MM, ROUNDNESS, axis=2) < 1
+    known = in_oval & np.isfinite(depth.z_mm)
     inside = ndimage.gaussian_filter(1.0 * known, OUTLINE_BLUR_MM / depth.pixel_mm, mode="constant")
     kept = known & ndimage.binary_dilation(inside > OUTLINE_LEVEL, np.ones((3, 3)))
     slopes = np.stack(np.gradient(inside), axis=-1)[kept]

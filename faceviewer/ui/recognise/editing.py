@@ -196,5 +196,7 @@ def _report(enrolments: Sequence[Enrolment]) -> News:
         lines.append(f"With warnings: {doubtful:,}.")
     if failed:
         lines.append(f"Left out: {len(failed):,}.")
-        lines += [f"\n{e.path.name}: {reason_in(e.problems)}" for e in failed[:3]]
+        for e in failed[:3]:
+            reason = reason_in(e.problems)
+            lines.append(f"\n{reason}" if e.path.name in reason else f"\n{e.path}: {reason}")
     return " ".join(lines), Status.WARNING if failed or elsewhere else Status.OK

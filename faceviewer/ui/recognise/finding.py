@@ -34,6 +34,10 @@ class Finding:
         return self.identification.candidates if self.identification else ()
 
     @property
+    def is_doubtful(self) -> bool:
+        return self.face is not None and self.face.doubtful
+
+    @property
     def votes(self) -> dict[str, str]:
         """Each classifier's choice of person, for a matcher that votes."""
         return self.identification.scores.votes if self.identification else {}

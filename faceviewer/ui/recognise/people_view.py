@@ -39,6 +39,7 @@ class PeopleView(QWidget):
         self.grid = CardList(bench.shared(Portraits), "People", 172, 128)
         self.person = PersonPanel(bench)
         self.filter = QLineEdit(placeholderText="Find a person", clearButtonEnabled=True)
+        self.filter.setToolTip("Any part of a name  (Ctrl+F)")
         self.filter.setFixedWidth(220)
         self.count = ElidedLabel(role="muted")
         self.add_open = button("Enrol the open scan…", editor.add_open_scan, "user-plus")
@@ -67,6 +68,8 @@ class PeopleView(QWidget):
             column(self._top, frame(row(self._pages, margins=(12, 10, 2, 0)), "canvas"), spacing=0)
         )
 
+        self.filter.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.filter.returnPressed.connect(self.grid.setFocus)
         action(self, "Find a person", self.filter.setFocus, "Ctrl+F")
         for command in (self.person.rename, self.person.remove):
             command.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
@@ -98,6 +101,8 @@ class PeopleView(QWidget):
 
         page = self._no_gallery if roster is None else self.grid if titles else self._nobody
         self._pages.setCurrentWidget(page)
+        if self.grid.isVisible() and not self.filter.hasFocus():
+            self.grid.setFocus()
         self._subjects = subjects
         self.grid.show_cards(list(titles.values()), card_at)
         self.grid.select(place)
@@ -114,10 +119,12 @@ class PeopleView(QWidget):
 
     def _enable(self) -> None:
         roster = self._state.roster
-        self._top.setHidden(roster is None)
-        is_file = bool(roster and roster.file)
+        wanted = () if roster is None else self._for_file if roster.file else self._for_folder
         for choice in (*self._for_file, *self._for_folder):
-            choice.setHidden(is_file == (choice in self._for_folder))
+            choice.hide()  # all first: together they would widen the window
+        for choice in wanted:
+            choice.show()
+        self._top.setHidden(roster is None)
         self.add_open.setEnabled(self._bench.document.current is not None)
 
     def _show_selected(self) -> None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 LANE = "portraits"
 HEIGHT = 180  # one pixel to each millimetre
+SHAPING_STAGES = ("registration", "depth")
 KEPT, MOST_WANTED, AT_ONCE = 600, 300, 12
 
 
@@ -37,6 +38,8 @@ class Portraits(QObject):
         self._wanted: OrderedDict[Hashable, Entry] = OrderedDict()
         self._state = bench.shared(GalleryState)
         self._state.listed.connect(self._forget)
+        self._stages = bench.document.settings.of_stages(*SHAPING_STAGES)
+        bench.document.settings_changed.connect(self._follow_settings)
         bench.document.corrections_saved.connect(self._forget_file)
 
     @property
@@ -87,7 +90,7 @@ class Portraits(QObject):
             for key, entry in latest:
                 job.check()
                 try:
-                    images[key] = face_thumbnail(entry.face(settings).depth, HEIGHT)
+                    images[key] = _cameo(face_thumbnail(entry.face(settings).depth, HEIGHT))
                 except FaceviewerError:
                     images[key] = QImage()
             return images
@@ -112,9 +115,31 @@ class Portraits(QObject):
         self._wanted.clear()
         QPixmapCache.clear()
 
+    def _follow_settings(self) -> None:
+        before, self._stages = (
+            self._stages,
+            self._bench.document.settings.of_stages(*SHAPING_STAGES),
+        )
+        if self._stages != before:
+            self._kept.clear()
+            self._forget()
+            self.changed.emit()
+
     def _forget_file(self, path: Hashable) -> None:
         if self._kept.pop(path, None) is not None:
             self.changed.emit()
+
+
+def _cameo(picture: QImage) -> QImage:
+    """Round off a whole head, which the thumbnail cuts square through hair and neck."""
+    cameo = QImage(picture.size(), picture.format())
+    cameo.fill(Qt.GlobalColor.transparent)
+    with QPainter(cameo) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(picture)
+        painter.drawRoundedRect(QRectF(cameo.rect()), 100, 85, Qt.SizeMode.RelativeSize)
+    return cameo
 
 
 def _key_of(entry: Entry) -> Hashable:

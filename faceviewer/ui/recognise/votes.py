@@ -68,7 +68,8 @@ class _Table(QWidget):
             return
         with QPainter(self) as painter:
             if not (vote and vote.votes):
-                excuse = (vote.refusal if vote else self._state.voters_trouble) or "Counting…"
+                trouble = vote.refusal if vote else self._state.voters_trouble
+                excuse = self._names.of_trouble(trouble) or "Counting…"
                 painter.setFont(font(12))
                 painter.setPen(QColor(c.muted))
                 painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, excuse)
