@@ -8,7 +8,18 @@ from typing import Any
 
 from faceviewer.errors import FaceviewerError
 
-MATCHER_NAMES = ("fused", "statistical", "region", "isometric", "pca", "icp", "ssd", "ssd-fixed")
+# Each is the module of that name in `faceviewer.matching`. The first is the default.
+MATCHERS = {
+    "fused": "The most accurate: fitted identity, confirmed on the two surfaces",
+    "statistical": "Fits a model of identity and expression, and compares identity",
+    "region": "Compares many overlapping regions, each realigned",
+    "isometric": "Compares curves at equal distances along the skin",
+    "pca": "Eigenfaces on depth images",
+    "icp": "The baseline: aligns each pair of scans. Slow on a large gallery",
+    "ssd": "The paper's: nine regions, four classifiers and their vote",
+    "ssd-fixed": "The paper's variant, with keypoints at fixed places of the model",
+}
+MATCHER_NAMES = tuple(MATCHERS)
 
 
 def _number(default: float, low: float, high: float, about: str, stage: str) -> Any:

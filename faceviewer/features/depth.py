@@ -72,12 +72,19 @@ class DepthImage:
 
     def sample(self, xy_mm: np.ndarray, image: np.ndarray | None = None) -> np.ndarray:
         """Interpolate the depth, or another `image` on this grid, at (..., 2); NaN outside."""
-        from scipy.ndimage import map_coordinates
-
-        rows, columns = self.to_pixels(xy_mm)
-        source = self.z_mm if image is None else np.asarray(image, np.float32)
-        at = np.fmax([rows.ravel(), columns.ravel()], -1)
-        return map_coordinates(source, at, order=1, cval=np.nan).reshape(rows.shape)
+        # Written out because importing scipy.ndimage would slow the window's launch by a tenth.
+        source = self.z_mm if image is None else np.ascontiguousarray(image, np.float32)
+        (rows, columns), (height, width) = self.to_pixels(xy_mm), source.shape
+        inside = (rows >= 0) & (rows <= height - 1) & (columns >= 0) & (columns <= width - 1)
+        rows, columns = np.where(inside, rows, 0), np.where(inside, columns, 0)
+        top, left = (
+            np.minimum(rows.astype(int), height - 2),
+            np.minimum(columns.astype(int), width - 2),
+        )
+        a, b, c, d = (source.take(top * width + left + step) for step in (0, 1, width, width + 1))
+        down, across = rows - top, columns - left
+        values = (a + (b - a) * across) * (1 - down) + (c + (d - c) * across) * down
+        return np.where(inside, values, np.nan).astype(np.float32)
 
     def is_measured(self, xy_mm: np.ndarray) -> np.ndarray:
         """Tell whether the cell nearest each point (..., 2) was measured."""

@@ -1,4 +1,4 @@
-"""Compare faces. Each matcher is one module here, named in `settings.MATCHER_NAMES`."""
+"""Compare faces. Each matcher is one module here, named in `settings.MATCHERS`."""
 
 from faceviewer.matching.explanation import Explanation
 from faceviewer.matching.matcher import Matcher, Scores, Template, get_matcher

@@ -21,8 +21,6 @@ class FusedMatcher(StatisticalMatcher):
     second look sees detail that the model lacks, which is what tells apart people unlike its own.
     """
 
-    summary = "Fitted identity, confirmed on the two surfaces"
-
     def measure(self, face: Face) -> Template:
         surface = np.array(resting_surface(face, self.model))[:, COMPARED]
         # Stored as a difference from the average face, which half precision holds well.

@@ -20,7 +20,6 @@ FEWEST_POINTS = 30
 
 
 class IcpMatcher(Matcher):
-    summary = "Rigid point-to-point ICP for every pair; slow"
     pairwise = True
 
     def measure(self, face: Face) -> Template:

@@ -38,8 +38,6 @@ _RADII_MM = np.arange(2.0, 90.0)
 class IsometricMatcher(Matcher):
     """Compares the curves' shapes by lengths alone, so the pose does not matter."""
 
-    summary = "Iso-geodesic curves from the nose tip, with the mouth cut out"
-
     def measure(self, face: Face) -> Template:
         curves = geodesic_curves(face, self.model)
         chords = [curves - np.roll(curves, step, axis=1) for step in CHORD_STEPS]

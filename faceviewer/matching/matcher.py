@@ -45,7 +45,6 @@ Comparer = Callable[[Template], Scores]
 class Matcher(ABC):
     """Turns faces into templates, and compares one template with many."""
 
-    summary: ClassVar[str]
     version: ClassVar[int] = 1  # raise it when `measure` changes, so stored templates are rebuilt
     trains: ClassVar[bool] = False  # learns from the gallery or a training set
     pairwise: ClassVar[bool] = False  # takes milliseconds for each pair

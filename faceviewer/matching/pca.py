@@ -28,7 +28,6 @@ FEWEST_TRAINING_SCANS = 3
 class PcaMatcher(Matcher):
     """The cosine distance between whitened eigenface weights, fitted to the measured cells."""
 
-    summary = "Eigenfaces on depth images"
     trains = True
 
     def measure(self, face: Face) -> Template:

@@ -16,6 +16,7 @@ from faceviewer.settings import Settings
 # The model's people are not the user's, so its threshold is set as for at least this many.
 SMALLEST_ASSUMED_GALLERY = 500
 FEWEST_PEOPLE_TO_RECALIBRATE = 4
+UNCHECKED_SHARE = 0.85  # a smaller gallery cannot show whether its people are more alike than usual
 RECALIBRATION_PROBES = 20
 PAIRWISE_RECALIBRATION_SCANS = 10
 WHOLE_SUPPORT, LEAST_SUPPORT = 0.75, 0.2
@@ -76,8 +77,10 @@ class Recogniser:
             return Tail.of(own).threshold(rate, people) if len(own) >= FEWEST_TAIL_PAIRS else 0.0
         tail = tail_for_size(table, people)
         shipped = tail.threshold(rate, max(len(self._subjects), SMALLEST_ASSUMED_GALLERY))
-        if people < FEWEST_PEOPLE_TO_RECALIBRATE or not len(own):
+        if self.matcher.relative:
             return shipped
+        if people < FEWEST_PEOPLE_TO_RECALIBRATE or not len(own):
+            return UNCHECKED_SHARE * shipped
         return min(shipped, tail.moved_to(own).threshold(rate, len(self._subjects)))
 
     def identify(self, template: Template) -> Identification:

@@ -29,8 +29,6 @@ _INSIDE = (np.linalg.norm(CELLS[:, None] - CENTRES, axis=2) < RADIUS_MM).astype(
 
 
 class RegionMatcher(Matcher):
-    summary = "Overlapping regions, each realigned; the best are pooled"
-
     @property
     def variant(self) -> str:
         return "region-product" if self.settings.region_fusion == "product" else "region-sum"

@@ -35,7 +35,6 @@ JITTER = (0.7, 0.7, 0.3, 0.03, 0.03)  # mm along x, y and z; radians about y and
 
 
 class SsdMatcher(Matcher):
-    summary = "The paper's: nine regions on the contour, KFA, and a vote of four classifiers"
     trains = True
 
     def centres_mm(self, face: Face) -> np.ndarray:

@@ -16,8 +16,6 @@ PLACES_MM = np.array(
 
 
 class FixedSsdMatcher(SsdMatcher):
-    summary = "The paper's variant: the nine regions at fixed places of the face model"
-
     def centres_mm(self, face: Face) -> np.ndarray:
         apart = np.linalg.norm(self.model.mean_mm[:, None, :2] - PLACES_MM, axis=2)
         places = self.model.shape(face.coefficients)[apart.argmin(axis=0)]

@@ -19,8 +19,6 @@ class StatisticalMatcher(Matcher):
     It measures only the difference: two people who are unusual in the same way gain nothing.
     """
 
-    summary = "Identity fitted by the face model, with expression set aside"
-
     def measure(self, face: Face) -> Template:
         spread = face.identity_spread
         return {

@@ -6,6 +6,7 @@ shut and open; last the places where hair or clothes may lie.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -31,7 +32,8 @@ SHARED_ERROR = 3.0  # neighbouring vertices err together, so each counts for les
 SKIN_RADIUS_MM = 20.0  # how fast the skin curves away from its tangent plane
 NEIGHBOURS = 3
 HAIRLINE_MM, SIDEBURN_MM = 47.0, 72.0  # hair may begin this far above, or behind, the nose tip
-UPPER_LIP_MM = -22.0
+UPPER_LIP_MM, EYES_MM = -22.0, 37.0
+COVER_CELL_MM, LEAST_COVER_MM, LEAST_COVERED_SHARE = 4.0, 6.0, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,17 +106,21 @@ def _levels(model: FaceModel) -> tuple[_Level, ...]:
     return *thinned, level(GRID.every(1), every, np.ones_like(y))
 
 
-def fit_surface(cloud: Cloud, model: FaceModel, start: Pose) -> SurfaceFit:
-    """Fit the model from `start`, ignoring more and more of what it cannot explain."""
+def fit_surface(
+    cloud: Cloud, model: FaceModel, start: Pose, covered: np.ndarray | None = None
+) -> SurfaceFit:
+    """Fit the model from `start`, ignoring more and more of what it cannot explain.
+
+    The vertices marked as `covered` (V,) have no say until the face is in place.
+    """
     upper, bare, whole = _levels(model)
+    if covered is not None:
+        upper = bare = _without(bare, covered)
+        whole = replace(whole, coverable=np.maximum(whole.coverable, covered))
     centre = start.shift + start.size * start.rotation @ FACE_CENTRE_MM
     cloud = cloud.within(centre, FACE_REACH_MM * start.size)
     settle = partial(_settle, cloud, model)
-    grown = np.zeros(model.size)
-    grown[upper.components] = (start.size - 1) * model.growth[upper.components]
-    middle = FACE_CENTRE_MM + (model.shape(grown) - model.mean_mm).mean(axis=0)
-    first = _State(start.rotation, centre - start.rotation @ middle, grown)
-    state = settle(first, upper, UPPER_SLACKS_MM)
+    state = settle(_first_state(model, start), upper, UPPER_SLACKS_MM)
 
     jaws = [settle(state, bare, JAW_SLACKS_MM)]
     if np.sum(jaws[0].coefficients[model.identities :] ** 2) > CALM_JAW_COST:
@@ -136,6 +142,34 @@ def fit_surface(cloud: Cloud, model: FaceModel, start: Pose) -> SurfaceFit:
         trust=state.trust,
         covariance=np.linalg.inv(state.information)[6:, 6:],
     )
+
+
+def covers_on(cloud: Cloud, model: FaceModel, start: Pose) -> Iterator[np.ndarray]:
+    """Yield each part of the face (V,) that something stands in front of, once the rest is fitted.
+
+    A mask or a visor is smooth and close, so an unwarned fit bends to take it for skin.
+    """
+    x, y, _ = model.mean_mm.T
+    bare, first = _levels(model)[1], _first_state(model, start)
+    sparse, flat = cloud.thinned(COVER_CELL_MM).points, np.array([1, 1, 0], np.float32)
+    for part in (y < UPPER_LIP_MM + 6, np.abs(y - EYES_MM) < 22, x > 0, x < 0):
+        state = _settle(cloud, model, first, _without(bare, part), UPPER_SLACKS_MM)
+        skin = model.shape(state.coefficients)[part & (np.abs(x) < 50) & (np.abs(y) < 70)][::4]
+        scan = (sparse - state.shift) @ state.rotation
+        apart, nearest = Cloud(scan * flat).nearest(skin * flat)
+        ahead = (apart < COVER_CELL_MM) & (scan[nearest, 2] > skin[:, 2] + LEAST_COVER_MM)
+        if ahead.mean() > LEAST_COVERED_SHARE:
+            yield part
+
+
+def _without(level: _Level, part: np.ndarray) -> _Level:
+    return replace(level, weights=level.weights * ~part[level.vertices])
+
+
+def _first_state(model: FaceModel, start: Pose) -> _State:
+    grown = np.where(np.arange(model.size) < ROUGH_IDENTITIES, (start.size - 1) * model.growth, 0)
+    moved = (start.size - 1) * FACE_CENTRE_MM - (model.shape(grown) - model.mean_mm).mean(axis=0)
+    return _State(start.rotation, start.shift + start.rotation @ moved, grown)
 
 
 def _settle(
@@ -179,7 +213,8 @@ class _Look:
 
         turned = state.rotation.T.astype(np.float32)
         placed = points @ turned + state.shift.astype(np.float32)
-        gaps = cloud.around(placed, 8 * slack_mm + 2 * cloud.spacing_mm, NEIGHBOURS) - placed
+        reach_mm = 8 * slack_mm + 2 * cloud.spacing_mm
+        gaps = cloud.around(placed, reach_mm, NEIGHBOURS) - placed
         each = np.einsum("kvi,vi->kv", gaps, normals @ turned)
         aside_mm2 = np.maximum(np.einsum("kvi,kvi->kv", gaps, gaps) - each**2, 0)
         shares = 1 / (1 + aside_mm2) ** 2
@@ -188,6 +223,7 @@ class _Look:
         # A nearest point that lies off to the side is the rim of a hole, not skin over the vertex.
         aside_mm2, blind_mm2 = aside_mm2.min(axis=0), max(2.0, 0.9 * cloud.spacing_mm) ** 2
         self._seen = aside_mm2 < blind_mm2 + slack_mm**2 + 0.25 * self.heights**2
+        self._seen &= np.abs(self.heights) < reach_mm
         self._noise_mm2 = level.noise_mm2 + (aside_mm2 / (2 * SKIN_RADIUS_MM)) ** 2
         self._rough_mm = _roughness(self.heights, self._seen) if len(points) == len(shape) else 0
         self._coverable = level.coverable

@@ -120,12 +120,14 @@ def fit_problems(evidence: Evidence) -> list[Problem]:
                 where_mm=(0, 0, 0),
             )
         )
-    if evidence.coverage < LEAST_WHOLE_COVERAGE:
+    if min(evidence.coverage, evidence.nose_coverage) < LEAST_WHOLE_COVERAGE:
+        whole = evidence.coverage >= LEAST_WHOLE_COVERAGE
+        part, share = ("nose", evidence.nose_coverage) if whole else ("face", evidence.coverage)
         problems.append(
             Problem(
                 Stage.REGISTRATION,
                 Cause.PARTIAL_FACE,
-                f"Only {evidence.coverage:.0%} of the face is in the scan.",
+                f"Only {share:.0%} of the {part} is found in the scan.",
                 "The rest is inferred. Scan from the front, with nothing over the face.",
                 where_mm=(0, 0, 0),
             )

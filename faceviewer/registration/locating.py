@@ -13,7 +13,7 @@ from faceviewer.geometry import rigid, superimpose
 from faceviewer.model.face_model import FaceModel
 from faceviewer.problems import Stage
 from faceviewer.registration.cloud import FEWEST_POINTS, resample
-from faceviewer.registration.fitting import SurfaceFit, fit_surface
+from faceviewer.registration.fitting import SurfaceFit, covers_on, fit_surface
 from faceviewer.registration.judging import Evidence, weigh
 from faceviewer.registration.result import LANDMARK_NAMES, MM_PER_UNIT
 from faceviewer.registration.search import Effort, Pose, Search
@@ -27,7 +27,8 @@ SIZE_STEP = 1.3
 QUICK_SCALES = 5
 CLEAR_SCORE, PROMISING_SCORE = 0.05, 0.036
 LAST_TRIES = 3
-EASY_STRAIN = 1.25
+BARE_STRAIN, EASY_STRAIN = 0.8, 1.25
+STRAIN_COST = 0.05
 COARSEST_SPACING_MM = 12.0
 HINT_REACH_MM = 25.0
 _HINTED = [LANDMARK_NAMES.index(n) for n in ("nose_tip", "eye_outer_right", "eye_outer_left")]
@@ -64,6 +65,7 @@ class Attempt:
     view: View
     fit: SurfaceFit
     evidence: Evidence
+    covered: np.ndarray | None
 
 
 class Locator:
@@ -105,9 +107,7 @@ class Locator:
         """Return the best fit, face or not; None if nothing could even be tried."""
         best = None
         for view, pose in self._starts():
-            attempt = self._fit(view, pose)
-            if attempt.evidence.is_face and attempt.evidence.strain > EASY_STRAIN:
-                attempt = self._unstick(attempt)
+            attempt = self._fit_patiently(view, pose)
             if self._near_hint(attempt) and (
                 not best or attempt.evidence.merit > best.evidence.merit
             ):
@@ -167,20 +167,26 @@ class Locator:
             if view.usable:
                 yield view, Pose(start[:3, :3], start[:3, 3])
 
-    def _fit(self, view: View, pose: Pose) -> Attempt:
+    def _fit(self, view: View, pose: Pose, covered: np.ndarray | None = None) -> Attempt:
         with timed(self._seconds, Stage.REGISTRATION):
-            fit = fit_surface(view.cloud, self._model, pose)
-        return Attempt(view, fit, weigh(fit, view.search, self._model))
+            fit = fit_surface(view.cloud, self._model, pose, covered)
+        return Attempt(view, fit, weigh(fit, view.search, self._model), covered)
+
+    def _fit_patiently(self, view: View, pose: Pose) -> Attempt:
+        """A strained fit may be paying for a poor start, or bending to something over the face."""
+        first = self._fit(view, pose)
+        attempts, evidence = [first], first.evidence
+        if evidence.is_face and evidence.strain > EASY_STRAIN:
+            attempts.append(self._fit(view, self._pose_of(first)))
+        if evidence.strain > BARE_STRAIN and evidence.likeness > PROMISING_SCORE:
+            covers = covers_on(first.fit.cloud, self._model, pose)
+            attempts += [self._fit(view, pose, covered) for covered in covers]
+        return max(attempts, key=lambda a: a.evidence.likeness - STRAIN_COST * a.evidence.strain)
 
     def _pose_of(self, attempt: Attempt, zoom: float = 1.0) -> Pose:
         tip = attempt.fit.rotation @ self._model.landmarks(attempt.fit.coefficients)[0]
         size = attempt.evidence.size * zoom
         return Pose(attempt.fit.rotation, (tip + attempt.fit.shift) * zoom, size)
-
-    def _unstick(self, attempt: Attempt) -> Attempt:
-        """A strained fit may be paying for a poor start, so start again from where it ended."""
-        again = self._fit(attempt.view, self._pose_of(attempt))
-        return max(attempt, again, key=lambda a: a.evidence.likeness - 0.03 * a.evidence.strain)
 
     def _near_hint(self, attempt: Attempt) -> bool:
         if self._hints.nose_tip is None or self._hints.eye_corners:
@@ -200,4 +206,5 @@ class Locator:
         view = self.view(scale)
         if not view.usable:
             return attempt
-        return self._fit(view, self._pose_of(attempt, scale / attempt.view.mm_per_unit))
+        pose = self._pose_of(attempt, scale / attempt.view.mm_per_unit)
+        return self._fit(view, pose, attempt.covered)

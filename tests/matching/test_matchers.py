@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from faceviewer import CannotMatchError, Face, Settings, analyse
+from faceviewer.disturb import Disturbance, disturb
+from faceviewer.geometry import angle_between_deg
 from faceviewer.matching import Recogniser, get_matcher
 from faceviewer.model.synthetic import SCANNER_OFFSET_MM, synthetic_scan
 from faceviewer.settings import MATCHER_NAMES
@@ -66,6 +68,20 @@ def test_the_explanation_shows_where_a_swelling_is(face_of):
 @pytest.mark.parametrize("sitting", [{"expression": "laugh"}, {"pitch_deg": 30}, {"yaw_deg": 45}])
 def test_the_default_names_people_through_expression_and_pose(gallery, face_of, sitting):
     assert search(gallery, face_of(5, 2, **sitting)).match == "5"
+
+
+@pytest.mark.parametrize("cover", ["mouth", "eyes", "half"])
+def test_a_mask_is_not_taken_for_skin(gallery, cover):
+    bare = analyse(synthetic_scan(104, 1, yaw_deg=10))
+    masked = analyse(disturb(bare.scan, bare.registration, Disturbance(cover=cover)).scan)
+    assert angle_between_deg(masked.registration.transform, bare.registration.transform) < 2
+    assert search(gallery, Face.of(masked)).match == "4"
+
+
+def test_a_profile_is_fitted_as_closely_as_a_whole_face(gallery, face_of):
+    profile = face_of(2, 1, yaw_deg=-75)
+    assert profile.confidence.fit_mm < 2 * face_of(2).confidence.fit_mm
+    assert search(gallery, profile).match == "2"
 
 
 def test_one_profile_matches_the_other(face_of):
