@@ -58,7 +58,8 @@ def mean_curvature(depth: DepthImage) -> np.ndarray:
     z = ndimage.gaussian_filter(depth.z_mm, blur, truncate=2)
     slopes = np.array(np.gradient(z, depth.pixel_mm))
     slopes /= np.sqrt(1 + (slopes**2).sum(axis=0))
-    return -0.5 * sum(np.gradient(slopes[axis], depth.pixel_mm, axis=axis) for axis in (0, 1))
+    down, across = (np.gradient(slopes[axis], depth.pixel_mm, axis=axis) for axis in (0, 1))
+    return -(down + across) / 2
 
 
 def _read(depth: DepthImage, image: np.ndarray, points_mm: np.ndarray) -> np.ndarray:

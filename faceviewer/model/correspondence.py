@@ -30,7 +30,8 @@ def average_landmarks(landmark_sets: np.ndarray) -> np.ndarray:
     for _ in range(2):
         mean = np.mean([apply(superimpose(each, mean), each) for each in landmark_sets], axis=0)
     mark = dict(zip(LANDMARK_NAMES, mean, strict=False))
-    across = unit(sum(mark[n] - mark[n.replace("left", "right")] for n in mark if "left" in n))
+    pairs = [mark[name] - mark[name.replace("left", "right")] for name in mark if "left" in name]
+    across = unit(np.sum(pairs, axis=0))
     gaze = unit(np.cross(across, mark["nasion"] - mark["chin"]))
     axes = turn(pitch_deg=-FACIAL_LEAN_DEG) @ np.array([across, np.cross(gaze, across), gaze])
     return apply(rigid(axes, mark["nose_tip"]), mean)

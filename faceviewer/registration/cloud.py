@@ -54,7 +54,7 @@ class Cloud:
         """Return the surface's unit normal, of either sign, near each of `points`."""
         neighbours = self.nearest(points, count)[1]
         normals = np.empty((len(points), 3), np.float32)
-        _fit_planes(np.require(self.points, np.float32, "CW"), neighbours, normals)
+        _fit_planes(np.require(self.points, np.float32, ("C", "W")), neighbours, normals)
         return normals
 
     def within(self, centres: np.ndarray, radius_mm: float) -> Cloud:
@@ -88,7 +88,7 @@ def resample(
     points = np.clip((points - origin) * mm_per_unit, -FARTHEST_MM, FARTHEST_MM)
     points = np.ascontiguousarray(points, np.float32)
     if len(triangles):
-        added = _points_inside(points, np.require(triangles, np.int32, "CW"))
+        added = _points_inside(points, np.require(triangles, np.int32, ("C", "W")))
         points = np.concatenate([points, added])
     return Cloud(points).thinned(FINEST_SPACING_MM)
 

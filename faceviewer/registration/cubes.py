@@ -35,7 +35,9 @@ def cubes_of(points: np.ndarray, size_mm: float) -> Cubes:
     table = np.full(1 << (2 * len(points)).bit_length(), -1, np.int32)
     keys, members = np.empty(len(points), np.int64), np.empty(len(points), np.int32)
     sums = np.empty((len(points), 4))
-    count = _fill(np.require(points, np.float32, "CW"), 1 / size_mm, table, keys, members, sums)
+    count = _fill(
+        np.require(points, np.float32, ("C", "W")), 1 / size_mm, table, keys, members, sums
+    )
     return Cubes(table, keys[:count], members, sums[:count])
 
 

@@ -18,12 +18,12 @@ def ballots(*choices):
 def test_three_votes_beat_one_strong_opinion():
     distances = ballots(0, 0, 0, 1)
     distances[:, 3, 1] = 0
-    scores = ssd.vote(ssd.pool(distances), "abc")
+    scores = ssd.vote(ssd.pool(distances), list("abc"))
     assert (scores.majority, scores.distances.argmin()) == ("a", 0)
 
 
 def test_two_votes_are_no_majority():
-    assert ssd.vote(ssd.pool(ballots(0, 0, 1, 2)), "abc").majority is None
+    assert ssd.vote(ssd.pool(ballots(0, 0, 1, 2)), list("abc")).majority is None
 
 
 def test_linear_kfa_finds_fisher_s_direction():
