@@ -6,6 +6,7 @@ python3 packaging/build_bundle.py
 import platform
 import shutil
 import sys
+import tarfile
 from pathlib import Path
 
 import environment
@@ -20,7 +21,7 @@ DIST = ROOT / "dist"
 def freeze() -> None:
     """Run PyInstaller in an environment of its own, so that no test or lint tool gets in."""
     python = environment.create(BUILD / "environment")
-    environment.run(python, "-m", "pip", "install", "--quiet", ".[bundle]")
+    environment.run(python, "-m", "pip", "install", "--quiet", "--no-compile", ".[bundle]")
     places = ["--distpath", str(DIST), "--workpath", str(BUILD), "--log-level", "WARN"]
     options = ["--noconfirm", "--clean", *places]
     environment.run(python, "-P", "-m", "PyInstaller", *options, RECIPE / "faceviewer.spec")
@@ -46,8 +47,16 @@ def pack() -> Path:
         ]
     for file in beside:
         shutil.copy(file, DIST / "faceviewer")
-    kind = "zip" if sys.platform == "win32" else "gztar"
-    return Path(shutil.make_archive(str(DIST / name), kind, DIST, "faceviewer"))
+    if sys.platform == "win32":
+        return Path(shutil.make_archive(str(DIST / name), "zip", DIST, "faceviewer"))
+    with tarfile.open(DIST / f"{name}.tar.gz", "w:gz", compresslevel=4) as tar:  # 9 takes minutes
+        tar.add(DIST / "faceviewer", "faceviewer", filter=_unowned)
+    return DIST / f"{name}.tar.gz"
+
+
+def _unowned(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
 
 
 if __name__ == "__main__":

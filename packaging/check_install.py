@@ -33,13 +33,19 @@ class Installed:
         self.most_workers = 0
 
     def run(
-        self, *arguments: str | Path, window: bool = False, status: tuple[int, ...] = (0,)
+        self,
+        *arguments: str | Path,
+        window: bool = False,
+        status: tuple[int, ...] = (0,),
+        inside: Path | None = None,
     ) -> str:
         command = [self.program, *arguments]
         command = environment.on_virtual_display(command) if window else command
         output, deadline = self.folder / "output.txt", time.monotonic() + PATIENCE_S
         with output.open("w") as file:
-            process = subprocess.Popen(command, cwd=self.folder, env=self.variables, stdout=file)
+            process = subprocess.Popen(
+                command, cwd=inside or self.folder, env=self.variables, stdout=file
+            )
         self.most_workers = 0
         while process.poll() is None and time.monotonic() < deadline:
             self.most_workers = max(self.most_workers, _workers_of(process.pid))
@@ -104,6 +110,13 @@ def check_batch(app: Installed) -> None:
     print("A gallery file is written and searched.")
 
 
+def check_compiled_loops_are_kept(app: Installed) -> None:
+    kept, scan = set(app.folder.rglob("*.nbi")), next(app.folder.glob("cache/demo/*/gallery/*/*"))
+    app.run("inspect", scan, "--no-cache", inside=scan.parent)
+    require(set(app.folder.rglob("*.nbi")) == kept, "loops are compiled again in another folder")
+    print("Nothing is compiled twice.")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
@@ -114,5 +127,5 @@ if __name__ == "__main__":
         if options.keep:
             options.keep.mkdir(parents=True)
         installed = Installed(options.program.absolute(), Path(options.keep or scratch).absolute())
-        for check in (check_demo, check_formats, check_batch):
+        for check in (check_demo, check_formats, check_batch, check_compiled_loops_are_kept):
             check(installed)

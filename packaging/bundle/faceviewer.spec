@@ -1,7 +1,9 @@
 # PyInstaller's recipe for every platform; packaging/build_bundle.py runs it.
 # The Windows and macOS branches are untested.
+import re
 import sys
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
@@ -16,14 +18,20 @@ by_name = [
     *collect_submodules("pyvista", lambda name: not name.startswith(("pyvista.ext", "pyvista.trame"))),
     *collect_submodules("vtkmodules", lambda name: name.startswith(("vtkmodules.vtk", "vtkmodules.util"))),
 ]
+# Numba keeps a compiled loop under its source file's path, so these are shipped as source.
+package = Path(str(files("faceviewer")))
+with_loops = [
+    ".".join(file.relative_to(package.parent).with_suffix("").parts)
+    for file in package.rglob("*.py")
+    if re.search(rb"(?m)^@(kernel|njit|compiled|inlined)", file.read_bytes())
+]
 analysis = Analysis(
     ["main.py"],
     hiddenimports=by_name,
     datas=collect_data_files("faceviewer") + collect_data_files("trimesh") + copy_metadata("faceviewer"),
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
     excludes=["tkinter", "readline", "pytest", "IPython"],
-    # Numba caches a loop only if it can see the loop's source file.
-    module_collection_mode={"faceviewer": "pyz+py"},
+    module_collection_mode=dict.fromkeys(with_loops, "py"),
 )
 if sys.platform == "linux":
     # The user's graphics driver and fonts need the user's own copies of these.

@@ -14,4 +14,6 @@ if __name__ == "__main__":
 
     # Compiled loops must not be kept inside the bundle, which may be read-only or signed.
     os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "compiled" / __version__))
+    # PyInstaller gives matplotlib a new folder each time, so it would list the fonts each time.
+    os.environ["MPLCONFIGDIR"] = str(cache_folder() / "matplotlib")
     main()
