@@ -12,7 +12,9 @@ from pathlib import Path
 from statistics import median
 
 import psutil
-from PySide6.QtWidgets import QSlider
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QSlider, QStyle
 
 from benchmarks.window.meters import Watch, wait_for
 from faceviewer.settings import PRESETS
@@ -26,6 +28,7 @@ from faceviewer.ui.workbench import Workbench
 
 WINDOW = (1366, 768)
 SLIDER_STEPS = 15
+HANDLE_PIXELS = 14
 
 
 class Session:
@@ -57,12 +60,17 @@ class Session:
         self.window.wait_until_drawn()
         return seconds, self.watch.take_stall_s()
 
-    def slide(self, slider: QSlider, first: int, step: int) -> float:
-        values = range(first, first + step * SLIDER_STEPS, step)
-        slider.setSliderDown(True)
-        times = [self.until_shown(partial(slider.setValue, v), rest=False) for v in values]
-        slider.setSliderDown(False)
+    def slide(self, slider: QSlider) -> float:
+        """Drag a slider's handle with the mouse, and time each step to the screen."""
         self.window.wait_until_drawn()
+        ends, room = (slider.minimum(), slider.maximum()), slider.width() - HANDLE_PIXELS
+        x = QStyle.sliderPositionFromValue(*ends, slider.value(), room) + HANDLE_PIXELS // 2
+        start = slider.mapTo(self.window, QPoint(x, slider.height() // 2))
+        target, left = self.window.windowHandle(), Qt.MouseButton.LeftButton
+        QTest.mousePress(target, left, pos=start)
+        places = [start + QPoint(2 * step, 0) for step in range(1, SLIDER_STEPS + 1)]
+        times = [self.until_shown(partial(QTest.mouseMove, target, at), False) for at in places]
+        QTest.mouseRelease(target, left, pos=places[-1])
         return median(times)
 
     def turn(self, frames: int) -> float:
@@ -81,8 +89,8 @@ def one_size(folder: str, frames: int) -> dict[str, float]:
     watch.take_stall_s()
     figures = {"open_s": median(map(session.open, others)), "stall_s": watch.take_stall_s()}
     inspect.tabs.setCurrentWidget(inspect.correct)
-    figures["depth_s"] = session.slide(inspect.correct.lengths["iso_depth_mm"].slider, 60, 3)
-    figures["nudge_s"] = session.slide(inspect.correct.nudges["Yaw"].slider, 5, 3)
+    figures["depth_s"] = session.slide(inspect.correct.lengths["iso_depth_mm"].slider)
+    figures["nudge_s"] = session.slide(inspect.correct.nudges["Yaw"].slider)
     inspect.correct.reset_all.click()
 
     layers = frozenset(layer.name for layer in LAYERS if layer.title)

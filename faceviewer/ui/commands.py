@@ -143,8 +143,11 @@ class Commands(QObject):
         stem = bench.name_of(current.path, stem_of(current.path)) if current else "faceviewer"
         name = f"{stem} view.png"
         if path := dialogs.ask_new_file("Save picture", name, "Pictures (*.png *.jpg)"):
-            with QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor):
+            QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
+            try:
                 image = picture_of(view)
+            finally:
+                QApplication.restoreOverrideCursor()
             news = f"Saved {path.name}, {image.width()} × {image.height()} pixels."
             bench.jobs.submit(
                 f"picture {path}",

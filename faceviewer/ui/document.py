@@ -20,6 +20,7 @@ from faceviewer.ui.jobs import Job, Jobs
 from faceviewer.ui.loading import OpenScan, load_scan
 
 SAVE_DELAY_MS = 200
+LINGER_S = 0.025
 
 
 @dataclass(frozen=True)
@@ -167,6 +168,7 @@ class Document(QObject):
             return
         if wanted != (current.analysis.settings, current.analysis.corrections):
             self._jobs.submit("analyse", lambda _: current.reanalysed(*wanted), self._update)
+            self._jobs.linger("analyse", LINGER_S)
 
     def _update(self, reanalysed: OpenScan) -> None:
         self.current = reanalysed

@@ -29,7 +29,8 @@ def show_shortcuts(window: QWidget) -> None:
         column(_list("In this workspace", here[:half]), STRETCH),
         column(_list("", here[half:]), _list("Mouse", list(MOUSE.items())), STRETCH, spacing=22),
     )
-    dialog = QDialog(window, windowTitle="Mouse and keys")
+    dialog = QDialog(window)
+    dialog.setWindowTitle("Mouse and keys")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setLayout(row(*lists, spacing=40, margins=24))
     dialog.open()

@@ -109,6 +109,11 @@ class Jobs(QObject):
                 job.on_cancel()
             self.changed.emit()
 
+    def linger(self, lane: str, patience_s: float) -> None:
+        """Wait a moment for a job, so that a quick answer is drawn in the very next frame."""
+        if thread := self._threads.get(lane):
+            thread.join(patience_s)
+
     def is_running(self, lane: str) -> bool:
         return lane in self._wanted
 

@@ -28,7 +28,8 @@ class SettingsDialog(QDialog):
     """One editor for each field of `Settings`, made from the field's metadata."""
 
     def __init__(self, bench: Workbench, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Settings")
+        super().__init__(parent)
+        self.setWindowTitle("Settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._document = bench.document
         self.editors = {setting.name: _editor(setting) for setting in fields(Settings)}

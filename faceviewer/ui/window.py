@@ -66,7 +66,7 @@ class MainWindow(QMainWindow):
 
     @property
     def workspace(self) -> QWidget:
-        return self._stack.currentWidget()
+        return self.workspaces[self.header.tabs.current]
 
     def show_workspace(self, name: str) -> None:
         if name not in self.workspaces:

@@ -39,7 +39,8 @@ class Browser(QFrame):
         self.title, self.count = ElidedLabel(role="strong"), ElidedLabel(role="small")
         self.search = QLineEdit(placeholderText="Find by name", clearButtonEnabled=True)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.causes = QComboBox(toolTip="Show only the scans with this problem")
+        self.causes = QComboBox()
+        self.causes.setToolTip("Show only the scans with this problem")
         self.causes.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -53,7 +54,8 @@ class Browser(QFrame):
             tip="Worst first, by status and confidence; off for order of name",
         )
         self.resume = button("Analyse the rest", self._resume)
-        self.list = QListView(uniformItemSizes=True, mouseTracking=True)
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setMouseTracking(True)
         self.list.setModel(self.scans)
         self.list.setItemDelegate(ScanRow(bench))
         self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)

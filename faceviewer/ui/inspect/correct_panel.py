@@ -67,10 +67,7 @@ class CorrectPanel(QWidget):
             title: ValueSlider(title, -LARGEST_NUDGE_DEG, LARGEST_NUDGE_DEG, "°", tip)
             for title, tip in NUDGES.items()
         }
-        self.lengths = {
-            name: ValueSlider(title, *RULES[name]["range"], " mm", RULES[name]["about"] + " In mm.")
-            for name, title in LENGTHS.items()
-        }
+        self.lengths = {name: _length_slider(name, title) for name, title in LENGTHS.items()}
         for title, slider in self.nudges.items():
             slider.moved.connect(partial(self._nudge, title))
         for name, slider in self.lengths.items():
@@ -78,7 +75,8 @@ class CorrectPanel(QWidget):
         for slider in (*self.nudges.values(), *self.lengths.values()):
             slider.slider.sliderPressed.connect(self._document.end_gesture)
             slider.slider.sliderReleased.connect(self._document.end_gesture)
-        self.units = QComboBox(toolTip="A setting: it holds for every scan until you change it")
+        self.units = QComboBox()
+        self.units.setToolTip("A setting: it holds for every scan until you change it")
         for name, title in UNITS.items():
             self.units.addItem(title, name)
         ignore_wheel(self.units)
@@ -170,3 +168,8 @@ class CorrectPanel(QWidget):
         )
         self.units.setCurrentIndex(self.units.findData(settings.units))
         self.reset_all.setEnabled(bool(hand))
+
+
+def _length_slider(name: str, title: str) -> ValueSlider:
+    low, high = RULES[name]["range"]
+    return ValueSlider(title, low, high, " mm", RULES[name]["about"] + " In mm.")

@@ -40,7 +40,7 @@ class PlotStrip(QFrame):
         super().__init__()
         self.setProperty("role", "panel")
         self._document, self._state = bench.document, bench.shared(InspectState)
-        self.plots = {plane: VariancePlot() for plane in PLANES}
+        self.plots = {plane: VariancePlot(plane) for plane in PLANES}
         self._picks = {plane: ElidedLabel(role="small") for plane in PLANES}
         self.ray, self._ray_title = RayPlot(), ElidedLabel(role="strong")
         self.play = action(self, "Play the sweeps", self._toggle_play, "P", "play")

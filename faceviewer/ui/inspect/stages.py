@@ -42,8 +42,10 @@ STEPS = {
 def swept_rotation(analysis: Analysis, plane: str, angle_deg: float | None) -> np.ndarray:
     """Return the turn after the earlier sweeps and this one, at its pick or at `angle_deg`."""
     assert analysis.sweep is not None
-    *earlier, picked = analysis.sweep.picked_deg[: PLANES.index(plane) + 1]
-    return turn(*earlier, picked if angle_deg is None else angle_deg)
+    angles = list(analysis.sweep.picked_deg[: PLANES.index(plane) + 1])
+    if angle_deg is not None:
+        angles[-1] = angle_deg
+    return turn(*angles)
 
 
 def filled_share(depth: DepthImage) -> float:

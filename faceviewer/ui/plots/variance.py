@@ -15,8 +15,9 @@ from faceviewer.ui.theme import PLANE_COLOURS, colours, faded
 class VariancePlot(Plot):
     dragged = Signal(float)
 
-    def __init__(self) -> None:
+    def __init__(self, plane: str) -> None:
         super().__init__()
+        self._plane = plane
         self.curve: VarianceCurve | None = None
         self._in_force_deg = 0.0
         self._cursor_deg: float | None = None
@@ -33,7 +34,7 @@ class VariancePlot(Plot):
             self.viewport().update()
         if curve is not self.curve:
             self.curve = curve
-            self.redraw()
+            self._fill()
 
     def set_cursor(self, angle_deg: float | None) -> None:
         if angle_deg != self._cursor_deg:
@@ -46,16 +47,27 @@ class VariancePlot(Plot):
         return QPointF(across, self.height() / 2)
 
     def draw(self) -> None:
+        """Add the items empty. `_fill` gives them each scan's data, which is far quicker."""
+        colour = PLANE_COLOURS[self._plane]
+        nothing = np.empty(0)
+        self._band = self.add_band((0, 0), faded(colour, 0.09))
+        self._other = self.add_line(nothing, nothing, pen(faded(colour, 0.6), 1.3, dashed=True))
+        self._own = self.add_line(nothing, nothing, pen(colour))
+        self._level = self.add_line(nothing, nothing, pen(faded(colour, 0.5), 1))
+        self._dot = self.add_dot(0, 0, colour)
+        self._fill()
+
+    def _fill(self) -> None:
+        for item in self.chart.items:
+            item.setVisible(self.curve is not None)
         if (curve := self.curve) is None:
             self.chart.getAxis("left").setTicks([[]])
             return
-        colour, limits = PLANE_COLOURS[curve.plane], (-curve.limit_deg, curve.limit_deg)
-        self.add_band(limits, faded(colour, 0.09))
-        self.add_line(curve.angles_deg, curve.complementary_mm2, pen(faded(colour, 0.6), 1.3, True))
-        self.add_line(curve.angles_deg, curve.variances_mm2, pen(colour))
-        level = pen(faded(colour, 0.5), 1)
-        self.add_line(np.array([-90, 90]), np.full(2, curve.designated_mm2), level)
-        self.add_dot(curve.picked_deg, curve.designated_mm2, colour)
+        self._band.setRegion((-curve.limit_deg, curve.limit_deg))
+        self._other.setData(curve.angles_deg, curve.complementary_mm2)
+        self._own.setData(curve.angles_deg, curve.variances_mm2)
+        self._level.setData(np.array([-90, 90]), np.full(2, curve.designated_mm2))
+        self._dot.setData([curve.picked_deg], [curve.designated_mm2])
         low, high = curve.variances_mm2.min(), curve.variances_mm2.max()
         room = max(0.12 * (high - low), 0.05 * high, 1)  # a flat curve must look flat
         self.chart.setYRange(low - room, high + room, padding=0)

@@ -77,7 +77,7 @@ class Pane:
         self.camera = camera
         _, up, towards = camera.axes
         eye = self.renderer.GetActiveCamera()
-        eye.SetFocalPoint(camera.centre_mm)
+        eye.SetFocalPoint(*camera.centre_mm)
         eye.SetPosition(camera.centre_mm + EYE_DISTANCE_MM * towards)
         eye.SetViewUp(up)
         eye.SetParallelScale(self.rect.height() / 2 / self.pixels_per_mm)

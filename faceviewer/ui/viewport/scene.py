@@ -71,7 +71,8 @@ def raw_pose(
     if analysis is None or analysis.registration is None:
         return surface.framing
     rotation = np.eye(3) if rotation is None else rotation
-    pivot = apply(np.linalg.inv(analysis.registration.transform), PIVOT_MM)
+    unnudged = (analysis.after_registration or analysis).registration or analysis.registration
+    pivot = apply(np.linalg.inv(unnudged.transform), PIVOT_MM)
     pose = rigid(rotation * analysis.registration.mm_per_unit, pivot)
     pose[:3, 3] += PIVOT_MM
     return pose

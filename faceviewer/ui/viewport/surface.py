@@ -12,7 +12,7 @@ from faceviewer.geometry import rigid, unit
 from faceviewer.io.textures import point_colours, unwrap
 from faceviewer.scan import Scan
 
-MOVING_POINTS = 30_000
+MOVING_POINTS = 20_000
 STILL_POINTS = 700_000  # a screen shows no more
 NORMAL_POINTS = 25_000
 FRAMED_RADIUS_MM = 95.0

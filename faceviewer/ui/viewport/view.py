@@ -22,6 +22,7 @@ from faceviewer.ui.viewport.scene import Scene
 
 FLIGHT_MS = 380
 REST_MS = 160
+LONG_REST_MS = 400  # before a full frame that would itself hold the next key up
 SOFTWARE = re.compile("renderer string:.*(llvmpipe|softpipe|swiftshader|software|basic)", re.I)
 
 
@@ -47,7 +48,8 @@ class Viewport(QWidget):
         self.plotter.setAcceptDrops(False)
         self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plotter.frameSwapped.connect(self._note_frame)
-        self._samples = self.plotter.render_window.GetMultiSamples()
+        self._window = self.plotter.GetRenderWindow()
+        self._samples = self._window.GetMultiSamples()
         self._has_card: bool | None = None  # known from the first frame on
         self._drafting = False
         self._panes = [Pane(renderer) for renderer in self.plotter.renderers]
@@ -99,7 +101,7 @@ class Viewport(QWidget):
 
     def picture(self, scale: float = 1.0) -> QImage:
         """Render the view with `scale` pixels to each logical one, at full detail."""
-        window, pixels = self.plotter.render_window, vtkUnsignedCharArray()
+        window, pixels = self._window, vtkUnsignedCharArray()
         width, height = round(self.width() * scale), round(self.height() * scale)
         self._set_drafting(False)
         self.plotter.makeCurrent()
@@ -151,13 +153,14 @@ class Viewport(QWidget):
             self._stale.update(changed if self._drafting else self._panes)
             self._set_drafting(True)
             self._rest.stop()
+            self._rest.setDuration(LONG_REST_MS if is_large and not self._has_card else REST_MS)
             self._rest.start()
         self._redraw()
 
     def _note_frame(self) -> None:
         self._stale.clear()
         if self._has_card is None and self.plotter.isValid():
-            self._has_card = not SOFTWARE.search(self.plotter.render_window.ReportCapabilities())
+            self._has_card = not SOFTWARE.search(self._window.ReportCapabilities())
 
     def _come_to_rest(self) -> None:
         if QApplication.mouseButtons() != Qt.MouseButton.NoButton:
@@ -169,7 +172,7 @@ class Viewport(QWidget):
     def _set_drafting(self, drafting: bool) -> None:
         self._drafting = drafting
         is_rough = drafting and not self._has_card
-        self.plotter.render_window.SetMultiSamples(0 if is_rough else self._samples)
+        self._window.SetMultiSamples(0 if is_rough else self._samples)
         for pane in self._panes:
             if pane.moving != drafting:
                 pane.moving = drafting
