@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 LIGHTS = (  # direction from the viewer, colour, strength: a portrait's key, fill and rim
     ((-0.55, 0.6, 0.72), (1.0, 0.97, 0.94), 0.86),
-    ((0.7, -0.15, 0.7), (1.0, 0.95, 0.95), 0.26),
-    ((0.9, 0.35, -0.35), (0.96, 0.94, 1.0), 0.3),
+    ((0.7, -0.15, 0.7), (1.0, 0.95, 0.93), 0.32),
+    ((0.9, 0.35, -0.35), (1.0, 0.96, 0.96), 0.17),
 )
 # Draped parts move this far towards the viewer. In a parallel projection nothing shifts on
 # screen, yet they clear the scan's noise, and the nose still hides what lies behind it.

@@ -15,4 +15,4 @@ class ContourLayer(Layer):
     def build(self, scene: Scene) -> None:
         if scene.analysis and (contour := scene.analysis.contour):
             self.part(Tier.LINE, 0).show_lines([contour.points_mm], CONTOUR, 2.6)
-            self.part(Tier.LINE, 1).show_lines(contour.others, CONTOUR, 1, opacity=0.4)
+            self.part(Tier.LINE, 1).show_lines(contour.others, CONTOUR, 1.2, opacity=0.4)

@@ -26,7 +26,7 @@ class RayLayer(Layer):
 
     def build(self, scene: Scene) -> None:
         keypoints = scene.analysis.keypoints if scene.analysis else ()
-        self.part(Tier.LINE, 0).show_lines(map(ray_to_keypoint, keypoints), RAY_COLOUR, 1)
+        self.part(Tier.LINE, 0).show_lines(map(ray_to_keypoint, keypoints), RAY_COLOUR, 1.2)
         for keypoint in keypoints:
             if keypoint.number == scene.keypoint and keypoint.ray:
                 colour = REGION_COLOURS[keypoint.number - 1]
