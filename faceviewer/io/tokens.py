@@ -19,7 +19,7 @@ _POWERS = 10.0 ** np.arange(309)
 _EDITION = zlib.crc32(Path(__file__).with_suffix(".py").read_bytes())
 
 
-def compiled(function: Callable[..., Any], **options: bool) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a loop that allocates nothing. Counting references would triple its time."""
     # Numba's cache watches only a function's own file, so its name records this file's state.
     function.__qualname__ += f"_{_EDITION:x}"
