@@ -2,6 +2,7 @@
 
 import pytest
 from PIL import Image
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
@@ -12,6 +13,7 @@ from faceviewer.ui.pictures import picture_of
 from faceviewer.ui.present.story import Step
 from tests.ui.driving import analysis, open_scan, pixels, press
 from tests.ui.searching import PEOPLE, own_scans, probe_of, start, words_on_show
+from tests.ui.test_launch import python
 
 
 @pytest.fixture(autouse=True)
@@ -136,3 +138,14 @@ def test_closing_while_it_records_leaves_no_file(window, present, tmp_path):
     window.close()
     assert window.bench.jobs.close(patience_s=20)
     assert not list((tmp_path / "out").iterdir())
+
+
+@pytest.mark.parametrize("workspace", ["recognise", "present"])
+def test_the_command_opens_a_workspace_and_waits_for_its_faces(qapp, tmp_path, workspace):
+    options = ["--gallery", own_scans() / "gallery", "--workspace", workspace]
+    done = python("-m", "faceviewer", probe_of("Ada"), *options, "--screenshot", tmp_path / "s.png")
+    assert done.returncode == 0, done.stderr
+    red, _, blue = pixels(QImage(str(tmp_path / "s.png"))).transpose(2, 0, 1)
+    assert (red > blue + 20).mean() > 0.04
+    if workspace == "recognise":  # the difference map is the last to arrive, and agrees
+        assert (blue > red + 80).mean() > 0.02

@@ -161,7 +161,7 @@ class Stage(QFrame):
         left = picture.adjusted(0, 0, -picture.width() * (0.64 if step is Step.SEARCH else 0.5), 0)
         right = picture.adjusted(left.width(), 0, 0, 0)
         _place(self.view, left if step is Step.SEARCH else picture, step is not Step.ACCURACY)
-        _place(self._fade, QRectF(self.view.geometry()), step is not Step.ACCURACY)
+        _place(self._fade, left if is_split else picture, step is not Step.ACCURACY)
         _place(self.wall, right, step is Step.SEARCH)
         _place(self._vacancy, right, step is Step.RESULT and not (outcome and outcome.matched))
         for caption, box in zip(self.captions, (left, right), strict=True):
@@ -203,19 +203,23 @@ def _place(widget: QWidget, box: QRectF, shown: bool = True) -> None:
 
 
 class _Fade(QWidget):
-    """Lets a close-up, or a neck, melt into the background instead of ending at an edge."""
+    """Lets a close-up, or a whole head, melt into the background instead of ending at an edge."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        veil = QLinearGradient(0, 0, 0, self.height())
-        for place, opacity in ((0, 1), (0.03, 0.6), (0.09, 0)):
-            veil.setColorAt(place, faded(colours().canvas, opacity))
-            veil.setColorAt(1 - place, faded(colours().canvas, opacity))
+        down, across = (
+            QLinearGradient(0, 0, 0, self.height()),
+            QLinearGradient(0, 0, self.width(), 0),
+        )
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), veil)
+            for veil, depth in ((down, 0.09), (across, 0.06)):
+                for place, opacity in ((0, 1), (depth / 3, 0.6), (depth, 0)):
+                    veil.setColorAt(place, faded(colours().canvas, opacity))
+                    veil.setColorAt(1 - place, faded(colours().canvas, opacity))
+                painter.fillRect(self.rect(), veil)
 
 
 class _Vacancy(QWidget):
