@@ -66,9 +66,9 @@ def _show(
     bench.document.head_start = head_start
     if scan:
         bench.open_paths([scan])
-    elif not gallery:
-        bench.open_demo()
     window = open_window(bench, workspace)
+    if not scan and not gallery:
+        bench.open_demo()  # only now: making its files would slow the imports down
     if gallery:
         bench.once_open(lambda: bench.request_gallery(gallery))
     if head_start and not screenshot:

@@ -73,7 +73,7 @@ class MainWindow(QMainWindow):
             self.workspaces[name] = WORKSPACES[name].build(self.bench)
             self._stack.addWidget(self.workspaces[name])
         self._stack.setCurrentWidget(self.workspaces[name])
-        self.header.show_workspace(name, getattr(self.workspace, "panel_switches", ()))
+        self.header.show_workspace(name, getattr(self.workspaces[name], "panel_switches", ()))
         if not self.workspace.isAncestorOf(self.focusWidget() or self):
             self.workspace.setFocus()
         self.bench.readout_changed.emit("")

@@ -36,6 +36,8 @@ def test_the_demo_opens_labelled_and_fits_a_small_screen(demo_window, demo):
                 assert widget.width() >= widget.sizeHint().width(), widget.text()
     for name in WORKSPACES:
         window.show_workspace(name)
+        switches = [b for b in window.header.findChildren(QAbstractButton) if b.isVisible()]
+        assert any("Fold" in switch.text() for switch in switches) == (name == "inspect")
     window.wait_until_drawn()
     assert window.minimumSizeHint().width() <= 1366
     assert window.minimumSizeHint().height() <= 700
