@@ -14,7 +14,7 @@ from faceviewer.matching.thresholds import FEWEST_TAIL_PAIRS, Tail, tail_for_siz
 from faceviewer.settings import Settings
 
 # The model's people are not the user's, so its threshold is set as for at least this many.
-SMALLEST_ASSUMED_GALLERY = 500
+SMALLEST_ASSUMED_GALLERY = 2000
 FEWEST_PEOPLE_TO_RECALIBRATE = 4
 UNCHECKED_SHARE = 0.85  # a smaller gallery cannot show whether its people are more alike than usual
 RECALIBRATION_PROBES = 20
