@@ -48,7 +48,7 @@ def acts(
     present = workspaces["present"]
     for step in (Step.FLOWER, Step.SEARCH, Step.RESULT):
         yield f"Start the step {step.title}", partial(present.go_to, step)
-    harder = Disturbance(30, 0.5, "nose")
+    harder = Disturbance(30, 0.5, "mouth")
     yield "Disturb the probe, to the result", partial(present.trial.set_disturbance, harder)
     yield "Save the animation", partial(present.save_animation, animation)
     yield "Back to Inspect", partial(bench.show_workspace, "inspect")

@@ -104,6 +104,8 @@ def result_in_words(trial: Trial, bench: Workbench) -> Words:
         if finding.is_enrolled:
             body = "This very scan is on file, so the match proves little."
         return Words(bench.shared(Names).unless_hidden(finding.match, "Match found"), body, "ok")
+    if finding.analysis.registration is None:
+        return Words("No match", "No face can be made out, so no name is given.", "warning")
     found = finding.identification
     if found and found.candidates and 0 < found.threshold < found.candidates[0].distance:
         return Words("No match", "Nobody on file is close enough, so no name is given.", "warning")
