@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QSizePolicy, QWidget
 
-from faceviewer.settings import MATCHER_NAMES
+from faceviewer.settings import MATCHERS
 from faceviewer.ui.icons import drawing
 from faceviewer.ui.painting import draw_text
 from faceviewer.ui.recognise import choosing
@@ -22,17 +22,6 @@ from faceviewer.ui.recognise.words import people_in_words, scans_in_words
 from faceviewer.ui.theme import colours
 from faceviewer.ui.widgets import ignore_wheel, plain_tip, row
 from faceviewer.ui.workbench import Workbench
-
-MATCHERS = {
-    "fused": "The most accurate: several matchers together",
-    "statistical": "Fits a model of identity and expression, and compares identity",
-    "region": "Compares many overlapping regions, each realigned",
-    "isometric": "Compares curves at equal distances along the skin",
-    "pca": "Eigenfaces on depth images",
-    "icp": "The baseline: aligns each pair of scans. Slow on a large gallery",
-    "ssd": "The paper's: nine regions, four classifiers and their vote",
-    "ssd-fixed": "The paper's variant, with keypoints at fixed places of the model",
-}
 
 
 def fill_gallery_menu(menu: QMenu, bench: Workbench) -> None:
@@ -122,7 +111,7 @@ class MatcherChoice(QComboBox):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._document = bench.document
-        for place, name in enumerate(MATCHER_NAMES):
+        for place, name in enumerate(MATCHERS):
             self.addItem(name)
             self.setItemData(place, MATCHERS[name], Qt.ItemDataRole.ToolTipRole)
         self.setAccessibleName("Matcher")
