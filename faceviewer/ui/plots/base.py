@@ -58,16 +58,16 @@ class Plot(pg.PlotWidget):
 
     def add_line(self, x: np.ndarray, y: np.ndarray, stroke: QPen) -> Any:
         """Add a curve, with gaps where `y` is NaN."""
-        return self._add(pg.PlotCurveItem(x, y, pen=stroke, connect="finite"))
+        return self._add_item(pg.PlotCurveItem(x, y, pen=stroke, connect="finite"))
 
     def add_band(self, limits: Sequence[float] | np.ndarray, colour: QColor) -> Any:
         """Shade a range of x."""
         band = pg.LinearRegionItem(tuple(limits), movable=False, brush=colour, pen=pg.mkPen(None))
-        return self._add(band)
+        return self._add_item(band)
 
     def add_dot(self, x: float, y: float, colour: str, size: int = 10) -> Any:
         outline = pen(colours().panel, 1.5)
-        return self._add(pg.ScatterPlotItem([x], [y], size=size, brush=colour, pen=outline))
+        return self._add_item(pg.ScatterPlotItem([x], [y], size=size, brush=colour, pen=outline))
 
     def add_text(
         self, text: str, x: float, y: float, colour: str, anchor: tuple[float, float] = (0, 1)
@@ -75,9 +75,9 @@ class Plot(pg.PlotWidget):
         item = pg.TextItem(text, color=colour, anchor=anchor)
         item.setFont(font(self.text_pixels))
         item.setPos(x, y)
-        return self._add(item, ignoreBounds=True)
+        return self._add_item(item, ignoreBounds=True)
 
-    def _add(self, item: Any, **options: bool) -> Any:
+    def _add_item(self, item: Any, **options: bool) -> Any:
         self.chart.addItem(item, **options)
         return item
 
