@@ -147,7 +147,7 @@ class SetupPanel(QFrame):
         stored = isinstance(experiment.gallery, Path)
         enrolled = "the gallery file" if stored else f"{len(experiment.gallery):,} gallery scans"  # type: ignore[arg-type]
         plan = f"{len(experiment.probes):,} probes against {enrolled}."
-        self._tell(f"{grouping_in_words(self.selection.grouping)} {plan}")
+        self._tell(f"{grouping_in_words(self.selection.grouping)}\n{plan}")
 
     def _offer_splits(self, splits: dict[str, str]) -> None:
         """List the standard splits of the database at hand, after the usual protocols."""
