@@ -118,7 +118,7 @@ class Recogniser:
         elif len(candidates) > 1 and candidates[1].distance <= min(threshold, 1.1 * best.distance):
             doubt = "two enrolled people are equally close, and may be the same person"
         else:
-            verdict = "Match: far closer than a stranger would be."
+            verdict = "Match: closer than a stranger would be."
             return Identification(candidates, best.subject, threshold, verdict, scores)
         return Identification(candidates, None, threshold, f"No match: {doubt}.", scores)
 

@@ -20,6 +20,7 @@ from faceviewer.registration.search import JUDGES, Search
 
 LEAST_FACE_MERIT = 0.04
 LEAST_SURE_MERIT = 0.05
+LEAST_NOSELESS_MERIT = 0.075
 WHOLE_FACE_MERIT = 0.11
 MOST_USUAL_STRAIN = 2.3
 LOOSEST_FIT_MM = 1.2
@@ -57,7 +58,9 @@ class Evidence:
 
     @property
     def is_face(self) -> bool:
-        return self.merit >= LEAST_FACE_MERIT and self.nose_coverage >= LEAST_NOSE_COVERAGE
+        if self.nose_coverage < LEAST_NOSE_COVERAGE:
+            return self.merit >= LEAST_NOSELESS_MERIT and self.coverage >= LEAST_WHOLE_COVERAGE
+        return self.merit >= LEAST_FACE_MERIT
 
     @property
     def is_sure(self) -> bool:

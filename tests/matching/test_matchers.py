@@ -70,7 +70,7 @@ def test_the_default_names_people_through_expression_and_pose(gallery, face_of, 
     assert search(gallery, face_of(5, 2, **sitting)).match == "5"
 
 
-@pytest.mark.parametrize("cover", ["mouth", "eyes", "half"])
+@pytest.mark.parametrize("cover", ["mouth", "eyes", "half", "nose"])
 def test_a_mask_is_not_taken_for_skin(gallery, cover):
     bare = analyse(synthetic_scan(104, 1, yaw_deg=10))
     masked = analyse(disturb(bare.scan, bare.registration, Disturbance(cover=cover)).scan)
