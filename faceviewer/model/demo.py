@@ -15,7 +15,7 @@ STRANGERS = 2
 DEMO_VERSION = 1
 _POCKED = [(-32, 32, 8), (30, 50, 9), (42, -18, 13), (-22, -52, 10)]
 CONDITIONS: dict[str, dict[str, Any]] = {
-    "turned": {"yaw_deg": 14, "pitch_deg": 8, "roll_deg": -7, "smile": 0.3},
+    "turned": {"yaw_deg": 14, "pitch_deg": 8, "roll_deg": -7, "smile": 0.3, "least_facing": -0.4},
     "smiling": {"yaw_deg": -7, "roll_deg": 4, "smile": 1.1},
     "damaged": {"yaw_deg": 9, "pitch_deg": -4, "holes": _POCKED, "spikes": 12, "noise_mm": 0.08},
     "looking up": {"pitch_deg": 24, "yaw_deg": -10},

@@ -17,7 +17,6 @@ from faceviewer.scan import Scan
 MESH = Grid(165, 145)
 IDENTITY_SPREAD = 0.7  # the model is wider than a real population, so that it fits anyone
 SCANNER_OFFSET_MM = (0.0, 0.0, -900.0)
-LEAST_FACING = 0.12
 MOST_STRETCH = 1.9  # skin stretched further spans an open mouth, where a scanner sees nothing
 
 
@@ -33,11 +32,13 @@ def synthetic_scan(
     noise_mm: float = 0.015,
     holes: Iterable[tuple[float, float, float]] = (),
     spikes: int = 0,
+    least_facing: float = 0.12,
 ) -> Scan:
     """Return what a scanner on +z sees of one person, in millimetres.
 
     `person` fixes the face, and `sitting` its small day-to-day changes. `holes` are (x, y, radius)
-    in the registered frame. The nose tip is within 2 mm of `SCANNER_OFFSET_MM`.
+    in the registered frame. The nose tip is within 2 mm of `SCANNER_OFFSET_MM`. Skin is seen if its
+    normal's z exceeds `least_facing`; a rig with several cameras sees below zero.
     """
     model = load_model()
     own, today = np.random.default_rng([7, person]), np.random.default_rng([7, person, sitting + 1])
@@ -62,7 +63,7 @@ def synthetic_scan(
     points = face @ turn(yaw_deg, pitch_deg, roll_deg).T + SCANNER_OFFSET_MM
     triangles = _triangles()
     a, b, c = points[triangles].transpose(1, 0, 2)
-    shown = unit(np.cross(b - a, c - a))[:, 2] > LEAST_FACING
+    shown = unit(np.cross(b - a, c - a))[:, 2] > least_facing
     shown &= ~gaping[triangles].all(axis=1)
     for x, y, radius in holes:
         shown &= (np.linalg.norm(face[:, :2] - (x, y), axis=1) > radius)[triangles].all(axis=1)

@@ -162,6 +162,11 @@ def covers_on(cloud: Cloud, model: FaceModel, start: Pose) -> Iterator[np.ndarra
             yield part
 
 
+def nose_of(model: FaceModel) -> np.ndarray:
+    x, y, _ = model.mean_mm.T
+    return (x / 20) ** 2 + ((y - 12) / 28) ** 2 < 1
+
+
 def _without(level: _Level, part: np.ndarray) -> _Level:
     return replace(level, weights=level.weights * ~part[level.vertices])
 

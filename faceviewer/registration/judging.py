@@ -14,7 +14,7 @@ from faceviewer.geometry import apply, superimpose
 from faceviewer.model.face_model import FaceModel
 from faceviewer.model.grid import GRID
 from faceviewer.problems import Cause, Problem, Stage, Status
-from faceviewer.registration.fitting import SurfaceFit
+from faceviewer.registration.fitting import SurfaceFit, nose_of
 from faceviewer.registration.result import Confidence
 from faceviewer.registration.search import JUDGES, Search
 
@@ -70,7 +70,7 @@ class Evidence:
 
 def weigh(fit: SurfaceFit, search: Search, model: FaceModel) -> Evidence:
     x, y, _ = model.mean_mm.T
-    centre, nose = (x / 55) ** 2 + ((y + 5) / 62) ** 2 < 1, (x / 20) ** 2 + ((y - 12) / 28) ** 2 < 1
+    centre, nose = (x / 55) ** 2 + ((y + 5) / 62) ** 2 < 1, nose_of(model)
     placed = fit.shape_mm[JUDGES] @ fit.rotation.T + fit.shift
     size, identity = model.relative_size(fit.coefficients), slice(model.identities)
     oddity = (fit.coefficients - (size - 1) * model.growth)[identity]

@@ -13,8 +13,8 @@ from faceviewer.geometry import rigid, superimpose
 from faceviewer.model.face_model import FaceModel
 from faceviewer.problems import Stage
 from faceviewer.registration.cloud import FEWEST_POINTS, resample
-from faceviewer.registration.fitting import SurfaceFit, covers_on, fit_surface
-from faceviewer.registration.judging import Evidence, weigh
+from faceviewer.registration.fitting import SurfaceFit, covers_on, fit_surface, nose_of
+from faceviewer.registration.judging import LEAST_WHOLE_COVERAGE, Evidence, weigh
 from faceviewer.registration.result import LANDMARK_NAMES, MM_PER_UNIT
 from faceviewer.registration.search import Effort, Pose, Search
 from faceviewer.scan import Scan
@@ -29,6 +29,7 @@ CLEAR_SCORE, PROMISING_SCORE = 0.05, 0.036
 LAST_TRIES = 3
 BARE_STRAIN, EASY_STRAIN = 0.8, 1.25
 STRAIN_COST = 0.05
+NOSE_SHORTFALL = 0.15  # in coverage; a hole or a cover there drags the fitted nose flat
 COARSEST_SPACING_MM = 12.0
 HINT_REACH_MM = 25.0
 _HINTED = [LANDMARK_NAMES.index(n) for n in ("nose_tip", "eye_outer_right", "eye_outer_left")]
@@ -181,6 +182,8 @@ class Locator:
         if evidence.strain > BARE_STRAIN and evidence.likeness > PROMISING_SCORE:
             covers = covers_on(first.fit.cloud, self._model, pose)
             attempts += [self._fit(view, pose, covered) for covered in covers]
+        if evidence.coverage > max(LEAST_WHOLE_COVERAGE, evidence.nose_coverage + NOSE_SHORTFALL):
+            attempts.append(self._fit(view, pose, nose_of(self._model)))
         return max(attempts, key=lambda a: a.evidence.likeness - STRAIN_COST * a.evidence.strain)
 
     def _pose_of(self, attempt: Attempt, zoom: float = 1.0) -> Pose:
