@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -48,7 +49,8 @@ class Bench:
         start, peak = time.time(), 0
         with psutil.Popen(command, env=environment, stdout=subprocess.PIPE) as child:
             while child.poll() is None:
-                peak = max(peak, child.memory_info().rss)
+                with suppress(psutil.NoSuchProcess):
+                    peak = max(peak, child.memory_info().rss)
                 time.sleep(0.02)
             figures = json.load(child.stdout)
         figures = {k: v - start if k.endswith("_at") else v for k, v in figures.items()}
