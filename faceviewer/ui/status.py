@@ -37,7 +37,8 @@ class StatusBar(QStatusBar):
         self._quiet = QTimer(self, singleShot=True, interval=QUIET_MS)
         self._quiet.timeout.connect(self.progress.show)
         bench.readout_changed.connect(self._read_out)
-        bench.jobs.changed.connect(self._refresh)
+        # Queued, as the bar repaints at once when set, and a job may be asked for while painting.
+        bench.jobs.changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
 
     def _read_out(self, text: str) -> None:
         self.readout.setText(text or HINT)

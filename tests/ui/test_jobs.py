@@ -57,3 +57,13 @@ def test_the_status_bar_shows_progress_and_cancels(window, qtbot):
     window.status.cancel.click()
     assert outcomes == ["cancelled"]
     assert window.is_drawn()
+
+
+def test_a_job_may_be_asked_for_while_painting(window, qtbot):
+    jobs = window.bench.jobs
+    jobs.submit("long", lambda job: job.progress(3, 7) or job.cancelled.wait(), title="Counting")
+    qtbot.waitUntil(window.status.bar.isVisible)
+    jobs.titled[0].done = 6
+    jobs.submit("portrait", lambda job: None)
+    assert window.status.bar.value() == 3  # setting it would repaint inside the caller's painting
+    qtbot.waitUntil(lambda: window.status.bar.value() == 6)
