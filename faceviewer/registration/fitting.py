@@ -21,10 +21,10 @@ from faceviewer.registration.search import FACE_CENTRE_MM, Pose
 
 FACE_REACH_MM = 135.0
 # The misfit that each step still expects. The steps in one bracket share one look at the scan.
-UPPER_SLACKS_MM = ((4.0,), (2.8,), (1.8,))
+UPPER_SLACKS_MM = ((4.0,), (2.8,), (1.8,), (1.2,))
 JAW_SLACKS_MM = ((2.4,), (1.7,), (1.2, 0.9))
 FINE_SLACKS_MM = ((0.7, 0.45), (0.3, 0.2))
-JAW_DROPS_MM = (12.0, 24.0)
+JAW_DROP_MM = 20.0
 CALM_JAW_COST = 6.0  # a shut jaw that needs no more expression than this is believed
 ROUGH_IDENTITIES, ROUGH_EXPRESSIONS = 40, 20
 OUTLIER_SPREADS = 3.5
@@ -126,10 +126,9 @@ def fit_surface(
     if np.sum(jaws[0].coefficients[model.identities :] ** 2) > CALM_JAW_COST:
         dropping = -model.landmark_basis_mm[LANDMARK_NAMES.index("chin"), 1, bare.components]
         dropping[bare.components < model.identities] = 0
-        for drop_mm in JAW_DROPS_MM:
-            opened = state.coefficients.copy()
-            opened[bare.components] += drop_mm * dropping / (dropping @ dropping)
-            jaws.append(settle(replace(state, coefficients=opened), bare, JAW_SLACKS_MM))
+        opened = state.coefficients.copy()
+        opened[bare.components] += JAW_DROP_MM * dropping / (dropping @ dropping)
+        jaws.append(settle(replace(state, coefficients=opened), bare, JAW_SLACKS_MM))
 
     state = settle(min(jaws, key=lambda jaw: _cost(jaw, bare)), whole, FINE_SLACKS_MM)
     return SurfaceFit(
@@ -153,7 +152,7 @@ def covers_on(cloud: Cloud, model: FaceModel, start: Pose) -> Iterator[np.ndarra
     bare, first = _levels(model)[1], _first_state(model, start)
     sparse, flat = cloud.thinned(COVER_CELL_MM).points, np.array([1, 1, 0], np.float32)
     for part in (y < UPPER_LIP_MM + 6, np.abs(y - EYES_MM) < 22, x > 0, x < 0):
-        state = _settle(cloud, model, first, _without(bare, part), UPPER_SLACKS_MM)
+        state = _settle(cloud, model, first, _without(bare, part), UPPER_SLACKS_MM[:3])
         skin = model.shape(state.coefficients)[part & (np.abs(x) < 50) & (np.abs(y) < 70)][::4]
         scan = (sparse - state.shift) @ state.rotation
         apart, nearest = Cloud(scan * flat).nearest(skin * flat)
@@ -191,10 +190,12 @@ def _settle(
         look = _Look(cloud, model, _State(rotation, shift, coefficients), level, slacks_mm[0])
         for slack_mm in slacks_mm:
             trust, variances = look.trust(slack_mm)
-            roots = np.sqrt(level.weights * trust / variances).astype(np.float32)
-            slopes = look.slopes * roots[:, None]
+            heeded = np.flatnonzero(level.weights * trust > 1e-3)
+            roots = np.sqrt(level.weights * trust / variances).astype(np.float32)[heeded]
+            slopes = look.slopes.take(heeded, axis=0)
+            slopes *= roots[:, None]
             information = slopes.T @ slopes + prior
-            pull = ((roots * look.heights) @ slopes).astype(float)
+            pull = ((roots * look.heights[heeded]) @ slopes).astype(float)
             pull[6:] -= coefficients[level.components]
             step = np.linalg.solve(information, pull)
             coefficients[level.components] += step[6:]
@@ -213,8 +214,9 @@ class _Look:
         used = state.coefficients[level.components].astype(np.float32)
         shape = model.mean_mm + (level.whole_basis.reshape(-1, len(used)) @ used).reshape(-1, 3)
         points, normals = shape.take(level.vertices, axis=0), GRID.normals(shape, level.vertices)
-        bending = (normals[:, None] @ level.basis)[:, 0]
-        self.slopes = np.hstack([cross(points, normals), normals, bending])
+        self.slopes = np.empty((len(points), 6 + len(used)), np.float32)
+        self.slopes[:, :3], self.slopes[:, 3:6] = cross(points, normals), normals
+        np.matmul(normals[:, None], level.basis, out=self.slopes[:, None, 6:])
 
         turned = state.rotation.T.astype(np.float32)
         placed = points @ turned + state.shift.astype(np.float32)

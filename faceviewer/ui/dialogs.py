@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMessageBox, QWidget
 
 from faceviewer.ui.preferences import Preferences
 
@@ -41,7 +41,7 @@ def ask_new_file(title: str, name: str, kinds: str) -> Path | None:
 
 def confirm(question: str, detail: str, yes: str) -> bool:
     """Ask before something that cannot be undone. The default is to cancel."""
-    box = QMessageBox(QApplication.activeWindow())
+    box = QMessageBox(owner())
     box.setWindowTitle("faceviewer")
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(f"{question}\n\n{detail}")
@@ -59,7 +59,7 @@ def confirm_overwrite(paths: Sequence[Path]) -> bool:
 
 
 def _dialog(title: str, mode: QFileDialog.FileMode) -> QFileDialog:
-    dialog = QFileDialog(QApplication.activeWindow(), title, Preferences().get("folder", ""))
+    dialog = QFileDialog(owner(), title, Preferences().get("folder", ""))
     dialog.setFileMode(mode)
     return dialog
 
@@ -70,3 +70,11 @@ def _answer(dialog: QFileDialog) -> list[Path]:
     if paths:
         Preferences().set("folder", str(paths[0].parent))
     return paths
+
+
+def owner() -> QWidget | None:
+    """Return the window for a dialog to sit on, even if another program has the focus."""
+    shown = (
+        w for w in QApplication.topLevelWidgets() if isinstance(w, QMainWindow) and w.isVisible()
+    )
+    return QApplication.activeModalWidget() or next(shown, None)

@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QApplication
-
 from faceviewer.ui import dialogs
 from faceviewer.ui.jobs import Job
 from faceviewer.ui.recognise.gallery_state import GalleryState
@@ -70,7 +68,7 @@ def review(grouping: Grouping, use: Callable[[Grouping], object], verb: str = ""
     """Let the user correct `grouping`, and `use` it if they agree."""
     from faceviewer.ui.evaluate.grouping_review import GroupingReview
 
-    dialog = GroupingReview(grouping, QApplication.activeWindow())
+    dialog = GroupingReview(grouping, dialogs.owner())
     if verb:
         dialog.done_button.setText(verb)
     dialog.accepted.connect(lambda: use(dialog.grouping))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QCompleter, QDialog, QLineEdit
+from PySide6.QtWidgets import QCompleter, QDialog, QLineEdit
 
 from faceviewer.io import SCAN_SUFFIXES
 from faceviewer.problems import Status
@@ -102,7 +102,7 @@ class Editor:
         return self._state.roster.file
 
     def _ask_name(self, question: str, verb: str, name: str = "") -> str:
-        dialog = QDialog(QApplication.activeWindow())
+        dialog = QDialog(dialogs.owner())
         dialog.setWindowTitle(verb)
         field = QLineEdit(name, placeholderText="Name")
         field.selectAll()
