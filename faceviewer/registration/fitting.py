@@ -173,7 +173,8 @@ def _without(level: _Level, part: np.ndarray) -> _Level:
 def _first_state(model: FaceModel, start: Pose) -> _State:
     grown = np.where(np.arange(model.size) < ROUGH_IDENTITIES, (start.size - 1) * model.growth, 0)
     moved = (start.size - 1) * FACE_CENTRE_MM - (model.shape(grown) - model.mean_mm).mean(axis=0)
-    return _State(start.rotation, start.shift + start.rotation @ moved, grown)
+    u, _, vt = np.linalg.svd(start.rotation.astype(float))  # the search is in single precision
+    return _State(u @ vt, start.shift + start.rotation @ moved, grown)
 
 
 def _settle(

@@ -60,7 +60,7 @@ def test_the_contour_does_not_sink_into_a_noisy_scan(window, tmp_path, yaw_deg):
     picture, pane = pixels(viewport.picture(2)), viewport.panes[0]
     near_side = [point for point in analysis(window).contour.points_mm if point[0] > 0]
     places = [2 * pane.registered_to_screen(point) for point in near_side]
-    assert np.mean([picture[int(at.y()), int(at.x())].min() > 235 for at in places]) > 0.97
+    assert min(picture[int(at.y()), int(at.x())].min() for at in places) > 215  # white, smoothed
 
 
 def test_a_pane_that_did_not_change_stays_on_screen_during_a_draft(window, tmp_path, qtbot):
