@@ -139,7 +139,3 @@ class Face:
     def rebuilt(self, settings: Settings) -> Face:
         """Return this face as `settings` would have made it."""
         return self.from_lasting(self.to_arrays(), settings)
-
-    @property
-    def registered_points_mm(self) -> np.ndarray:
-        return self.points_mm.astype(np.float32) @ self.rotation.T.astype(np.float32)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from faceviewer.errors import FaceviewerError
-from faceviewer.model.grid import FINE_GRID, GRID
+from faceviewer.model.grid import FINE_GRID
 
 BUILT_IN = Path(__file__).parents[1] / "resources" / "face_model.npz"
 FORMAT_VERSION = 1
@@ -55,10 +55,6 @@ class FaceModel:
     @cached_property
     def mean_mm(self) -> np.ndarray:
         return self.fine_mean_mm[FINE_GRID.every(2)]
-
-    @property
-    def triangles(self) -> np.ndarray:
-        return GRID.triangles
 
     @property
     def size(self) -> int:

@@ -57,10 +57,6 @@ class Grid:
         shifted = (padded[1:-1, 2:], padded[1:-1, :-2], padded[:-2, 1:-1], padded[2:, 1:-1])
         return np.array([np.where(s < 0, self.index, s)[self.inside] for s in shifted])
 
-    @cached_property
-    def triangles(self) -> np.ndarray:
-        return lattice_triangles(self.index)
-
     def normals(self, shape: np.ndarray, at: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return the outward unit normals of a shape (V, 3) on this grid, `at` some vertices."""
         right, left, upper, lower = shape.take(self.neighbours[:, at], axis=0)
