@@ -29,6 +29,7 @@ CALM_JAW_COST = 6.0  # a shut jaw that needs no more expression than this is bel
 ROUGH_IDENTITIES, ROUGH_EXPRESSIONS = 40, 20
 SHARED_ERROR = 3.0  # neighbouring vertices err together, so each counts for less than one
 HAIRLINE_MM, SIDEBURN_MM = 47.0, 72.0  # hair may begin this far above, or behind, the nose tip
+TIP_RADIUS_MM, LONGEST_MISS_MM = 11.0, 25.0
 UPPER_LIP_MM, EYES_MM = -22.0, 37.0
 COVER_CELL_MM, LEAST_COVER_MM, LEAST_COVERED_SHARE = 4.0, 6.0, 0.4
 
@@ -76,11 +77,16 @@ def _levels(model: FaceModel) -> tuple[Level, ...]:
 
 
 def fit_surface(
-    cloud: Cloud, model: FaceModel, start: Pose, covered: np.ndarray | None = None
+    cloud: Cloud,
+    model: FaceModel,
+    start: Pose,
+    covered: np.ndarray | None = None,
+    nose_mm: float = 0,
 ) -> SurfaceFit:
     """Fit the model from `start`, ignoring more and more of what it cannot explain.
 
-    The vertices marked as `covered` (V,) have no say until the face is in place.
+    The vertices marked as `covered` (V,) have no say until the face is in place. The nose starts
+    `nose_mm` longer than the average.
     """
     upper, bare, whole = _levels(model)
     if covered is not None:
@@ -88,7 +94,7 @@ def fit_surface(
         whole = replace(whole, coverable=np.maximum(whole.coverable, covered))
     centre = start.shift + start.size * start.rotation @ FACE_CENTRE_MM
     cloud = cloud.within(centre, FACE_REACH_MM * start.size)
-    state = settle(cloud, model, _first_state(model, start), upper, UPPER_SLACKS_MM)
+    state = settle(cloud, model, _first_state(model, start, nose_mm), upper, UPPER_SLACKS_MM)
 
     jaws = [settle(cloud, model, state, bare, JAW_SLACKS_MM)]
     if np.sum(jaws[0].coefficients[model.identities :] ** 2) > CALM_JAW_COST:
@@ -135,12 +141,24 @@ def nose_of(model: FaceModel) -> np.ndarray:
     return (x / 20) ** 2 + ((y - 12) / 28) ** 2 < 1
 
 
+def missed_nose_mm(fit: SurfaceFit, model: FaceModel) -> float:
+    """Return how far the scan stands out beyond the fitted nose tip."""
+    scan = (fit.cloud.points - fit.shift) @ fit.rotation - model.landmarks(fit.coefficients)[0]
+    ahead = scan[(np.linalg.norm(scan[:, :2], axis=1) < TIP_RADIUS_MM), 2]
+    return float(ahead[ahead < LONGEST_MISS_MM].max(initial=0))
+
+
 def _without(level: Level, part: np.ndarray) -> Level:
     return replace(level, weights=level.weights * ~part[level.vertices])
 
 
-def _first_state(model: FaceModel, start: Pose) -> State:
+def _first_state(model: FaceModel, start: Pose, nose_mm: float = 0) -> State:
     grown = np.where(np.arange(model.size) < ROUGH_IDENTITIES, (start.size - 1) * model.growth, 0)
     moved = (start.size - 1) * FACE_CENTRE_MM - (model.shape(grown) - model.mean_mm).mean(axis=0)
+    if nose_mm:
+        moves = model.landmark_basis_mm[..., :ROUGH_IDENTITIES]
+        others = [i for i, name in enumerate(LANDMARK_NAMES) if name.startswith(("eye", "mouth"))]
+        held = np.concatenate([moves[0], moves[others, 2]])
+        grown[:ROUGH_IDENTITIES] += nose_mm * np.linalg.pinv(held)[:, 2]
     u, _, vt = np.linalg.svd(start.rotation.astype(float))  # the search is in single precision
     return State(u @ vt, start.shift + start.rotation @ moved, grown)

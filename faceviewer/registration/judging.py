@@ -14,7 +14,7 @@ from faceviewer.geometry import apply, superimpose
 from faceviewer.model.face_model import FaceModel
 from faceviewer.model.grid import GRID
 from faceviewer.problems import Cause, Problem, Stage, Status
-from faceviewer.registration.fitting import SurfaceFit, nose_of
+from faceviewer.registration.fitting import TIP_RADIUS_MM, SurfaceFit, nose_of
 from faceviewer.registration.result import Confidence
 from faceviewer.registration.search import JUDGES, Search
 
@@ -51,6 +51,7 @@ class Evidence:
     fit_mm: float
     coverage: float
     nose_coverage: float
+    tip_coverage: float
 
     @property
     def merit(self) -> float:
@@ -61,6 +62,15 @@ class Evidence:
         if self.nose_coverage < LEAST_NOSE_COVERAGE:
             return self.merit >= LEAST_NOSELESS_MERIT and self.coverage >= LEAST_WHOLE_COVERAGE
         return self.merit >= LEAST_FACE_MERIT
+
+    @property
+    def nose_found(self) -> float:
+        return min(self.nose_coverage, self.tip_coverage)
+
+    @property
+    def lacks_nose(self) -> bool:
+        """Whether the face is there, but the fit explains little of its nose."""
+        return self.coverage >= LEAST_WHOLE_COVERAGE > self.nose_found
 
     @property
     def is_sure(self) -> bool:
@@ -75,21 +85,24 @@ def weigh(fit: SurfaceFit, search: Search, model: FaceModel) -> Evidence:
     size, identity = model.relative_size(fit.coefficients), slice(model.identities)
     oddity = (fit.coefficients - (size - 1) * model.growth)[identity]
     determined = model.identities - np.trace(fit.covariance[identity, identity])
+    moving = np.where(np.arange(model.size) < model.identities, 0, fit.coefficients)
+    bent = GRID.normals(model.shape(moving), JUDGES) - GRID.normals(model.mean_mm, JUDGES)
     close = np.abs(fit.heights_mm[centre & (fit.trust > 0.02)])
     return Evidence(
         likeness=float(
-            search.likeness(placed[None], fit.rotation[None], fit.trust[None, JUDGES])[0]
+            search.likeness(placed[None], fit.rotation[None], fit.trust[None, JUDGES], bent)[0]
         ),
         strain=float(oddity @ oddity / max(determined, 1)),
         size=size,
         fit_mm=float(1.48 * np.median(close)) if len(close) else 0.0,
         coverage=float((fit.trust[centre] > TRUSTED).mean()),
         nose_coverage=float((fit.trust[nose] > TRUSTED).mean()),
+        tip_coverage=float((fit.trust[np.hypot(x, y) < TIP_RADIUS_MM] > TRUSTED).mean()),
     )
 
 
 def confidence_of(fit: SurfaceFit, evidence: Evidence) -> Confidence:
-    seen = min(evidence.coverage, evidence.nose_coverage) / FULL_COVERAGE
+    seen = min(evidence.coverage, evidence.nose_found) / FULL_COVERAGE
     score = float(np.clip(min(evidence.merit / FULL_MERIT, seen), 0, 1))
     return Confidence(evidence.fit_mm, evidence.coverage, _symmetry_mm(fit), score)
 
@@ -123,9 +136,10 @@ def fit_problems(evidence: Evidence) -> list[Problem]:
                 where_mm=(0, 0, 0),
             )
         )
-    if min(evidence.coverage, evidence.nose_coverage) < LEAST_WHOLE_COVERAGE:
-        whole = evidence.coverage >= LEAST_WHOLE_COVERAGE
-        part, share = ("nose", evidence.nose_coverage) if whole else ("face", evidence.coverage)
+    part, share = (
+        ("nose", evidence.nose_found) if evidence.lacks_nose else ("face", evidence.coverage)
+    )
+    if share < LEAST_WHOLE_COVERAGE:
         problems.append(
             Problem(
                 Stage.REGISTRATION,

@@ -13,8 +13,14 @@ from faceviewer.geometry import rigid, superimpose
 from faceviewer.model.face_model import FaceModel
 from faceviewer.problems import Stage
 from faceviewer.registration.cloud import FEWEST_POINTS, resample
-from faceviewer.registration.fitting import SurfaceFit, covers_on, fit_surface, nose_of
-from faceviewer.registration.judging import LEAST_WHOLE_COVERAGE, Evidence, weigh
+from faceviewer.registration.fitting import (
+    SurfaceFit,
+    covers_on,
+    fit_surface,
+    missed_nose_mm,
+    nose_of,
+)
+from faceviewer.registration.judging import Evidence, weigh
 from faceviewer.registration.result import LANDMARK_NAMES, MM_PER_UNIT
 from faceviewer.registration.search import Effort, Pose, Search
 from faceviewer.scan import Scan
@@ -28,8 +34,8 @@ QUICK_SCALES = 5
 CLEAR_SCORE, PROMISING_SCORE = 0.05, 0.036
 LAST_TRIES = 3
 BARE_STRAIN, EASY_STRAIN = 0.8, 1.25
-STRAIN_COST = 0.05
-NOSE_SHORTFALL = 0.15  # in coverage; a hole or a cover there drags the fitted nose flat
+STRAIN_COST, TIP_WORTH = 0.05, 0.12
+LEAST_MISS_MM = 3.0
 COARSEST_SPACING_MM = 12.0
 HINT_REACH_MM = 25.0
 _HINTED = [LANDMARK_NAMES.index(n) for n in ("nose_tip", "eye_outer_right", "eye_outer_left")]
@@ -66,7 +72,6 @@ class Attempt:
     view: View
     fit: SurfaceFit
     evidence: Evidence
-    covered: np.ndarray | None
 
 
 class Locator:
@@ -168,10 +173,12 @@ class Locator:
             if view.usable:
                 yield view, Pose(start[:3, :3], start[:3, 3])
 
-    def _fit(self, view: View, pose: Pose, covered: np.ndarray | None = None) -> Attempt:
+    def _fit(
+        self, view: View, pose: Pose, covered: np.ndarray | None = None, nose_mm: float = 0
+    ) -> Attempt:
         with timed(self._seconds, Stage.REGISTRATION):
-            fit = fit_surface(view.cloud, self._model, pose, covered)
-        return Attempt(view, fit, weigh(fit, view.search, self._model), covered)
+            fit = fit_surface(view.cloud, self._model, pose, covered, nose_mm)
+        return Attempt(view, fit, weigh(fit, view.search, self._model))
 
     def _fit_patiently(self, view: View, pose: Pose) -> Attempt:
         """A strained fit may be paying for a poor start, or bending to something over the face."""
@@ -182,9 +189,12 @@ class Locator:
         if evidence.strain > BARE_STRAIN and evidence.likeness > PROMISING_SCORE:
             covers = covers_on(first.fit.cloud, self._model, pose)
             attempts += [self._fit(view, pose, covered) for covered in covers]
-        if evidence.coverage > max(LEAST_WHOLE_COVERAGE, evidence.nose_coverage + NOSE_SHORTFALL):
+        if evidence.lacks_nose:  # it is missing or covered, or too long for the fit to reach
             attempts.append(self._fit(view, pose, nose_of(self._model)))
-        return max(attempts, key=lambda a: a.evidence.likeness - STRAIN_COST * a.evidence.strain)
+            if (missed_mm := missed_nose_mm(attempts[-1].fit, self._model)) > LEAST_MISS_MM:
+                base = self._pose_of(attempts[-1])
+                attempts.append(self._fit(view, base, nose_mm=missed_mm))
+        return max(attempts, key=_appeal)
 
     def _pose_of(self, attempt: Attempt, zoom: float = 1.0) -> Pose:
         tip = attempt.fit.rotation @ self._model.landmarks(attempt.fit.coefficients)[0]
@@ -210,4 +220,11 @@ class Locator:
         if not view.usable:
             return attempt
         pose = self._pose_of(attempt, scale / attempt.view.mm_per_unit)
-        return self._fit(view, pose, attempt.covered)
+        return self._fit_patiently(view, pose)
+
+
+def _appeal(attempt: Attempt) -> float:
+    """Choose between fits from one start."""
+    found = attempt.evidence
+    tip_worth = TIP_WORTH * max(0, found.tip_coverage - 0.4)  # less is met by chance, on a rim
+    return found.likeness - STRAIN_COST * found.strain + tip_worth

@@ -135,19 +135,24 @@ class Search:
         ]
 
     def likeness(
-        self, placed: np.ndarray, rotations: np.ndarray, weights: np.ndarray
+        self,
+        placed: np.ndarray,
+        rotations: np.ndarray,
+        weights: np.ndarray,
+        bent: np.ndarray | float = 0,
     ) -> np.ndarray:
         """Tell how much better a face explains the scan's slopes than a featureless head does.
 
         `placed` (H, J, 3) are the judged vertices on the scan, and `weights` (H, J) how well each
-        lies on it. A whole face scores about 0.1; a skull, a shoulder or an ear under 0.04.
+        lies on it; an expression has `bent` (J, 3) their normals. A whole face scores about 0.1; a skull, a shoulder or an ear under 0.04.
         """
         slopes, on_scan = np.zeros(placed.shape), weights > 0.01
         slopes[on_scan] = self._normals[self._samples.nearest(placed[on_scan])[1]]
         slopes = slopes @ rotations
 
         def agreement(normals: np.ndarray) -> np.ndarray:
-            return np.exp((np.einsum("hvi,vi->hv", slopes, normals) ** 2 - 1) / SLOPE_TOLERANCE**2)
+            cosines = np.einsum("hvi,vi->hv", slopes, unit(normals + bent))
+            return np.exp((cosines**2 - 1) / SLOPE_TOLERANCE**2)
 
         gain = agreement(self._target.normals) - 0.9 * agreement(self._target.plain_normals)
         return (weights * gain).mean(axis=1)

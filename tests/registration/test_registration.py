@@ -72,6 +72,15 @@ def test_hard_scans(pose):
     assert tip_error(analyse(synthetic_scan(102, **pose))) < 4
 
 
+def test_a_very_long_nose_is_followed_to_its_end():
+    scan = synthetic_scan(102)
+    x, y, z = (scan.points - TIP).T
+    longer = 16 * np.exp(-((x / 13) ** 2) - (y / 20) ** 2) * np.clip(1 + z / 22, 0, 1)
+    points = (scan.points - TIP + np.outer(longer, (0, 0, 1))) @ turn(pitch_deg=25).T
+    found = analyse(replace(scan, points=points)).registration
+    assert np.linalg.norm(found.nose_tip - turn(pitch_deg=25) @ (0, 0, 16)) < 4
+
+
 def test_bare_points_reversed_triangles_and_few_points(frontal):
     points, triangles = frontal.scan.points, frontal.scan.triangles
     few = np.random.default_rng(0).permutation(points)[:2000]
