@@ -144,7 +144,8 @@ class Search:
         """Tell how much better a face explains the scan's slopes than a featureless head does.
 
         `placed` (H, J, 3) are the judged vertices on the scan, and `weights` (H, J) how well each
-        lies on it; an expression has `bent` (J, 3) their normals. A whole face scores about 0.1; a skull, a shoulder or an ear under 0.04.
+        lies on it; an expression has `bent` (J, 3) their normals. A whole face scores about 0.1;
+        a skull, a shoulder or an ear under 0.04.
         """
         slopes, on_scan = np.zeros(placed.shape), weights > 0.01
         slopes[on_scan] = self._normals[self._samples.nearest(placed[on_scan])[1]]
