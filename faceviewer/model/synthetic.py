@@ -17,6 +17,7 @@ from faceviewer.scan import Scan
 MESH = Grid(165, 145)
 IDENTITY_SPREAD = 0.7  # the model is wider than a real population, so that it fits anyone
 SCANNER_OFFSET_MM = (0.0, 0.0, -900.0)
+BELOW_NOSE_MM = -20.0
 MOST_STRETCH = 1.9  # skin stretched further spans an open mouth, where a scanner sees nothing
 
 
@@ -55,9 +56,10 @@ def synthetic_scan(
     face = _resampler(FINE_GRID, 0.75) @ model.fine_mean_mm + _resampler(GRID, 0.7) @ moves
     closed = face - _resampler(GRID, 0.7) @ (model.basis_mm[..., model.identities :] @ movement)
     below = np.minimum(np.arange(len(face)) + MESH.columns, len(face) - 1)
-    gaping = np.abs(face - face[below])[:, 1] > MOST_STRETCH * np.linalg.norm(
-        closed - closed[below], axis=1
+    stretch = np.abs(face - face[below])[:, 1] / (
+        np.linalg.norm(closed - closed[below], axis=1) + 1e-9
     )
+    gaping = (stretch > MOST_STRETCH) & (closed[:, 1] < BELOW_NOSE_MM)
     face -= model.landmarks(coefficients)[0]
 
     points = face @ turn(yaw_deg, pitch_deg, roll_deg).T + SCANNER_OFFSET_MM
