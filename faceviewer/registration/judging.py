@@ -19,7 +19,7 @@ from faceviewer.registration.result import Confidence
 from faceviewer.registration.search import JUDGES, Search
 
 LEAST_FACE_MERIT = 0.04
-LEAST_SURE_MERIT = 0.05
+LEAST_SURE_MERIT, SURE_MERIT_IF_WHOLE = 0.05, 0.085  # the more is seen, the more it must convince
 LEAST_NOSELESS_MERIT = 0.075
 WHOLE_FACE_MERIT = 0.11
 MOST_USUAL_STRAIN = 2.3
@@ -74,8 +74,9 @@ class Evidence:
 
     @property
     def is_sure(self) -> bool:
+        expected = max(LEAST_SURE_MERIT, SURE_MERIT_IF_WHOLE * self.coverage)
         usual = self.strain <= MOST_USUAL_STRAIN or self.merit >= WHOLE_FACE_MERIT
-        return self.is_face and usual and self.merit >= LEAST_SURE_MERIT
+        return self.is_face and usual and self.merit >= expected
 
 
 def weigh(fit: SurfaceFit, search: Search, model: FaceModel) -> Evidence:
