@@ -19,6 +19,14 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def accuracy_options(description: str | None, real_scans: Path) -> argparse.Namespace:
+    """Parse those, and the options of the benchmarks that measure accuracy."""
+    parser = arguments(description)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--real", type=Path, default=real_scans, help="the real scans' folder")
+    return parser.parse_args()
+
+
 def suite(
     data: Path, name: str, seed: int = 0, subjects: int | None = None, population: str = "usual"
 ) -> Path:

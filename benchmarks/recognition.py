@@ -10,7 +10,7 @@ import numpy as np
 
 import faceviewer as fv
 from benchmarks import real
-from benchmarks.data import arguments, simulate, suite
+from benchmarks.data import accuracy_options, simulate, suite
 from benchmarks.report import share, table
 from faceviewer.compute import one_thread
 from faceviewer.matching import Recogniser, get_matcher
@@ -124,10 +124,7 @@ def rates(folder: Path) -> Iterator[tuple[str, ...]]:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--real", type=Path, default=real.FOLDER, help="the real scans' folder")
-    options = parser.parse_args()
+    options = accuracy_options(__doc__, real.FOLDER)
     data, seed, people = options.data, options.seed, 6 if options.quick else None
     folders = {n: suite(data, n, seed, people) for n in ("gavab", "frgc", "bosphorus", "bu3dfe")}
     table("The default matcher, simulated", ["Suite", "Measure", "Result"], suites(folders))

@@ -16,7 +16,7 @@ import numpy as np
 import faceviewer as fv
 from benchmarks import real
 from benchmarks.awkward_scans import Case, cases, turned
-from benchmarks.data import arguments, suite, truth_of
+from benchmarks.data import accuracy_options, suite, truth_of
 from benchmarks.report import share, table
 from faceviewer.batch.pool import WorkerPool, core_count
 from faceviewer.geometry import angle_between_deg, rotation_in
@@ -109,10 +109,7 @@ def speed(folder: Path) -> Iterator[tuple[str, ...]]:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--real", type=Path, default=real.FOLDER, help="the real scans' folder")
-    options = parser.parse_args()
+    options = accuracy_options(__doc__, real.FOLDER)
     data, seed, people = options.data, options.seed, 3 if options.quick else None
     gavab, bosphorus = (suite(data, name, seed, people) for name in ("gavab", "bosphorus"))
     columns = {

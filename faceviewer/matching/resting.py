@@ -22,7 +22,7 @@ LEAST_OVERLAP = 0.15
 
 def resting_surface(face: Face, model: FaceModel) -> tuple[np.ndarray, np.ndarray]:
     """Return the measured skin (V, 3) as it would be at rest, NaN where unseen, and normals."""
-    shape = model.shape(np.where(np.arange(model.size) < model.identities, face.coefficients, 0))
+    shape = model.shape(model.at_rest(face.coefficients))
     normals, seen = GRID.normals(shape), np.isfinite(face.offsets_mm)
     offsets = GRID.blur(np.nan_to_num(face.offsets_mm)[:, None], seen, 1.0)
     return np.where(seen[:, None], shape + offsets * normals, np.nan), normals

@@ -88,9 +88,13 @@ class FaceModel:
     def landmarks(self, coefficients: np.ndarray) -> np.ndarray:
         return self.landmark_mean_mm + self.landmark_basis_mm @ coefficients
 
+    def at_rest(self, coefficients: np.ndarray) -> np.ndarray:
+        """Return the coefficients of the same person with no expression."""
+        return np.where(np.arange(self.size) < self.identities, coefficients, 0)
+
     def relative_size(self, coefficients: np.ndarray) -> float:
         """Return the size of this person's face, the average face being one."""
-        at_rest = np.where(np.arange(self.size) < self.identities, coefficients, 0)
+        at_rest = self.at_rest(coefficients)
         return float(
             np.sqrt(self.shape(at_rest).var(axis=0).sum() / self.mean_mm.var(axis=0).sum())
         )

@@ -86,7 +86,7 @@ def weigh(fit: SurfaceFit, search: Search, model: FaceModel) -> Evidence:
     size, identity = model.relative_size(fit.coefficients), slice(model.identities)
     oddity = (fit.coefficients - (size - 1) * model.growth)[identity]
     determined = model.identities - np.trace(fit.covariance[identity, identity])
-    moving = np.where(np.arange(model.size) < model.identities, 0, fit.coefficients)
+    moving = fit.coefficients - model.at_rest(fit.coefficients)
     bent = GRID.normals(model.shape(moving), JUDGES) - GRID.normals(model.mean_mm, JUDGES)
     close = np.abs(fit.heights_mm[centre & (fit.trust > 0.02)])
     return Evidence(
