@@ -106,7 +106,10 @@ class Population:
         occluder: str = "",
         capped: bool = False,
     ) -> Head:
-        """The person on one day. `pose` is yaw, pitch and roll in degrees; a cap hides hair."""
+        """The person on one day. `pose` is yaw, pitch and roll in degrees; a cap hides hair.
+
+        `occluder` is empty, `hand_mouth`, `hand_eye`, `glasses` or `beard`.
+        """
         face = person + self._expression(person, rng, expression, strength)
         face += smooth_field(face, rng, 50, 0.5) + smooth_field(face, rng, 14, 0.15)
         marks = {name: face[i].copy() for name, i in self.landmarks.items()}
@@ -114,6 +117,8 @@ class Population:
         marks["nose_tip"] = near_tip[near_tip[:, 2] > near_tip[:, 2].max() - 0.3].mean(0)
 
         face, hair = (face, np.zeros(len(face))) if capped else _grow_hair(face, marks, rng)
+        if occluder == "beard":
+            face, hair = _grow_beard(face, hair, marks, rng)
         neck = marks["nose_tip"] + (0, -70, -115)
         yaw, pitch, roll = pose
         body = Rotation.from_euler("y", 0.8 * yaw, degrees=True)
@@ -164,11 +169,42 @@ def _grow_hair(
     return face + outwards * (hair * np.maximum(thickness, 1))[:, None], hair
 
 
+def _grow_beard(
+    face: np.ndarray, hair: np.ndarray, marks: dict[str, np.ndarray], rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    mouth = (marks["mouth_left"] + marks["mouth_right"]) / 2
+    x, y, z = (face - marks["subnasale"]).T
+    lips = np.hypot(x / 27, (face[:, 1] - mouth[1]) / 7)
+    beard = ramp(-y + 0.15 * np.abs(x), 2, 12) * ramp(y, -105, -85) * ramp(z, -95, -75)
+    beard *= ramp(lips, 0.8, 1.4)
+    outwards = face - (mouth + (0, 10, -75))
+    outwards /= np.linalg.norm(outwards, axis=1, keepdims=True)
+    thickness = rng.uniform(3, 10) * (1 + smooth_field(face, rng, 8, 0.2)[:, 0])
+    return face + outwards * (beard * thickness)[:, None], np.maximum(hair, 0.45 * beard)
+
+
+def _glasses(marks: dict[str, np.ndarray], rng: Generator) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Two rims, a bridge and two arms. The lenses are clear."""
+    bridge = marks["nasion"] + (0, -2, rng.uniform(4, 7))
+    width, height, wire = rng.uniform(23, 27), rng.uniform(15, 22), rng.uniform(1.5, 3)
+    parts = [ellipsoid(bridge, (11, wire, wire))]
+    u, v = np.meshgrid(np.linspace(0, 2 * np.pi, 40), np.linspace(0, 2 * np.pi, 10))
+    for side in (-1, 1):
+        x = side * (width + 9) + (width + wire * np.cos(v)) * np.cos(u)
+        y = -6 + (height + wire * np.cos(v)) * np.sin(u)
+        rim = np.stack([x, y, wire * np.sin(v) - x**2 / 500], -1).reshape(-1, 3)
+        parts.append((bridge + rim, grid_triangles(*u.shape)))
+        parts.append(ellipsoid(bridge + (side * (2 * width + 22), 0, -60), (wire, 2 * wire, 55)))
+    return parts
+
+
 def _occluder(
     kind: str, marks: dict[str, np.ndarray], rng: Generator
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    if not kind:
+    if kind in ("", "beard"):
         return []
+    if kind == "glasses":
+        return _glasses(marks, rng)
     side = rng.choice([-1, 1])
     tip = marks["nose_tip"]
     centre = {

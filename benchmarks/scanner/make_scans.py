@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
@@ -75,9 +75,21 @@ def write_ply(path: Path, points: np.ndarray, triangles: np.ndarray) -> None:
     path.write_bytes(header.encode() + points.astype("<f4").tobytes() + faces.tobytes())
 
 
-def landmark_columns(head: Head, offset: np.ndarray) -> dict[str, object]:
+def truth_row(
+    file: Path, subject: str, shot: Shot, expression: str, pose: Sequence[float], head: Head
+) -> dict[str, object]:
+    """One row of truth.csv, without its landmarks."""
+    row: dict[str, object] = {
+        "file": file.as_posix(), "subject": subject, "condition": shot.condition,
+        "expression": expression,
+    }  # fmt: skip
+    row |= dict(zip(("yaw", "pitch", "roll"), np.round(pose, 3), strict=True))
+    return row | {f"r{i}{j}": round(value, 7) for (i, j), value in np.ndenumerate(head.rotation)}
+
+
+def landmark_columns(head: Head, offset: np.ndarray, gain: float = 1) -> dict[str, object]:
     return {
-        f"{name}_{axis}": round(value, 3)
+        f"{name}_{axis}": round(gain * value, 3)
         for name, point in head.landmarks.items()
         for axis, value in zip("xyz", point + offset, strict=True)
     }
@@ -117,12 +129,7 @@ def scan_subject(number: int, options: argparse.Namespace) -> list[dict[str, obj
         file = Path("gallery" if shot is GALLERY else "probes", subject, f"{shot.name}.ply")
         (options.out / file).parent.mkdir(parents=True, exist_ok=True)
         write_ply(options.out / file, points + offset, triangles[: 0 if options.points else None])
-        row: dict[str, object] = {
-            "file": file.as_posix(), "subject": subject, "condition": shot.condition,
-            "expression": expression,
-        }  # fmt: skip
-        row |= dict(zip(("yaw", "pitch", "roll"), np.round(pose, 3), strict=True))
-        row |= {f"r{i}{j}": round(value, 7) for (i, j), value in np.ndenumerate(head.rotation)}
+        row = truth_row(file, subject, shot, expression, pose, head)
         rows.append(row | landmark_columns(head, offset))
     return rows
 

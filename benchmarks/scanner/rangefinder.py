@@ -25,11 +25,9 @@ def measure(head: Head, sensor: Sensor, rng: Generator) -> np.ndarray:
     x = centre[0] + (np.arange(columns) - columns / 2) * sensor.spacing
     y = centre[1] - (np.arange(rows) - rows / 2) * sensor.spacing
     pixels = (head.points[:, :2] - (x[0], y[0])) / (sensor.spacing, -sensor.spacing)
-    z, triangle = _z_buffer(pixels, head.points[:, 2], head.triangles, (rows, columns))
+    z, triangle = z_buffer(pixels, head.points[:, 2], head.triangles, (rows, columns))
 
-    a, b, c = head.points[head.triangles].transpose(1, 0, 2)
-    normals = np.cross(b - a, c - a)
-    facing = (np.abs(normals[:, 2]) / (np.linalg.norm(normals, axis=1) + 1e-12))[triangle]
+    facing = np.abs(unit_normals(head)[triangle, 2])
     hair = head.hair[head.triangles[:, 0]][triangle]
 
     def blotches(size: float) -> np.ndarray:
@@ -43,6 +41,12 @@ def measure(head: Head, sensor: Sensor, rng: Generator) -> np.ndarray:
     _spoil_eyes_and_add_spikes(grid, head, rng)
     grid[np.isnan(grid[..., 2])] = np.nan
     return grid
+
+
+def unit_normals(head: Head) -> np.ndarray:
+    a, b, c = head.points[head.triangles].transpose(1, 0, 2)
+    normals = np.cross(b - a, c - a)
+    return normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12)
 
 
 def triangulate(grid: np.ndarray, longest_edge: float) -> tuple[np.ndarray, np.ndarray]:
@@ -73,7 +77,7 @@ def _spoil_eyes_and_add_spikes(grid: np.ndarray, head: Head, rng: Generator) -> 
         z[row : row + size, column : column + size] += rng.choice([-1, 1]) * rng.uniform(8, 60)
 
 
-def _z_buffer(
+def z_buffer(
     pixels: np.ndarray, z: np.ndarray, triangles: np.ndarray, shape: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The nearest depth at each pixel, and the triangle that it belongs to."""
