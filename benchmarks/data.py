@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.real_frames import ARCHIVE, unpack
+
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     """Return a parser of the options that every benchmark takes."""
@@ -30,12 +32,34 @@ def accuracy_options(description: str | None, real_scans: Path) -> argparse.Name
 def suite(
     data: Path, name: str, seed: int = 0, subjects: int | None = None, population: str = "usual"
 ) -> Path:
-    """Return the folder of a simulated database."""
+    """Return the folder of a simulated database of laser scans."""
+    return _simulated("make_scans", data, name, seed, subjects, population)
+
+
+def frames(data: Path, camera: str, seed: int, subjects: int, population: str) -> Path:
+    """Return the folder of a simulated camera's frames."""
+    return _simulated("make_frames", data, camera, seed, subjects, population)
+
+
+def real_frames(data: Path) -> Path:
+    """Return the folder of the real people's frames."""
+    if not (data / "real-people" / "truth.csv").exists():
+        unpack(ARCHIVE, data / "real-people")
+    return data / "real-people"
+
+
+def _simulated(
+    module: str, data: Path, name: str, seed: int, subjects: int | None, population: str
+) -> Path:
+    """The `population` is one of `unusual.POPULATIONS`, or "second" for the other face model."""
     label = "-".join(str(part) for part in (f"{name}{seed}", subjects, population) if part)
-    folder = data / label.removesuffix("-usual")
+    folder, model = data / label.removesuffix("-usual"), data / "second-population.npz"
     if not (folder / "truth.csv").exists():
-        options = ["--seed", seed, "--subjects", subjects or 0, "--population", population]
-        simulate("make_scans", name, folder, *options)
+        if population == "second" and not model.exists():
+            data.mkdir(parents=True, exist_ok=True)
+            simulate("second_population", model)
+        people = ["--model", model] if population == "second" else ["--population", population]
+        simulate(module, name, folder, "--seed", seed, "--subjects", subjects or 0, *people)
     return folder
 
 

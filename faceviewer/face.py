@@ -14,13 +14,13 @@ from faceviewer.errors import CannotMatchError
 from faceviewer.features.depth import DepthImage
 from faceviewer.geometry import apply, rotation_in
 from faceviewer.model.face_model import fingerprint_of, load_model
-from faceviewer.problems import Cause, Status
-from faceviewer.registration.result import Confidence
+from faceviewer.problems import Cause, Status, casts_doubt
+from faceviewer.registration.result import Confidence, Sensor
 from faceviewer.scan import Scan
 from faceviewer.settings import Settings
 
-ANALYSIS_VERSION = 1  # raise it when the same scan and settings would give another Face
-_DOUBTS = {Cause.DOUBTFUL_FIT, Cause.WRONG_NOSE_TIP, Cause.WRONG_POSE}
+ANALYSIS_VERSION = 2  # raise it when the same scan and settings would give another Face
+_UNGUIDED = {Cause.NO_FACE, Cause.DOUBTFUL_FIT, Cause.SEVERAL_FACES, Cause.UNCLEAR_FACE}
 _GUIDES = ("nose_tip", "eye_outer_right", "eye_outer_left")
 _HALF_PRECISION = ("points_mm", "offsets_mm", "identity_spread", "z_mm")
 
@@ -46,13 +46,15 @@ class Face:
     keypoints_mm, radii_mm
         The flower: (9, 3) with NaN for a missing keypoint, and the radii of R1 and of the rest.
     from_model : ndarray of shape (4, 4)
-        From the frame of the fitted model to the registered frame.
-    coefficients, offsets_mm
+        From the frame of the fitted model to the registered frame, the face's size included.
+    coefficients, offsets_mm, sensor
         As in `FaceFit`.
     identity_spread : ndarray of shape (I, I)
         The Cholesky factor of `FaceFit.identity_covariance`.
     doubtful : bool
         The registration may be wrong, so this scan must not name anyone.
+    ambiguous : bool
+        The scan has several faces and another may be meant, so it must not name anyone.
     """
 
     points_mm: np.ndarray
@@ -65,10 +67,12 @@ class Face:
     from_model: np.ndarray
     coefficients: np.ndarray
     offsets_mm: np.ndarray
+    sensor: Sensor
     identity_spread: np.ndarray
     status: Status
     confidence: Confidence
     doubtful: bool
+    ambiguous: bool
     fingerprint: str
 
     @classmethod
@@ -93,10 +97,12 @@ class Face:
             from_model=registration.transform @ np.linalg.inv(fit.transform),
             coefficients=fit.coefficients,
             offsets_mm=fit.offsets_mm,
+            sensor=fit.sensor,
             identity_spread=np.linalg.cholesky(fit.identity_covariance),
             status=analysis.status,
             confidence=registration.confidence,
-            doubtful=any(problem.cause in _DOUBTS for problem in analysis.problems),
+            doubtful=casts_doubt(analysis.problems),
+            ambiguous=any(problem.cause is Cause.UNCLEAR_FACE for problem in analysis.problems),
             fingerprint=analysis_fingerprint(analysis.settings),
         )
         return cls.from_arrays(face.to_arrays())
@@ -108,6 +114,7 @@ class Face:
         values |= {
             "status": self.status.value,
             "confidence": np.array(astuple(self.confidence), float),
+            "sensor": np.hstack(astuple(self.sensor)),
         }
         return {
             k: np.asarray(v, np.float16 if k in _HALF_PRECISION else None)
@@ -122,6 +129,8 @@ class Face:
         fit_mm, coverage, symmetry_mm, score = values["confidence"].tolist()
         symmetry_mm = None if np.isnan(symmetry_mm) else symmetry_mm
         values["confidence"] = Confidence(fit_mm, coverage, symmetry_mm, score)
+        noise_mm, grain_mm, blur_mm, slant_gain, *direction = values["sensor"].tolist()
+        values["sensor"] = Sensor(noise_mm, grain_mm, blur_mm, slant_gain, tuple(direction))
         values["status"] = Status(values["status"])
         return cls(**values)
 
@@ -131,11 +140,11 @@ class Face:
         scan, in_mm = Scan(arrays["points_mm"].astype(float)), replace(settings, units="mm")
         analysis = analyse(scan, in_mm)
         tip, right_eye, left_eye = map(tuple, arrays["guides_mm"].tolist())
-        if any(p.cause in (Cause.NO_FACE, Cause.DOUBTFUL_FIT) for p in analysis.problems):
+        if any(problem.cause in _UNGUIDED for problem in analysis.problems):
             analysis = analyse(scan, in_mm, Corrections(tip, (right_eye, left_eye)))
         true_size, fingerprint = bool(arrays["true_size"]), analysis_fingerprint(settings)
         return replace(cls.of(analysis), true_size=true_size, fingerprint=fingerprint)
 
     def rebuilt(self, settings: Settings) -> Face:
         """Return this face as `settings` would have made it."""
-        return self.from_lasting(self.to_arrays(), settings)
+        return replace(self.from_lasting(self.to_arrays(), settings), ambiguous=self.ambiguous)

@@ -30,6 +30,8 @@ class Cause(StrEnum):
 
     UNREADABLE = "Unreadable file"
     NO_FACE = "No face found"
+    SEVERAL_FACES = "Several faces"
+    UNCLEAR_FACE = "Unclear which face"
     DOUBTFUL_FIT = "Doubtful fit"
     PARTIAL_FACE = "Part of the face missing"
     FITTED_SCALE = "Scale was fitted"
@@ -71,3 +73,9 @@ class Problem:
 def overall_status(problems: Iterable[Problem]) -> Status:
     """Return the worst severity among `problems`."""
     return max((p.severity for p in problems), key=list(Status).index, default=Status.OK)
+
+
+def casts_doubt(problems: Iterable[Problem]) -> bool:
+    """Tell whether the registration itself may be wrong."""
+    doubts = (Cause.DOUBTFUL_FIT, Cause.WRONG_NOSE_TIP, Cause.WRONG_POSE)
+    return any(problem.cause in doubts for problem in problems)

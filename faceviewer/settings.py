@@ -10,7 +10,7 @@ from faceviewer.errors import FaceviewerError
 
 # Each is the module of that name in `faceviewer.matching`. The first is the default.
 MATCHERS = {
-    "fused": "The most accurate: fitted identity, confirmed on the two surfaces",
+    "fused": "The most accurate: weighs the whole surface against what the sensor can tell",
     "statistical": "Fits a model of identity and expression, and compares identity",
     "region": "Compares many overlapping regions, each realigned",
     "isometric": "Compares curves at equal distances along the skin",
@@ -71,7 +71,7 @@ class Settings:
         ("sum", "product", "borda"), "How the region matcher pools its regions.", "matching"
     )
     false_accept_rate: float = _number(
-        0.002, 1e-6, 0.2, "Share of strangers' searches that may end in a name.", "matching"
+        0.01, 1e-6, 0.2, "Share of strangers' searches that may end in a name.", "matching"
     )
 
     def __post_init__(self) -> None:

@@ -55,6 +55,11 @@ SUITES = {
         Shot("hand_mouth", "occlusion", occluder="hand_mouth"),
         Shot("hand_eye", "occlusion", occluder="hand_eye"),
     )),
+    "everyday": Suite(50, Sensor(1.5, 0.3, (300, 320)), (
+        GALLERY, Shot("up", "turned", yaw=25, pitch=25), Shot("down", "turned", yaw=-25, pitch=-25),
+        Shot("expression", "expression", "any"), Shot("glasses", "glasses", occluder="glasses"),
+        Shot("beard", "beard", occluder="beard"),
+    )),
     "bu3dfe": Suite(100, Sensor(1.5, 0.15, (190, 230)), (
         GALLERY,
         *(Shot(f"{e}{n}", f"level{n}", e, n / 4) for e in EMOTIONS for n in (1, 2, 3, 4)),

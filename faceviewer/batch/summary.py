@@ -12,6 +12,7 @@ import numpy as np
 from faceviewer.batch.likeness import Likeness, likenesses_of
 from faceviewer.packed import pack, unpack
 from faceviewer.problems import Cause, Problem, Stage, Status, overall_status
+from faceviewer.registration.result import FoundFace, Sensor
 from faceviewer.registration.variance import in_crop
 from faceviewer.scan import Scan
 
@@ -53,6 +54,8 @@ class ScanSummary:
         What its copies share with it.
     resolution_mm : float
         Mean edge length of a mesh; distance between neighbours at the nose for a point cloud.
+    faces, sensor
+        As in `Registration` and `FaceFit`.
     """
 
     key: str
@@ -69,6 +72,8 @@ class ScanSummary:
     box_mm: np.ndarray | None = None
     likenesses: tuple[Likeness, ...] = ()
     resolution_mm: float | None = None
+    faces: tuple[FoundFace, ...] = ()
+    sensor: Sensor | None = None
 
     @property
     def status(self) -> Status:
@@ -104,6 +109,8 @@ class ScanSummary:
             box_mm=np.array([np.ptp(axis) for axis in scan.points.T]) * scale,
             likenesses=likenesses_of(scan),
             resolution_mm=_resolution(scan, registration.nose_tip) * scale,
+            faces=registration.faces,
+            sensor=registration.fit.sensor if registration.fit else None,
         )
 
     def to_bytes(self) -> bytes:
@@ -111,6 +118,8 @@ class ScanSummary:
         arrays = {name: v for name, v in values.items() if isinstance(v, np.ndarray)}
         plain = {name: v for name, v in values.items() if name not in arrays}
         plain["problems"] = [asdict(problem) for problem in self.problems]
+        plain["faces"] = [asdict(face) for face in self.faces]
+        plain["sensor"] = self.sensor and asdict(self.sensor)
         text = json.dumps(plain, default=lambda number: number.tolist())
         return pack({**arrays, "plain": np.frombuffer(text.encode(), np.uint8)})
 
@@ -131,6 +140,11 @@ class ScanSummary:
             )
             for p in values["problems"]
         )
+        values["faces"] = tuple(
+            FoundFace(**face | {"nose_tip": tuple(face["nose_tip"])}) for face in values["faces"]
+        )
+        if sensor := values["sensor"]:
+            values["sensor"] = Sensor(**sensor | {"direction": tuple(sensor["direction"])})
         return cls(**values)
 
 

@@ -1,7 +1,7 @@
 """The identify command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -9,6 +9,11 @@ from faceviewer.batch.progress import Batch
 from faceviewer.cli.options import Json, Manifest, Matcher, Paths, scans_in, with_matcher
 from faceviewer.cli.output import Tally, say
 from faceviewer.settings import Settings
+
+if TYPE_CHECKING:
+    from faceviewer.matching import Identification
+
+REASONS = {"unknown": " (unknown person)", "too poor": " (too poor to tell)"}
 
 
 def identify(
@@ -46,7 +51,7 @@ def identify(
         best = found.candidates[:top] if found else ()
         if found:
             nearest = ", ".join(f"{c.subject} {c.distance:.3g}" for c in best)
-            words = f"{'no match' if found.match is None else 'is ' + found.match}  [{nearest}]"
+            words = f"{_answer(found)}  [{nearest}]"
         tally.scan(
             result.path,
             result.problems,
@@ -56,8 +61,17 @@ def identify(
             match=result.match,
             threshold=found.threshold if found else None,
             verdict=found.verdict if found else None,
+            outcome=found.outcome if found else None,
+            strength=found.strength if found else None,
+            likelihood_ratio=found.likelihood_ratio if found else None,
             **{"votes": found.scores.votes, "majority": found.scores.majority}
             if found and found.scores.votes
             else {},
         )
     return tally.finish()
+
+
+def _answer(found: "Identification") -> str:
+    if found.match is None:
+        return "no match" + REASONS.get(found.outcome, "")
+    return f"is {found.match}" + f" ({found.strength} evidence)" * bool(found.strength)

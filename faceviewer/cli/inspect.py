@@ -1,6 +1,7 @@
 """The inspect command."""
 
 import math
+from dataclasses import asdict
 
 from faceviewer.batch.progress import Batch
 from faceviewer.cli.options import Json, Paths, scans_in
@@ -31,5 +32,7 @@ def inspect(paths: Paths, settings: Settings, batch: Batch, as_json: Json = Fals
             variance_deg=summary.variance_deg,
             keypoints=keypoints,
             confidence=summary.confidence,
+            faces=[asdict(face) for face in summary.faces],
+            sensor=summary.sensor and asdict(summary.sensor),
         )
     return tally.finish()

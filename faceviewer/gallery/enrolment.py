@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from faceviewer.batch.examine import ScanResult
+from faceviewer.batch.failures import cannot_match
 from faceviewer.batch.files import analyse_files
 from faceviewer.batch.labelling import Scans, grouped
 from faceviewer.batch.progress import DEFAULT_BATCH, Batch
-from faceviewer.errors import FaceviewerError
+from faceviewer.errors import CannotMatchError, FaceviewerError
 from faceviewer.gallery.file import Change, GalleryFile, NewScan, checked_name
 from faceviewer.gallery.members import is_gallery_file
 from faceviewer.gallery.rebuilding import template_kind
@@ -69,6 +70,7 @@ def enroll(
     enrolments: list[Enrolment] = []
 
     def save(results: list[ScanResult]) -> None:
+        results = [_unless_ambiguous(result) for result in results]
         new = {
             r.index: NewScan(
                 subjects[r.index],
@@ -99,3 +101,12 @@ def enroll(
             ready, saved_at = [], time.monotonic()
     save(ready)
     return enrolments
+
+
+def _unless_ambiguous(result: ScanResult) -> ScanResult:
+    """Refuse a scan that might put a bystander's face under the person's name."""
+    if result.face is None or not result.face.ambiguous:
+        return result
+    error = CannotMatchError("The scan has several faces, and it is unclear which to enrol.")
+    refusal = replace(cannot_match(error), advice="Pick one in Inspect, then enrol it again.")
+    return replace(result, template=None, refusal=refusal)

@@ -36,6 +36,9 @@ def calibrate(
     model = replace(model, matching={})
     for name in MATCHER_NAMES:
         matcher = get_matcher(Settings(matcher=name), model)
+        if matcher.weighs_evidence:  # its evidence needs no threshold from the model
+            step()
+            continue
         weights = matcher.learn_weights([first[s] for _, s in probes], [f for f, _ in probes])
         if weights is not None:
             model.matching[f"{name}/weights"] = weights.astype(np.float32)

@@ -1,51 +1,99 @@
-"""The default: search by fitted identity, then confirm the nearest on the surfaces themselves."""
+"""The default: weigh all that two scans show of a face against what each sensor can tell."""
 
 from __future__ import annotations
+
+from functools import lru_cache
 
 import numpy as np
 
 from faceviewer.face import Face
-from faceviewer.matching.matcher import Comparer, Labelled, Scores, Template
-from faceviewer.matching.resting import COMPARED, resting_surface, surface_misfit
-from faceviewer.matching.statistical import StatisticalMatcher
+from faceviewer.matching.evidence import distance_of
+from faceviewer.matching.explanation import Explanation
+from faceviewer.matching.matcher import Comparer, Labelled, Matcher, Scores, Template
+from faceviewer.matching.plda import Enrolled, Measurement, Population
+from faceviewer.matching.relief import relief_frame
+from faceviewer.matching.resting import explain_at_rest
+from faceviewer.matching.scan_errors import ScanErrors
+from faceviewer.matching.variation import Variation, load_variation
+from faceviewer.model.face_model import FaceModel, fingerprint_of
 
-SHORT_LIST_DISTANCE = 0.46  # far above any threshold, so nobody is named unconfirmed
-LONGEST_SHORT_LIST = 40
-MISFIT_TO_DISTANCE = 0.3  # puts the surfaces' misfit on the scale of the identity distance
+MAX_PEOPLE_IN_MEAN = 200
+ERROR_SHARE = 0.7  # of the covariance that `ScanErrors` gives, in a typical scan
+ANY_IDENTITY_VARIANCE = 0.4  # about the average face, whatever the population
+MIN_COVER, MAX_COVER = 0.1, 1.5  # of the average effect of glasses or a beard
 
 
-class FusedMatcher(StatisticalMatcher):
-    """The geometric mean of the identity distance and the surfaces' misfit.
+class FusedMatcher(Matcher):
+    """The fitted face and the measured surface as one relief, compared by likelihood ratio.
 
-    The short list is set by distance, not rank, so a pair scores the same in any gallery. The
-    second look sees detail that the model lacks, which is what tells apart people unlike its own.
+    Size is left out. What it learns from the gallery is the average of its people.
     """
 
+    version, trains, weighs_evidence = 2, True, True
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint_of(super().fingerprint, load_variation().fingerprint)
+
     def measure(self, face: Face) -> Template:
-        surface = np.array(resting_surface(face, self.model))[:, COMPARED]
-        # Stored as a difference from the average face, which half precision holds well.
-        surface[0] -= self.model.mean_mm[COMPARED]
-        return super().measure(face) | {"surface": surface.astype(np.float16)}
+        return template_of(face, self.model, load_variation())
 
     def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
-        search = super().prepare(gallery, training)
-        average = np.zeros((2, len(COMPARED), 3), np.float32)
-        average[0] = self.model.mean_mm[COMPARED]
+        best: dict[str, Template] = {}
+        for template, subject in zip(*training, strict=True):
+            if subject not in best or template["support"] > best[subject]["support"]:
+                best[subject] = template
+        people = [_measurement(t) for t in best.values() if t["support"] > 0]
+        people = people[:: 1 + len(people) // MAX_PEOPLE_IN_MEAN]
+        population = Population(people, len(gallery[0][0]["values"]))
+        enrolled = Enrolled([_measurement(template) for template in gallery[0]], population)
+        return lambda probe: Scores(distance_of(enrolled.log_ratios(_measurement(probe))))
 
-        def compare(probe: Template) -> Scores:
-            identity = search(probe).distances
-            near = np.flatnonzero(identity < SHORT_LIST_DISTANCE)
-            distances = np.maximum(identity, SHORT_LIST_DISTANCE)
-            for scan in near[np.argsort(identity[near], kind="stable")[:LONGEST_SHORT_LIST]]:
-                enrolled = gallery[0][scan]
-                sized = bool(probe["true_size"] and enrolled["true_size"])
-                surfaces = (average + template["surface"] for template in (probe, enrolled))
-                misfit = surface_misfit(next(surfaces), next(surfaces), self.model, sized)
-                if np.isfinite(misfit):
-                    distances[scan] = np.sqrt(identity[scan] * MISFIT_TO_DISTANCE * misfit)
-            return Scores(distances)
+    def explain(self, probe: Face, enrolled: Face) -> Explanation:
+        return explain_at_rest(probe, enrolled, self.model)
 
-        return compare
+
+def template_of(face: Face, model: FaceModel, variation: Variation) -> Template:
+    """Measure a face's identity by generalised least squares, allowing for glasses and a beard."""
+    from scipy.linalg import cholesky, solve_triangular
+
+    relief = relief_frame(model).relief(face).astype(np.float32)
+    seen = np.flatnonzero(np.isfinite(relief))
+    covariance = _scan_errors(model, variation).covariance(face).take(seen, 0).take(seen, 1)
+    factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+    columns = np.column_stack([relief, variation.identity, variation.glasses, variation.beard])
+    whitened = solve_triangular(factor, columns[seen], lower=True, check_finite=False)
+    gram = _without_covers((whitened.T @ whitened).astype(float), variation) / ERROR_SHARE
+    found = Measurement.of(gram[1:, 1:], gram[0, 1:])
+    return {
+        "axes": found.axes.astype(np.float16),
+        "values": found.values.astype(np.float32),
+        "variances": found.variances.astype(np.float32),
+    }
+
+
+def _without_covers(gram: np.ndarray, variation: Variation) -> np.ndarray:
+    """Estimate how much of each cover there is, and marginalise that much (a Schur complement)."""
+    size, ranks = (
+        variation.identity.shape[1],
+        [variation.glasses.shape[1], variation.beard.shape[1]],
+    )
+    unknowns = np.r_[1 : 1 + size, 1 + size, 1 + size + ranks[0]]
+    prior = np.diag(np.r_[np.full(size, 1 / ANY_IDENTITY_VARIANCE), 1, 1])
+    amounts = np.linalg.solve(gram[np.ix_(unknowns, unknowns)] + prior, gram[0, unknowns])[size:]
+    precisions = np.repeat(amounts.clip(MIN_COVER, MAX_COVER) ** -2, ranks)
+    kept, covers = slice(1 + size), slice(1 + size, None)
+    explained = np.linalg.solve(gram[covers, covers] + np.diag(precisions), gram[covers, kept])
+    return gram[kept, kept] - gram[kept, covers] @ explained
+
+
+@lru_cache(maxsize=2)
+def _scan_errors(model: FaceModel, variation: Variation) -> ScanErrors:
+    return ScanErrors(relief_frame(model), variation)
+
+
+def _measurement(template: Template) -> Measurement:
+    return Measurement(template["axes"], template["values"], template["variances"])
 
 
 MATCHER = FusedMatcher

@@ -47,6 +47,7 @@ class Matcher(ABC):
 
     version: ClassVar[int] = 1  # raise it when `measure` changes, so stored templates are rebuilt
     trains: ClassVar[bool] = False  # learns from the gallery or a training set
+    weighs_evidence: ClassVar[bool] = False  # its distances are `evidence.distance_of` a ratio
     pairwise: ClassVar[bool] = False  # takes milliseconds for each pair
 
     def __init__(self, settings: Settings, model: FaceModel) -> None:
@@ -97,7 +98,10 @@ class Matcher(ABC):
     def describe(self, face: Face) -> Template:
         """Return the face's template: what is measured, and how much of the face backs it."""
         support = 0.0 if face.doubtful else face.confidence.coverage
-        return self.measure(face) | {"support": np.array(support, np.float32)}
+        return self.measure(face) | {
+            "support": np.array(0 if face.ambiguous else support, np.float32),
+            "ambiguous": np.array(face.ambiguous),
+        }
 
 
 def get_matcher(settings: Settings, model: FaceModel | None = None) -> Matcher:

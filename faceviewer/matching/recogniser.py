@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
 
 from faceviewer.errors import CannotMatchError
+from faceviewer.matching import evidence
 from faceviewer.matching.matcher import Labelled, Scores, Template, get_matcher
 from faceviewer.matching.thresholds import FEWEST_TAIL_PAIRS, Tail, tail_for_size
 from faceviewer.settings import Settings
 
 # The model's people are not the user's, so its threshold is set as for at least this many.
-SMALLEST_ASSUMED_GALLERY = 2000
+SMALLEST_ASSUMED_GALLERY = 10_000
 FEWEST_PEOPLE_TO_RECALIBRATE = 4
 UNCHECKED_SHARE = 0.85  # a smaller gallery cannot show whether its people are more alike than usual
 RECALIBRATION_PROBES = 20
 PAIRWISE_RECALIBRATION_SCANS = 10
 WHOLE_SUPPORT, LEAST_SUPPORT = 0.75, 0.2
 PARTIAL_STRICTNESS = 0.25  # the threshold would fall by this share as the support fell to nothing
+TIED = "No match: two enrolled people are equally close, and may be the same person."
+
+
+class Outcome(StrEnum):
+    MATCH = "match"
+    UNKNOWN = "unknown"  # the scan is good enough to show that its person is not enrolled
+    TOO_POOR = "too poor"  # it, or the nearest enrolled scan, shows too little to tell
+    UNDECIDED = "undecided"  # between two people or two faces, or by a matcher that cannot say why
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +46,15 @@ class Candidate:
 class Identification:
     """Candidates, best first; the `match`, or None; and the reason in plain words, without names.
 
-    `threshold` is the one applied to this probe and its best candidate.
+    Attributes
+    ----------
+    threshold : float
+        The distance applied to this probe and its best candidate.
+    likelihood_ratio : float or None
+        How many times likelier the scan is if it shows the best candidate than if it shows a
+        stranger. None unless the matcher weighs evidence.
+    strength : str or None
+        Of such a matcher's match: "weak", "moderate", "strong" or "very strong".
     """
 
     candidates: tuple[Candidate, ...]
@@ -44,6 +62,9 @@ class Identification:
     threshold: float
     verdict: str
     scores: Scores
+    outcome: Outcome
+    likelihood_ratio: float | None = None
+    strength: str | None = None
 
 
 class Recogniser:
@@ -71,6 +92,8 @@ class Recogniser:
     def threshold(self) -> float:
         """The stricter of the model's threshold and the one that the gallery itself calls for."""
         rate, people = self.matcher.settings.false_accept_rate, len(self.people)
+        if self.matcher.weighs_evidence:
+            return float(evidence.distance_of(evidence.min_log_ratio(rate, len(self._subjects))))
         table = self.matcher.model.matching.get(f"{self.matcher.variant}/tails")
         own = np.empty(0) if self.matcher.relative else self._distances_between_people()
         if table is None:
@@ -102,25 +125,20 @@ class Recogniser:
         )
         if not candidates:
             verdict = "No match: the scan shows nothing that the gallery's scans show."
-            return Identification((), None, self.threshold, verdict, scores)
+            return Identification((), None, self.threshold, verdict, scores, Outcome.TOO_POOR)
         best = candidates[0]
         support = float(min(template["support"], self._templates[best.scan]["support"]))
-        threshold = self.threshold * (1 - PARTIAL_STRICTNESS * max(0, 1 - support / WHOLE_SUPPORT))
+        found = Identification(candidates, None, self.threshold, "", scores, Outcome.UNDECIDED)
+        if template["ambiguous"]:
+            verdict = "No match: the scan has several faces, and it is unclear which is meant."
+            return replace(found, threshold=0.0, verdict=verdict)
         if support < LEAST_SUPPORT:
-            whose = (
-                "this scan" if template["support"] < LEAST_SUPPORT else "the nearest enrolled scan"
-            )
-            threshold, doubt = 0.0, f"{whose} is too doubtful or incomplete to name anyone"
-        elif best.distance > threshold:
-            doubt = "nobody in the gallery is close enough"
-        elif scores.votes and scores.majority != best.subject:
-            doubt = "the four classifiers have no majority"
-        elif len(candidates) > 1 and candidates[1].distance <= min(threshold, 1.1 * best.distance):
-            doubt = "two enrolled people are equally close, and may be the same person"
-        else:
-            verdict = "Match: closer than a stranger would be."
-            return Identification(candidates, best.subject, threshold, verdict, scores)
-        return Identification(candidates, None, threshold, f"No match: {doubt}.", scores)
+            whose = "this" if template["support"] < LEAST_SUPPORT else "the nearest enrolled"
+            verdict = f"No match: {whose} scan is too doubtful or incomplete to name anyone."
+            return replace(found, threshold=0.0, verdict=verdict, outcome=Outcome.TOO_POOR)
+        if self.matcher.weighs_evidence:
+            return _by_evidence(found, evidence.log_ratio_of(distances[nearest]), len(distances))
+        return _by_distance(found, support)
 
     def _distances_between_people(self) -> np.ndarray:
         scans = np.unique(self._owners, return_index=True)[1]
@@ -133,3 +151,35 @@ class Recogniser:
         rows = [compare(self._templates[s]).distances[owners != self._owners[s]] for s in scans]
         distances = np.concatenate(rows)
         return distances[np.isfinite(distances)]
+
+
+def _by_evidence(found: Identification, log_ratios: np.ndarray, scans: int) -> Identification:
+    """Decide by each candidate's likelihood ratio, which allows for all that a scan lacks."""
+    best, found = found.candidates[0], replace(found, likelihood_ratio=float(np.exp(log_ratios[0])))
+    if evidence.rules_out_everyone(log_ratios) and best.distance > found.threshold:
+        verdict = "No match: an unknown person. The scan differs from everyone in the gallery."
+        return replace(found, verdict=verdict, outcome=Outcome.UNKNOWN)
+    if best.distance > found.threshold:
+        verdict = "No match: the scan is too poor to tell whether this person is in the gallery."
+        return replace(found, verdict=verdict, outcome=Outcome.TOO_POOR)
+    if len(log_ratios) > 1 and log_ratios[0] - log_ratios[1] < evidence.MIN_LEAD:
+        return replace(found, verdict=TIED)
+    strength = evidence.strength_of(log_ratios[0], scans)
+    verdict = f"Match: the evidence is {strength}."
+    return replace(
+        found, match=best.subject, verdict=verdict, outcome=Outcome.MATCH, strength=strength
+    )
+
+
+def _by_distance(found: Identification, support: float) -> Identification:
+    """Decide by a threshold that is stricter for a partial scan, and by any vote."""
+    threshold = found.threshold * (1 - PARTIAL_STRICTNESS * max(0, 1 - support / WHOLE_SUPPORT))
+    (best, *others), found = found.candidates, replace(found, threshold=threshold)
+    if best.distance > threshold:
+        return replace(found, verdict="No match: nobody in the gallery is close enough.")
+    if found.scores.votes and found.scores.majority != best.subject:
+        return replace(found, verdict="No match: the four classifiers have no majority.")
+    if others and others[0].distance <= min(threshold, 1.1 * best.distance):
+        return replace(found, verdict=TIED)
+    verdict = "Match: closer than a stranger would be."
+    return replace(found, match=best.subject, verdict=verdict, outcome=Outcome.MATCH)

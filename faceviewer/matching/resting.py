@@ -1,8 +1,6 @@
-"""Compare two measured surfaces, point by point, with their expressions taken out."""
+"""Show where two measured surfaces differ, with their expressions taken out."""
 
 from __future__ import annotations
-
-from functools import lru_cache
 
 import numpy as np
 from pykdtree.kdtree import KDTree
@@ -13,11 +11,8 @@ from faceviewer.matching.explanation import Explanation, explanation_of
 from faceviewer.model.face_model import FaceModel
 from faceviewer.model.grid import GRID
 
-COMPARED = GRID.every(2)
 MOVEMENTS = 40  # of the model's ways to move, those that may still differ between the two
 MOVEMENT_COST = 3.0
-LARGEST_MISFIT = 4.0  # in units of the model's noise; more is hair or a hand, and counts no more
-LEAST_OVERLAP = 0.15
 
 
 def resting_surface(face: Face, model: FaceModel) -> tuple[np.ndarray, np.ndarray]:
@@ -28,43 +23,16 @@ def resting_surface(face: Face, model: FaceModel) -> tuple[np.ndarray, np.ndarra
     return np.where(seen[:, None], shape + offsets * normals, np.nan), normals
 
 
-@lru_cache(maxsize=2)
-def _compared(model: FaceModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    movements = model.basis_mm[COMPARED, :, model.identities :][..., :MOVEMENTS]
-    twins = np.searchsorted(COMPARED, GRID.mirrored[COMPARED])
-    return np.ascontiguousarray(movements), model.noise_mm[COMPARED], twins
-
-
-def surface_misfit(probe: np.ndarray, enrolled: np.ndarray, model: FaceModel, sized: bool) -> float:
-    """Return the typical gap between two resting surfaces, in units of the model's noise.
-
-    Each is (2, C, 3): points and normals at `COMPARED`. If they show opposite sides of the face,
-    one is mirrored. Without `sized`, a difference in size is forgiven.
-    """
-    movements, noise_mm, twins = _compared(model)
-    mirrored = enrolled[:, twins] * np.array([-1, 1, 1], np.float32)
-    direct, across = (
-        np.isfinite(probe[0, :, 0] + other[0, :, 0]) for other in (enrolled, mirrored)
-    )
-    both, enrolled = (across, mirrored) if across.sum() > 2 * direct.sum() else (direct, enrolled)
-    if both.mean() < LEAST_OVERLAP:
-        return np.inf
-    gaps, cost = _gaps(probe[:, both], enrolled[:, both], movements[both], noise_mm[both], sized)
-    misfits = np.minimum((gaps / noise_mm[both]) ** 2, LARGEST_MISFIT**2)
-    return float(np.sqrt((misfits.sum() + cost) / len(misfits)))
-
-
 def _gaps(
     probe: np.ndarray,
     enrolled: np.ndarray,
     movements: np.ndarray,
     noise_mm: np.ndarray,
-    sized: bool,
-) -> tuple[np.ndarray, float]:
-    """Return the gaps that no rigid motion or expression explains, and what explaining cost."""
+) -> np.ndarray:
+    """Return the gaps that no rigid motion, change of size or expression explains."""
     points, normals = probe[0], unit(probe[1] + enrolled[1]) / noise_mm[:, None]
     gaps = np.einsum("vi,vi->v", normals, points - enrolled[0])
-    growing = np.einsum("vi,vi->v", normals, points)[:, None] * np.float32(not sized)
+    growing = np.einsum("vi,vi->v", normals, points)[:, None]
     slopes = np.hstack(
         [np.cross(points, normals), normals, growing, (normals[:, None] @ movements)[:, 0]]
     )
@@ -74,7 +42,7 @@ def _gaps(
         weighted = slopes.T / (1 + rest**2 / 6)
         step = np.linalg.solve(weighted @ slopes + np.diag(costs), weighted @ gaps)
         rest = gaps - slopes @ step.astype(np.float32)
-    return rest * noise_mm, float(costs @ step**2)
+    return rest * noise_mm
 
 
 def explain_at_rest(probe: Face, enrolled: Face, model: FaceModel) -> Explanation:
@@ -86,8 +54,7 @@ def explain_at_rest(probe: Face, enrolled: Face, model: FaceModel) -> Explanatio
     image = np.full(probe.depth.z_mm.shape, np.nan)
     if both.sum() > 4:
         movements = model.basis_mm[both, :, model.identities :][..., :MOVEMENTS]
-        sized = probe.true_size and enrolled.true_size
-        gaps, _ = _gaps(ours[:, both], theirs[:, both], movements, model.noise_mm[both], sized)
+        gaps = _gaps(ours[:, both], theirs[:, both], movements, model.noise_mm[both])
         places = apply(probe.from_model, model.shape(probe.coefficients)[both])
         apart, nearest = KDTree(places).query(probe.depth.points_mm[probe.depth.measured], 6)
         weights = np.exp(-0.5 * (apart / 2.5) ** 2) + 1e-12

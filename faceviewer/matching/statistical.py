@@ -17,6 +17,7 @@ class StatisticalMatcher(Matcher):
 
     It is scaled so that two unrelated people are about 1 apart, however little the probe shows.
     It measures only the difference: two people who are unusual in the same way gain nothing.
+    Size is left out.
     """
 
     def measure(self, face: Face) -> Template:
@@ -24,7 +25,6 @@ class StatisticalMatcher(Matcher):
         return {
             "identity": face.coefficients[: self.model.identities].astype(np.float32),
             "spread": spread[np.tril_indices_from(spread)],
-            "true_size": np.array(face.true_size),
         }
 
     def learn_weights(self, enrolled: Sequence[Face], probes: Sequence[Face]) -> np.ndarray:
@@ -34,7 +34,6 @@ class StatisticalMatcher(Matcher):
 
     def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
         identities = stacked(gallery[0], "identity")
-        true_size = stacked(gallery[0], "true_size").astype(bool)
         count = self.model.identities
         lower, prior = np.tril(np.ones((count, count), bool)), np.eye(count, dtype=np.float32)
 
@@ -48,11 +47,9 @@ class StatisticalMatcher(Matcher):
             metric = np.linalg.inv(own + usual - shared - shared.T)
             gaps = identities - probe["identity"]
             squares = np.einsum("gi,gi->g", gaps @ metric, gaps)
-            sizeless = ~(true_size & probe["true_size"])
-            if sizeless.any():
-                growing = self.model.growth[:count] + probe["identity"]
-                pull = metric @ growing
-                squares[sizeless] -= (gaps[sizeless] @ pull) ** 2 / (growing @ pull)
+            growing = self.model.growth[:count] + probe["identity"]
+            pull = metric @ growing
+            squares -= (gaps @ pull) ** 2 / (growing @ pull)
             strangers = np.sum(metric * (2 * prior - own - usual))
             return Scores(np.sqrt(np.maximum(squares, 0) / strangers))
 

@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from faceviewer.errors import FaceviewerError
-from faceviewer.model.grid import FINE_GRID
+from faceviewer.model.grid import FINE_GRID, GRID
 
 BUILT_IN = Path(__file__).parents[1] / "resources" / "face_model.npz"
 FORMAT_VERSION = 1
+HAIRLINE_MM, SIDEBURN_MM = 47.0, 72.0  # hair may begin this far above, or behind, the nose tip
+LOWER_LIP_MM = -44.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +81,14 @@ class FaceModel:
             basis.T @ basis + 4 * np.eye(self.identities), mean.ravel() @ basis
         )
         return np.pad(solved, (0, self.size - self.identities))
+
+    @cached_property
+    def coverable(self) -> np.ndarray:
+        """For each vertex (V,), from 0 on bare skin to 1 where hair or clothes may be."""
+        _, y, z = self.mean_mm.T
+        under_chin = (y < LOWER_LIP_MM) * (-GRID.normals(self.mean_mm)[:, 1] - 0.6) / 0.2
+        beyond = [(y - HAIRLINE_MM) / 12, (-z - SIDEBURN_MM) / 15, under_chin]
+        return np.max(beyond, axis=0).clip(0, 1)
 
     def shape(self, coefficients: np.ndarray) -> np.ndarray:
         """Return the face (V, 3) that `coefficients` (K,) describe."""

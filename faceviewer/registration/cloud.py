@@ -142,7 +142,6 @@ def _scatter(
 
 @kernel
 def _fit_planes(points: np.ndarray, neighbours: np.ndarray, normals: np.ndarray) -> None:
-    """Power iteration on the adjugate of the scatter matrix, whose leading axis is the normal."""
     count = neighbours.shape[1]
     for i in range(len(neighbours)):
         sx = sy = sz = xx = yy = zz = xy = xz = yz = 0.0
@@ -155,11 +154,19 @@ def _fit_planes(points: np.ndarray, neighbours: np.ndarray, normals: np.ndarray)
             xy, xz, yz = xy + x * y, xz + x * z, yz + y * z
         xx, yy, zz = xx - sx * sx / count, yy - sy * sy / count, zz - sz * sz / count
         xy, xz, yz = xy - sx * sy / count, xz - sx * sz / count, yz - sy * sz / count
-        xx, yy, zz = xx + 1e-3, yy + 2e-3, zz + 3e-3  # points in a line still get a normal
-        a, b, c = yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy
-        ab, ac, bc = xz * yz - xy * zz, xy * yz - xz * yy, xy * xz - yz * xx
-        u, v, w = (a, ab, ac) if a >= b and a >= c else (ab, b, bc) if b >= c else (ac, bc, c)
-        for _ in range(5):
-            u, v, w = a * u + ab * v + ac * w, ab * u + b * v + bc * w, ac * u + bc * v + c * w
-        length = np.sqrt(u * u + v * v + w * w)
-        normals[i, 0], normals[i, 1], normals[i, 2] = u / length, v / length, w / length
+        normals[i, 0], normals[i, 1], normals[i, 2] = least_axis(xx, yy, zz, xy, xz, yz)
+
+
+@kernel
+def least_axis(
+    xx: float, yy: float, zz: float, xy: float, xz: float, yz: float
+) -> tuple[float, float, float]:
+    """Return a scatter matrix's axis of least variance, by power iteration on its adjugate."""
+    xx, yy, zz = xx + 1e-3, yy + 2e-3, zz + 3e-3  # points in a line still get a normal
+    a, b, c = yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy
+    ab, ac, bc = xz * yz - xy * zz, xy * yz - xz * yy, xy * xz - yz * xx
+    u, v, w = (a, ab, ac) if a >= b and a >= c else (ab, b, bc) if b >= c else (ac, bc, c)
+    for _ in range(5):
+        u, v, w = a * u + ab * v + ac * w, ab * u + b * v + bc * w, ac * u + bc * v + c * w
+    length = np.sqrt(u * u + v * v + w * w)
+    return u / length, v / length, w / length

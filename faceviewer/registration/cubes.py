@@ -30,6 +30,12 @@ class Cubes:
         _mark_lonely_cubes(self.table, self.keys, self.sums, alone)
         return alone.take(self.members)
 
+    def pooled(self, values: np.ndarray, at: np.ndarray) -> np.ndarray:
+        """Sum `values` (C, K) over each of the cubes `at` (A,) and the 26 around it."""
+        totals = np.zeros((len(at), values.shape[1]))
+        _pool(self.table, self.keys, np.ascontiguousarray(values, float), at, totals)
+        return totals
+
 
 def cubes_of(points: np.ndarray, size_mm: float) -> Cubes:
     table = np.full(1 << (2 * len(points)).bit_length(), -1, np.int32)
@@ -77,14 +83,32 @@ def _fill(
 
 
 @kernel
+def _beside(table: np.ndarray, keys: np.ndarray, cube: int, step: int) -> int:
+    """Return neighbour number `step` of a cube, or -1. Steps 13 to 39 begin with itself."""
+    x, y, z = step // 9 % 3 - 1, step // 3 % 3 - 1, step % 3 - 1
+    return table[_slot(table, keys, keys[cube] + (x * _AXIS_CELLS + y) * _AXIS_CELLS + z)]
+
+
+@kernel
+def _pool(
+    table: np.ndarray, keys: np.ndarray, values: np.ndarray, at: np.ndarray, totals: np.ndarray
+) -> None:
+    for i in range(len(at)):
+        for step in range(13, 40):
+            other = _beside(table, keys, at[i], step)
+            if other >= 0:
+                for k in range(values.shape[1]):
+                    totals[i, k] += values[other, k]
+
+
+@kernel
 def _mark_lonely_cubes(
     table: np.ndarray, keys: np.ndarray, sums: np.ndarray, alone: np.ndarray
 ) -> None:
     for cube in range(len(keys)):
         company = 0.0
-        for step in range(13, 40):  # from the cube itself through its 26 neighbours
-            x, y, z = step // 9 % 3 - 1, step // 3 % 3 - 1, step % 3 - 1
-            other = table[_slot(table, keys, keys[cube] + (x * _AXIS_CELLS + y) * _AXIS_CELLS + z)]
+        for step in range(13, 40):
+            other = _beside(table, keys, cube, step)
             if other >= 0:
                 company += sums[other, 3]
             if company > LARGEST_STRAY_CLUSTER:

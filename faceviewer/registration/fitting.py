@@ -15,28 +15,28 @@ import numpy as np
 from faceviewer.model.face_model import FaceModel
 from faceviewer.model.grid import GRID
 from faceviewer.registration.cloud import Cloud
-from faceviewer.registration.result import LANDMARK_NAMES
+from faceviewer.registration.result import LANDMARK_NAMES, Sensor
 from faceviewer.registration.search import FACE_CENTRE_MM, Pose
-from faceviewer.registration.stepping import Level, State, cost, settle
+from faceviewer.registration.sensor import estimate_sensor
+from faceviewer.registration.stepping import POSE, Level, State, cost, settle
 
 FACE_REACH_MM = 135.0
 # The misfit that each step still expects. The steps in one bracket share one look at the scan.
 UPPER_SLACKS_MM = ((4.0,), (2.8,), (1.8,), (1.2,))
 JAW_SLACKS_MM = ((2.4,), (1.7,), (1.2, 0.9))
-FINE_SLACKS_MM = ((0.7, 0.45), (0.3, 0.2))
+FINE_SLACKS_MM, FINEST_SLACKS_MM = ((0.9, 0.6),), ((0.3, 0.2),)
 JAW_DROP_MM = 20.0
 CALM_JAW_COST = 6.0  # a shut jaw that needs no more expression than this is believed
 ROUGH_IDENTITIES, ROUGH_EXPRESSIONS = 40, 20
 SHARED_ERROR = 3.0  # neighbouring vertices err together, so each counts for less than one
-HAIRLINE_MM, SIDEBURN_MM = 47.0, 72.0  # hair may begin this far above, or behind, the nose tip
 TIP_RADIUS_MM, LONGEST_MISS_MM = 11.0, 25.0
 UPPER_LIP_MM, EYES_MM = -22.0, 37.0
 COVER_CELL_MM, LEAST_COVER_MM, LEAST_COVERED_SHARE = 4.0, 6.0, 0.4
 
 
 @dataclass(frozen=True, eq=False)
-class SurfaceFit:
-    """A fitted face. A point of `shape_mm` lies on the scan at `rotation @ point + shift`.
+class SurfaceFit(State):
+    """A fitted face, `shape_mm`, in the model's frame.
 
     `heights_mm` is how far outside each vertex the scan lies, and `trust` how much that counted,
     from 0 to 1. `covariance` is what remains unknown of the coefficients, and `cloud` the part of
@@ -44,22 +44,17 @@ class SurfaceFit:
     """
 
     cloud: Cloud
-    rotation: np.ndarray
-    shift: np.ndarray
-    coefficients: np.ndarray
     shape_mm: np.ndarray
     heights_mm: np.ndarray
     trust: np.ndarray
     covariance: np.ndarray
+    sensor: Sensor
 
 
 @lru_cache(maxsize=2)
 def _levels(model: FaceModel) -> tuple[Level, ...]:
     """Return the upper face and the bare face, both thinned, and then everything."""
-    _, y, z = model.mean_mm.T
-    under_chin = (y < 2 * UPPER_LIP_MM) * (-GRID.normals(model.mean_mm)[:, 1] - 0.6) / 0.2
-    beyond = [(y - HAIRLINE_MM) / 12, (-z - SIDEBURN_MM) / 15, under_chin]
-    coverable = np.max(beyond, axis=0).clip(0, 1)
+    y, coverable = model.mean_mm[:, 1], model.coverable
     every = np.arange(model.size)
     identities, expressions = np.split(every, [model.identities])
     few = np.r_[identities[:ROUGH_IDENTITIES], expressions[:ROUGH_EXPRESSIONS]]
@@ -106,15 +101,20 @@ def fit_surface(
 
     likelier = min(jaws, key=lambda jaw: cost(jaw, bare))
     state = settle(cloud, model, likelier, whole, FINE_SLACKS_MM)
+    shape, bare_skin = model.shape(state.coefficients), whole.coverable == 0
+    sensor = estimate_sensor(shape, state.heights_mm, state.seen, bare_skin, cloud.spacing_mm)
+    state = settle(cloud, model, state, whole, FINEST_SLACKS_MM, sensor)
     return SurfaceFit(
         cloud=cloud,
         rotation=state.rotation,
         shift=state.shift,
+        scale=state.scale,
         coefficients=state.coefficients,
         shape_mm=model.shape(state.coefficients),
         heights_mm=state.heights_mm,
         trust=state.trust,
-        covariance=np.linalg.inv(state.information)[6:, 6:],
+        covariance=np.linalg.inv(state.information)[POSE:, POSE:],
+        sensor=sensor,
     )
 
 
@@ -129,7 +129,7 @@ def covers_on(cloud: Cloud, model: FaceModel, start: Pose) -> Iterator[np.ndarra
     for part in (y < UPPER_LIP_MM + 6, np.abs(y - EYES_MM) < 22, x > 0, x < 0):
         state = settle(cloud, model, first, _without(bare, part), UPPER_SLACKS_MM[:3])
         skin = model.shape(state.coefficients)[part & (np.abs(x) < 50) & (np.abs(y) < 70)][::4]
-        scan = (sparse - state.shift) @ state.rotation
+        scan = state.unplace(sparse)
         apart, nearest = Cloud(scan * flat).nearest(skin * flat)
         ahead = (apart < COVER_CELL_MM) & (scan[nearest, 2] > skin[:, 2] + LEAST_COVER_MM)
         if ahead.mean() > LEAST_COVERED_SHARE:
@@ -143,7 +143,7 @@ def nose_of(model: FaceModel) -> np.ndarray:
 
 def missed_nose_mm(fit: SurfaceFit, model: FaceModel) -> float:
     """Return how far the scan stands out beyond the fitted nose tip."""
-    scan = (fit.cloud.points - fit.shift) @ fit.rotation - model.landmarks(fit.coefficients)[0]
+    scan = fit.unplace(fit.cloud.points) - model.landmarks(fit.coefficients)[0]
     ahead = scan[(np.linalg.norm(scan[:, :2], axis=1) < TIP_RADIUS_MM), 2]
     return float(ahead[ahead < LONGEST_MISS_MM].max(initial=0))
 
@@ -153,12 +153,11 @@ def _without(level: Level, part: np.ndarray) -> Level:
 
 
 def _first_state(model: FaceModel, start: Pose, nose_mm: float = 0) -> State:
-    grown = np.where(np.arange(model.size) < ROUGH_IDENTITIES, (start.size - 1) * model.growth, 0)
-    moved = (start.size - 1) * FACE_CENTRE_MM - (model.shape(grown) - model.mean_mm).mean(axis=0)
+    coefficients = np.zeros(model.size)
     if nose_mm:
         moves = model.landmark_basis_mm[..., :ROUGH_IDENTITIES]
         others = [i for i, name in enumerate(LANDMARK_NAMES) if name.startswith(("eye", "mouth"))]
         held = np.concatenate([moves[0], moves[others, 2]])
-        grown[:ROUGH_IDENTITIES] += nose_mm * np.linalg.pinv(held)[:, 2]
+        coefficients[:ROUGH_IDENTITIES] += nose_mm * np.linalg.pinv(held)[:, 2]
     u, _, vt = np.linalg.svd(start.rotation.astype(float))  # the search is in single precision
-    return State(u @ vt, start.shift + start.rotation @ moved, grown)
+    return State(u @ vt, start.shift, start.size, coefficients)

@@ -16,18 +16,18 @@ from faceviewer.model.grid import GRID
 from faceviewer.problems import Cause, Problem, Stage, Status
 from faceviewer.registration.fitting import TIP_RADIUS_MM, SurfaceFit, nose_of
 from faceviewer.registration.result import Confidence
-from faceviewer.registration.search import JUDGES, Search
+from faceviewer.registration.search import JUDGES, Pose, Search
 
-LEAST_FACE_MERIT = 0.04
-LEAST_SURE_MERIT, SURE_MERIT_IF_WHOLE = 0.05, 0.085  # the more is seen, the more it must convince
-LEAST_NOSELESS_MERIT = 0.075
-WHOLE_FACE_MERIT = 0.11
-MOST_USUAL_STRAIN = 2.3
-LOOSEST_FIT_MM = 1.2
+# Set on 850 right and 900 wrong fits, to real frames and to simulated scans and rooms. Necks, ears
+# and upside-down faces reached 0.31, and 97% of the right fits 0.37.
+LEAST_FACE_MERIT, LEAST_SURE_MERIT, LEAST_NOSELESS_MERIT = 0.28, 0.36, 0.4
+UNMISTAKABLE_START = 0.34
+STRAIN_COST, LEAST_STRAIN = 0.28, 0.6
+NOISE_ALLOWANCE, CAMERA_NOISE_MM = 0.15, 0.7
 LEAST_NOSE_COVERAGE = 0.15
 LEAST_WHOLE_COVERAGE = 0.55
 TRUSTED = 0.3
-FULL_MERIT, FULL_COVERAGE = 0.17, 0.95  # of a clean frontal scan
+FULL_MERIT, FULL_COVERAGE = 0.7, 0.95  # of a good frontal scan
 
 
 @dataclass(frozen=True)
@@ -38,30 +38,44 @@ class Evidence:
     ----------
     likeness : float
         See `Search.likeness`.
+    start_likeness : float
+        The same before the fit, when the model could hardly bend.
     strain : float
         Mean square of the identity coefficients that the scan determines, size aside. Ordinary
-        faces need 0.3 to 2.
+        faces need 0.3 to 1.3.
     size : float
         Of the face, the average being one.
     """
 
     likeness: float
+    start_likeness: float
     strain: float
     size: float
     fit_mm: float
     coverage: float
     nose_coverage: float
     tip_coverage: float
+    noise_mm: float
 
     @property
     def merit(self) -> float:
-        return self.likeness - 0.012 * max(0.0, self.strain - 1)
+        """The likeness, less for a strained model. A clean, whole scan must show more of it."""
+        cleanness = self.coverage * max(0, CAMERA_NOISE_MM - self.noise_mm)
+        strain = max(self.strain, LEAST_STRAIN) - 1
+        return self.likeness - STRAIN_COST * strain - NOISE_ALLOWANCE * cleanness
 
     @property
     def is_face(self) -> bool:
+        if self.start_likeness >= UNMISTAKABLE_START:
+            return True
         if self.nose_coverage < LEAST_NOSE_COVERAGE:
             return self.merit >= LEAST_NOSELESS_MERIT and self.coverage >= LEAST_WHOLE_COVERAGE
         return self.merit >= LEAST_FACE_MERIT
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """Orders fits, the better last."""
+        return self.is_sure, self.merit
 
     @property
     def nose_found(self) -> float:
@@ -74,15 +88,13 @@ class Evidence:
 
     @property
     def is_sure(self) -> bool:
-        expected = max(LEAST_SURE_MERIT, SURE_MERIT_IF_WHOLE * self.coverage)
-        usual = self.strain <= MOST_USUAL_STRAIN or self.merit >= WHOLE_FACE_MERIT
-        return self.is_face and usual and self.merit >= expected
+        return self.is_face and self.merit >= LEAST_SURE_MERIT
 
 
-def weigh(fit: SurfaceFit, search: Search, model: FaceModel) -> Evidence:
+def weigh(fit: SurfaceFit, start: Pose, search: Search, model: FaceModel) -> Evidence:
     x, y, _ = model.mean_mm.T
     centre, nose = (x / 55) ** 2 + ((y + 5) / 62) ** 2 < 1, nose_of(model)
-    placed = fit.shape_mm[JUDGES] @ fit.rotation.T + fit.shift
+    placed = fit.place(fit.shape_mm[JUDGES])
     size, identity = model.relative_size(fit.coefficients), slice(model.identities)
     oddity = (fit.coefficients - (size - 1) * model.growth)[identity]
     determined = model.identities - np.trace(fit.covariance[identity, identity])
@@ -93,12 +105,14 @@ def weigh(fit: SurfaceFit, search: Search, model: FaceModel) -> Evidence:
         likeness=float(
             search.likeness(placed[None], fit.rotation[None], fit.trust[None, JUDGES], bent)[0]
         ),
+        start_likeness=start.score,
         strain=float(oddity @ oddity / max(determined, 1)),
-        size=size,
+        size=size * fit.scale,
         fit_mm=float(1.48 * np.median(close)) if len(close) else 0.0,
         coverage=float((fit.trust[centre] > TRUSTED).mean()),
         nose_coverage=float((fit.trust[nose] > TRUSTED).mean()),
         tip_coverage=float((fit.trust[np.hypot(x, y) < TIP_RADIUS_MM] > TRUSTED).mean()),
+        noise_mm=fit.sensor.noise_mm,
     )
 
 
@@ -122,17 +136,12 @@ def _symmetry_mm(fit: SurfaceFit) -> float | None:
 def fit_problems(evidence: Evidence) -> list[Problem]:
     """Report what is doubtful about a fit that is in use."""
     problems = []
-    if not evidence.is_sure or evidence.fit_mm > LOOSEST_FIT_MM:
-        reason = (
-            f"the scan is rough, lying {evidence.fit_mm:.1f} mm from the fitted face"
-            if evidence.is_sure
-            else "the surface is only weakly like a face in this pose"
-        )
+    if not evidence.is_sure:
         problems.append(
             Problem(
                 Stage.REGISTRATION,
                 Cause.DOUBTFUL_FIT,
-                f"The fit is doubtful: {reason}.",
+                "The fit is doubtful: the surface is only weakly like a face in this pose.",
                 "Check that the face looks frontal. If not, click the nose tip or three points.",
                 where_mm=(0, 0, 0),
             )

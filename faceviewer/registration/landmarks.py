@@ -6,7 +6,7 @@ import numpy as np
 
 from faceviewer.geometry import apply
 from faceviewer.model.face_model import FaceModel
-from faceviewer.registration.locating import Attempt
+from faceviewer.registration.attempts import Attempt
 from faceviewer.registration.result import LANDMARK_NAMES, Landmark
 
 REACH_MM = 2.5
@@ -16,7 +16,7 @@ NOSE_TIP_REACH_MM = 5.0  # in a profile, the scan ends just short of the tip
 def place_landmarks(attempt: Attempt, model: FaceModel) -> dict[str, Landmark]:
     """Return each landmark in the file's coordinates; inferred where no skin is near it."""
     fit, cloud = attempt.fit, attempt.fit.cloud
-    guesses = model.landmarks(fit.coefficients) @ fit.rotation.T + fit.shift
+    guesses = fit.place(model.landmarks(fit.coefficients))
     distances, nearest = cloud.nearest(guesses)
     anchors, normals = cloud.points[nearest], cloud.normals_at(guesses, 8)
     aside = guesses - anchors
@@ -26,7 +26,7 @@ def place_landmarks(attempt: Attempt, model: FaceModel) -> dict[str, Landmark]:
     reach = np.where(np.array(LANDMARK_NAMES) == "nose_tip", NOSE_TIP_REACH_MM, REACH_MM)
     measured = distances <= np.maximum(reach, cloud.spacing_mm)
     placed = np.where(measured[:, None], anchors + aside, guesses)
-    positions = apply(np.linalg.inv(attempt.view.transform), placed)
+    positions = apply(np.linalg.inv(attempt.view.scene.transform), placed)
     return {
         name: Landmark(position, bool(on_scan))
         for name, position, on_scan in zip(LANDMARK_NAMES, positions, measured, strict=True)

@@ -10,11 +10,21 @@ from faceviewer.corrections import Corrections
 from faceviewer.geometry import angle_between_deg, apply, rigid, turn
 from faceviewer.model.face_model import FaceModel, load_model
 from faceviewer.problems import Cause, Problem, Stage, Status
+from faceviewer.registration.attempts import Attempt
+from faceviewer.registration.choosing import behind_nearest_mm, several_faces
 from faceviewer.registration.cloud import FEWEST_POINTS
 from faceviewer.registration.judging import TRUSTED, confidence_of, fit_problems, no_face
 from faceviewer.registration.landmarks import place_landmarks
-from faceviewer.registration.locating import Attempt, Locator, View
-from faceviewer.registration.result import MM_PER_UNIT, Confidence, FaceFit, Landmark, Registration
+from faceviewer.registration.locating import Locator
+from faceviewer.registration.result import (
+    MM_PER_UNIT,
+    Confidence,
+    FaceFit,
+    FoundFace,
+    Landmark,
+    Registration,
+)
+from faceviewer.registration.scene import Scene, View
 from faceviewer.registration.variance import VarianceSweep, in_crop, sweep_problems, sweep_variances
 from faceviewer.scan import Scan
 from faceviewer.settings import Settings
@@ -35,36 +45,39 @@ def register(
     stated_units = scan.units if settings.units == "auto" else settings.units
     locator = Locator(scan, model, stated_units, hints, seconds)
     with timed(seconds, Stage.NOSE_TIP):
-        attempt = locator.locate()
-    # Three points are the user's word that this is a face, so the fit is kept, as doubtful.
-    if attempt and (attempt.evidence.is_face or hints.eye_corners):
-        view, problems = attempt.view, fit_problems(attempt.evidence)
-        landmarks = place_landmarks(attempt, model)
+        attempt, faces = _find_faces(locator, hints, model)
+    if attempt:
+        view, landmarks = attempt.view, place_landmarks(attempt, model)
+        behind_mm = np.array([face.behind_mm for face in faces])
+        problems = several_faces(behind_mm, hints.nose_tip is not None)
+        problems += fit_problems(attempt.evidence)
     else:
-        view, landmarks = locator.fallback_view(), {}
-        problems, attempt = [no_face(_why_no_face(view, hints))], None
+        view, landmarks = locator.fallback_scene().whole, {}
+        problems = [no_face(_why_no_face(view, hints))]
         if settings.registration == "surface" or not view.usable:
             return None, None, problems
 
+    scene = view.scene
     if hints.nose_tip is not None:
         tip = Landmark(np.array(hints.nose_tip, float), True)
     elif settings.registration == "variance":
+        view = scene.whole
         nearest = view.cloud.points[view.cloud.points[:, 2].argmax()]
-        tip = Landmark(apply(np.linalg.inv(view.transform), nearest), True)
+        tip = Landmark(apply(np.linalg.inv(scene.transform), nearest), True)
     else:
         tip = landmarks["nose_tip"]
-    around = view.cloud.points - view.place(tip.position).astype(np.float32)
+    around = view.cloud.points - scene.place(tip.position).astype(np.float32)
     crop = around.compress(in_crop(around, settings), axis=0)
     with timed(seconds, Stage.VARIANCE):
         sweep = sweep_variances(crop if len(crop) > 2 else around)
     by_fit = attempt is not None and settings.registration == "surface"
     rotation = attempt.fit.rotation.T if attempt and by_fit else sweep.rotation
-    transform = rigid(view.mm_per_unit * rotation, tip.position)
+    transform = rigid(scene.mm_per_unit * rotation, tip.position)
 
     face_tips = [mark.position for mark in {tip, landmarks.get("nose_tip", tip)}]
-    kept = view.cloud.within(view.place(face_tips), KEPT_RADIUS_MM)
-    to_registered = (transform @ np.linalg.inv(view.transform)).astype(np.float32)
-    units = next((name for name, mm in MM_PER_UNIT.items() if mm == view.mm_per_unit), None)
+    kept = view.cloud.within(scene.place(face_tips), KEPT_RADIUS_MM)
+    to_registered = (transform @ np.linalg.inv(scene.transform)).astype(np.float32)
+    units = next((name for name, mm in MM_PER_UNIT.items() if mm == scene.mm_per_unit), None)
     registration = Registration(
         transform=transform,
         units=units,
@@ -76,11 +89,12 @@ def register(
         confidence=confidence_of(attempt.fit, attempt.evidence)
         if attempt
         else Confidence(0, 0, None, 0),
+        faces=faces,
     )
     if attempt:
         problems += _tip_problems(tip, landmarks["nose_tip"], transform)
     if attempt and units is None:
-        problems.append(_fitted_scale(view))
+        problems.append(_fitted_scale(scene))
     if settings.registration == "variance":
         problems += sweep_problems(sweep)
     return registration, sweep, problems
@@ -111,14 +125,34 @@ def pose_problems(registration: Registration) -> list[Problem]:
     return [Problem(Stage.REGISTRATION, Cause.WRONG_POSE, message, advice, where_mm=(0, 0, 0))]
 
 
+def _find_faces(
+    locator: Locator, hints: Corrections, model: FaceModel
+) -> tuple[Attempt | None, tuple[FoundFace, ...]]:
+    """Return the face to use, and every face, nearest first."""
+    first = locator.locate()
+    # Three points are the user's word that this is a face, so the fit is kept, as doubtful.
+    if not (first and (first.evidence.is_face or hints.eye_corners)):
+        return None, ()
+    attempts = [first, *locator.others(first)]
+    behind_mm = behind_nearest_mm(attempts)
+    used = first if hints.nose_tip is not None else attempts[behind_mm.argmin()]
+    faces = (
+        FoundFace(tuple(tip.position.tolist()), float(behind), attempt is used)
+        for attempt, behind in zip(attempts, behind_mm, strict=True)
+        for tip in [place_landmarks(attempt, model)["nose_tip"]]
+    )
+    return used, tuple(sorted(faces, key=lambda face: face.behind_mm))
+
+
 def _face_fit(attempt: Attempt, model: FaceModel) -> FaceFit:
     fit, identity = attempt.fit, slice(model.identities)
     return FaceFit(
-        transform=rigid(fit.rotation.T, fit.shift) @ attempt.view.transform,
+        transform=rigid(fit.rotation.T / fit.scale, fit.shift) @ attempt.view.scene.transform,
         coefficients=fit.coefficients,
         shape_mm=fit.shape_mm,
         offsets_mm=np.where(fit.trust > TRUSTED / 3, fit.heights_mm, np.nan),
         identity_covariance=fit.covariance[identity, identity],
+        sensor=fit.sensor,
     )
 
 
@@ -136,11 +170,11 @@ def _tip_problems(tip: Landmark, fitted: Landmark, transform: np.ndarray) -> lis
     return [Problem(Stage.NOSE_TIP, cause, message, advice, where_mm=(0, 0, 0))]
 
 
-def _fitted_scale(view: View) -> Problem:
+def _fitted_scale(scene: Scene) -> Problem:
     return Problem(
         Stage.REGISTRATION,
         Cause.FITTED_SCALE,
-        f"The file is not in mm, cm or m; it was scaled by {view.mm_per_unit:.4g} to an average "
+        f"The file is not in mm, cm or m; it was scaled by {scene.mm_per_unit:.4g} to an average "
         "face's size.",
         "Distances are approximate, and size is left out of matching. Export it at true size.",
         Status.OK,

@@ -46,14 +46,61 @@ class Confidence:
     score: float
 
 
+@dataclass(frozen=True)
+class Sensor:
+    """How much a scan can tell, as estimated from the scan itself.
+
+    Attributes
+    ----------
+    noise_mm : float
+        Standard deviation across the skin, where the skin faces the scanner.
+    grain_mm : float
+        The size of the noise's blotches: at a distance h it correlates by exp(-(h / 2 grain)²).
+    blur_mm : float
+        Standard deviation of the blur that has taken the finest detail.
+    slant_gain : float
+        The noise grows as the cosine of the skin's angle to the scanner, to minus this power.
+    direction : tuple
+        Towards the scanner, in the model's frame.
+    """
+
+    noise_mm: float
+    grain_mm: float
+    blur_mm: float
+    slant_gain: float
+    direction: tuple[float, ...]
+
+    @staticmethod
+    def slant_of(normals: np.ndarray, direction: object) -> np.ndarray:
+        """Return minus the log cosine of the angle to the scanner, for normals (N, 3)."""
+        return -np.log(np.maximum(normals @ np.asarray(direction, normals.dtype), 0.3))
+
+    def noise_at(self, normals: np.ndarray) -> np.ndarray:
+        """Return the noise in millimetres on skin with these normals (N, 3)."""
+        return self.noise_mm * np.exp(self.slant_gain * self.slant_of(normals, self.direction))
+
+
+@dataclass(frozen=True, eq=False)
+class FoundFace:
+    """One of a scan's faces. `Corrections(nose_tip=face.nose_tip)` picks it.
+
+    `nose_tip` is in the file's coordinates, and `behind_mm` is how much further from the scanner
+    it is than the nearest face.
+    """
+
+    nose_tip: tuple[float, float, float]
+    behind_mm: float
+    in_use: bool
+
+
 @dataclass(frozen=True, eq=False)
 class FaceFit:
-    """The face model fitted to one scan. Shapes are in the model's own frame, in millimetres.
+    """The face model fitted to one scan. Shapes are in the model's frame, at about average size.
 
     Attributes
     ----------
     transform : ndarray of shape (4, 4)
-        From the file's coordinates to the model's frame.
+        From the file's coordinates to the model's frame, the face's size included.
     coefficients : ndarray of shape (K,)
         Identity, then expression, in standard deviations.
     shape_mm : ndarray of shape (V, 3)
@@ -62,6 +109,8 @@ class FaceFit:
         How far outside that face the scan lies; NaN where nothing was measured.
     identity_covariance : ndarray of shape (I, I)
         What the scan leaves unknown about the identity coefficients.
+    sensor : Sensor
+        What the offsets show of the scanner.
     """
 
     transform: np.ndarray
@@ -69,6 +118,7 @@ class FaceFit:
     shape_mm: np.ndarray
     offsets_mm: np.ndarray
     identity_covariance: np.ndarray
+    sensor: Sensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +140,8 @@ class Registration:
         Distance between neighbours in `points_mm`.
     fit, confidence
         `fit` is None when the paper's registration ran on a scan where the model found no face.
+    faces : tuple of FoundFace
+        Every face in the scan, nearest first.
     """
 
     transform: np.ndarray
@@ -100,6 +152,7 @@ class Registration:
     spacing_mm: float
     fit: FaceFit | None
     confidence: Confidence
+    faces: tuple[FoundFace, ...] = ()
 
     @property
     def nose_tip(self) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from faceviewer.geometry import rotation_of, unit
 from faceviewer.model.face_model import FaceModel
-from faceviewer.model.grid import GRID
+from faceviewer.model.grid import FINE_GRID, GRID
 from faceviewer.registration.cloud import Cloud
 from faceviewer.registration.voting import SAMPLE_SPACING_MM, PairTable, build_table, vote
 
@@ -18,12 +18,15 @@ FACE_CENTRE_MM = np.array([0.0, 5.0, -30.0], np.float32)
 SEARCH_SPACING_MM = 3.5
 MOST_SAMPLES = 40_000  # two square metres of surface
 MOST_VOTERS = 1_500
-TOLERANCES_MM = (10.0, 7.0, 5.0, 4.0)
-SIZE_STIFFNESS = 3e3
+TOLERANCES_MM = (10.0, 7.0, 5.0, 4.0, 3.0)
+# The face that is searched for may grow, flatten, deepen and widen; one deviation of each is:
+SIZE_SD, RELIEF_SD, DEPTH_SD, WIDTH_SD = 0.1, 0.25, 0.12, 0.05
+STIFFNESS = 15.0
+FLATTENING = 0.15  # the model's average is a bold face, and cameras blur
+PLAIN_VARIANCE = 0.005  # of the slopes; keeps a nearly featureless surface from correlating
 JUDGES = GRID.every(3)  # the grid is densest about the nose and eyes, where a fit is best judged
-NORMAL_POINTS = 10
-FEATURE_SIZE_MM = 16.0
-SLOPE_TOLERANCE = np.radians(26)
+NORMAL_POINTS = 11
+FEATURE_SIZE_MM = 12.0
 
 
 class Effort(Enum):
@@ -46,25 +49,53 @@ class Pose:
 
 @dataclass(frozen=True, eq=False)
 class _Target:
+    """The face that is searched for, at `JUDGES`.
+
+    `modes` (M, J, 3) are the ways in which it may bend, and `blur` (J, J) takes its features away.
+    """
+
     table: PairTable
     points: np.ndarray
     normals: np.ndarray
-    plain_normals: np.ndarray
+    modes: np.ndarray
+    blur: np.ndarray
 
 
 @lru_cache(maxsize=2)
 def _target(model: FaceModel) -> _Target:
-    mean, exact = model.mean_mm, GRID.normals(model.mean_mm)
+    exact = GRID.normals(model.mean_mm)
+    relief = _relief(model.fine_mean_mm)
+    fine = model.fine_mean_mm - FLATTENING * relief
+    mean = fine[FINE_GRID.every(2)]
     # Normals are taken as on a scan, so that both are smoothed alike.
-    normals = Cloud(model.fine_mean_mm).thinned(SEARCH_SPACING_MM).normals_at(mean, NORMAL_POINTS)
+    normals = Cloud(fine).thinned(SEARCH_SPACING_MM).normals_at(mean, NORMAL_POINTS)
     normals = normals * np.sign(np.einsum("vi,vi->v", normals, exact))[:, None]
     face = Cloud(mean)
     samples = np.unique(face.nearest(face.thinned(SAMPLE_SPACING_MM).points)[1])
-    apart = np.linalg.norm(mean[JUDGES, None] - mean[samples], axis=2)
-    plain = unit(np.exp(-0.5 * (apart / FEATURE_SIZE_MM) ** 2) @ normals[samples])
+    points, arms = mean[JUDGES], mean[JUDGES] - FACE_CENTRE_MM
+    apart = np.linalg.norm(points[:, None] - points, axis=2)
+    modes = [
+        arms * SIZE_SD,
+        relief[FINE_GRID.every(2)][JUDGES] * RELIEF_SD,
+        arms * (0, 0, DEPTH_SD),
+        arms * (WIDTH_SD, 0, 0),
+    ]
     return _Target(
-        build_table(mean[samples], normals[samples]), mean[JUDGES], normals[JUDGES], plain
+        build_table(mean[samples], normals[samples]),
+        points,
+        normals[JUDGES],
+        np.array(modes),
+        np.exp(-0.5 * (apart / FEATURE_SIZE_MM) ** 2),
     )
+
+
+def _relief(fine_mm: np.ndarray) -> np.ndarray:
+    """Return how the features (F, 3) stand out from a featureless head."""
+    x, y, z = fine_mm.T
+    middle = np.exp(-((x / 60) ** 4) - (y / 75) ** 4)
+    plain = np.column_stack([np.ones_like(x), y, x * x, y * y, x**4, x * x * y, y**3]).astype(float)
+    weights = np.linalg.lstsq(plain * middle[:, None], z * middle)[0]
+    return np.outer((z - plain @ weights) * middle, (0, 0, 1)).astype(np.float32)
 
 
 class Search:
@@ -77,9 +108,15 @@ class Search:
         samples = self._cloud.thinned(SAMPLE_SPACING_MM).points
         self._samples = Cloud(samples[:: 1 + len(samples) // MOST_SAMPLES].copy())
         self._normals = self._cloud.normals_at(self._samples.points, NORMAL_POINTS)
+        self._found: dict[Effort, list[Pose]] = {}
 
     def anywhere(self, effort: Effort) -> list[Pose]:
         """Return the likeliest poses, best first."""
+        if effort not in self._found:
+            self._found[effort] = self._vote(effort)
+        return self._found[effort]
+
+    def _vote(self, effort: Effort) -> list[Pose]:
         points, (stride, count) = self._samples.points, effort.value
         stride = max(min(stride, len(points) // 60), 1 + len(points) // MOST_VOTERS)
         rotations, shifts, votes = vote(self._target.table, points, self._normals, stride)
@@ -102,15 +139,15 @@ class Search:
 
     def settle(self, rotations: np.ndarray, shifts: np.ndarray) -> list[Pose]:
         """Slide the average face from each start onto the scan; return distinct poses by merit."""
-        target, sizes = self._target, np.ones(len(shifts))
-        arms = target.points - FACE_CENTRE_MM
-        slopes = np.column_stack(
-            [np.cross(arms, target.normals), target.normals, (arms * target.normals).sum(axis=1)]
-        )
-        damping = np.diag([300, 300, 300, 0.3, 0.3, 0.3, SIZE_STIFFNESS])
+        target = self._target
+        arms, bends = target.points - FACE_CENTRE_MM, np.zeros((len(shifts), len(target.modes)))
+        bending = np.einsum("mvi,vi->vm", target.modes, target.normals)
+        slopes = np.column_stack([np.cross(arms, target.normals), target.normals, bending])
+        damping = np.diag([300, 300, 300, 0.3, 0.3, 0.3, *[STIFFNESS] * len(target.modes)])
         centres = shifts + rotations @ FACE_CENTRE_MM
         for tolerance in (*TOLERANCES_MM, 0):
-            placed = sizes[:, None, None] * arms @ rotations.transpose(0, 2, 1) + centres[:, None]
+            shapes = arms + np.tensordot(bends, target.modes, 1)
+            placed = shapes @ rotations.transpose(0, 2, 1) + centres[:, None]
             reach = max(tolerance, self._spacing_mm)
             gaps = (self._cloud.around(placed, 2.5 * max(reach, 4))[0] - placed) @ rotations
             heights = np.einsum("hvi,vi->hv", gaps, target.normals)
@@ -120,12 +157,14 @@ class Search:
                 break
             weighted = weights[:, None] * slopes.T
             pull = weighted @ heights[..., None]
+            pull[:, 6:, 0] -= STIFFNESS * bends
             step = np.linalg.solve(weighted @ slopes + damping, pull)[..., 0]
             centres = centres + np.einsum("hij,hj->hi", rotations, step[:, 3:6])
-            rotations = rotations @ rotation_of(step[:, :3] / sizes[:, None])
-            sizes = np.clip(sizes + step[:, 6], 0.8, 1.25)
+            rotations = rotations @ rotation_of(step[:, :3])
+            bends = np.clip(bends + step[:, 6:], -2.2, 2.2)
 
         scores = self.likeness(placed, rotations, weights)
+        sizes = 1 + SIZE_SD * bends[:, 0]
         shifts = centres - sizes[:, None] * (rotations @ FACE_CENTRE_MM)
         order = np.argsort(-scores, kind="stable")
         repeats = np.tril(_alike(rotations[order], shifts[order]), -1).any(axis=1)
@@ -141,22 +180,30 @@ class Search:
         weights: np.ndarray,
         bent: np.ndarray | float = 0,
     ) -> np.ndarray:
-        """Tell how much better a face explains the scan's slopes than a featureless head does.
+        """Correlate the scan's normals with a face's, once both have lost their overall curve.
+
+        A correlation asks for the pattern of nose, eye sockets and lips, not for their depth, so
+        a flat face scores like a bold one. It is scaled down for the part that is not seen.
 
         `placed` (H, J, 3) are the judged vertices on the scan, and `weights` (H, J) how well each
-        lies on it; an expression has `bent` (J, 3) their normals. A whole face scores about 0.1;
-        a skull, a shoulder or an ear under 0.04.
+        lies on it; an expression has `bent` (J, 3) their normals. A whole face scores 0.4 to 0.8;
+        a skull, a shoulder or an ear under 0.3.
         """
         slopes, on_scan = np.zeros(placed.shape), weights > 0.01
         slopes[on_scan] = self._normals[self._samples.nearest(placed[on_scan])[1]]
-        slopes = slopes @ rotations
-
-        def agreement(normals: np.ndarray) -> np.ndarray:
-            cosines = np.einsum("hvi,vi->hv", slopes, unit(normals + bent))
-            return np.exp((cosines**2 - 1) / SLOPE_TOLERANCE**2)
-
-        gain = agreement(self._target.normals) - 0.9 * agreement(self._target.plain_normals)
-        return (weights * gain).mean(axis=1)
+        slopes, normals = slopes @ rotations, unit(self._target.normals + bent)
+        slopes *= np.sign(np.einsum("hvi,vi->hv", slopes, normals))[..., None]
+        both = np.concatenate([slopes, np.broadcast_to(normals, slopes.shape)], axis=2)
+        blur = self._target.blur
+        both -= blur @ (weights[..., None] * both) / (weights @ blur + 1e-3)[..., None]
+        scan, face = both[..., :3], both[..., 3:]
+        shared, of_scan, of_face = (
+            np.einsum("hv,hvi,hvi->h", weights, a, b)
+            for a, b in ((scan, face), (scan, scan), (face, face))
+        )
+        seen = weights.mean(axis=1)
+        floor = PLAIN_VARIANCE * weights.sum(axis=1) + 1e-6
+        return shared / np.sqrt((of_scan + floor) * (of_face + floor)) * np.sqrt(seen)
 
 
 def _alike(rotations: np.ndarray, shifts: np.ndarray) -> np.ndarray:

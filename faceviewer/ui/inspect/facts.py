@@ -13,12 +13,14 @@ from faceviewer.ui.widgets import STRETCH, column, frame, label, row
 
 if TYPE_CHECKING:
     from faceviewer.analysis import Analysis
+    from faceviewer.registration.result import Registration
 
 TIPS = {
     "Turned by": "Yaw, pitch and roll from the file's axes to frontal, in degrees",
     "From the sweeps": "The angle between this pose and the one that the paper's sweeps pick",
     "Points": "In the file",
     "Units": "Of the file",
+    "Noise": "Estimated from this scan: its height across the skin, and the size of its blotches",
     "Filled in": "Share of the depth image that was not measured",
     "Iso depth": "Of the contour, in mm behind the nose tip",
 }
@@ -44,8 +46,16 @@ class Facts(QWidget):
                 f"{angle_between_deg(registration.transform, sweep.rotation):.1f}°",
                 f"{len(analysis.scan.points):,}",
                 registration.units or f"{registration.mm_per_unit:.4g} mm, fitted",
+                _noise(registration),
                 f"{filled_share(analysis.depth):.1%}",
                 f"{contour.depth_mm:.1f} mm",
             )
             for value, text in zip(self.values.values(), texts, strict=True):
                 value.setText(text)
+
+
+def _noise(registration: Registration) -> str:
+    if registration.fit is None:
+        return "–"
+    sensor = registration.fit.sensor
+    return f"{sensor.noise_mm:.2f} mm, grain {sensor.grain_mm:.1f} mm"

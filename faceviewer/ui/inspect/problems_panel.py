@@ -8,9 +8,10 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
-from faceviewer.problems import Problem, Status
+from faceviewer.problems import Problem, Status, casts_doubt
 from faceviewer.registration.result import Confidence
 from faceviewer.ui.icons import STATUS_ICONS
+from faceviewer.ui.inspect.face_picker import FacePicker
 from faceviewer.ui.inspect.facts import Facts
 from faceviewer.ui.inspect.scan_list import SEVERITY
 from faceviewer.ui.widgets import (
@@ -26,7 +27,7 @@ from faceviewer.ui.widgets import (
 )
 from faceviewer.ui.workbench import Workbench
 
-VERDICTS = {Status.OK: "Sound result", Status.WARNING: "Doubtful result", Status.FAILED: "Failed"}
+VERDICTS = {Status.OK: "Sound result", Status.WARNING: "Needs a look", Status.FAILED: "Failed"}
 FIGURES = {
     "Confidence": "One figure for sorting scans, from 0 (no face) to 100%",
     "Fit": "Typical distance from the scan to the fitted face model, in mm",
@@ -93,13 +94,14 @@ class ProblemsPanel(QWidget):
         self.all_clear = label(
             "No problems. Click a keypoint to see the depth along its ray.", "muted", wrap=True
         )
-        self.facts = Facts()
+        self.facts, self.faces = Facts(), FacePicker(bench.document)
         self.mend = button("Correct it by hand", icon="sliders-horizontal")
         self.cards: list[ProblemCard] = []
         self._stack = column()
         page = column(
             row(self._glyph, self.verdict, STRETCH),
             frame(grid, "inset"),
+            self.faces,
             self.all_clear,
             self._stack,
             row(self.mend, STRETCH),
@@ -118,7 +120,8 @@ class ProblemsPanel(QWidget):
         if self._document.current is None or not self.isVisible():
             return
         analysis = self._document.current.analysis
-        self.verdict.setText(VERDICTS[analysis.status])
+        is_doubtful = analysis.status is Status.WARNING and casts_doubt(analysis.problems)
+        self.verdict.setText("Doubtful result" if is_doubtful else VERDICTS[analysis.status])
         set_tone(self.verdict, analysis.status)
         self._glyph.set_icon(STATUS_ICONS[analysis.status], analysis.status)
         fitted = analysis.registration and analysis.registration.fit and analysis.registration
@@ -127,6 +130,7 @@ class ProblemsPanel(QWidget):
             figure.setText(text)
 
         self.facts.show_analysis(analysis)
+        self.faces.refresh()
 
         problems = sorted(analysis.problems, key=lambda problem: SEVERITY[problem.severity])
         self.all_clear.setVisible(not problems)

@@ -12,6 +12,7 @@ from faceviewer.registration.variance import PLANES
 from faceviewer.settings import PRESETS, Settings
 from faceviewer.ui.figures import signed
 from faceviewer.ui.inspect.derived import Derived
+from faceviewer.ui.inspect.face_picker import face_title
 from faceviewer.ui.inspect.flowers import overlaid_flowers
 from faceviewer.ui.inspect.maps import SCALES, surface_colours, traced_curves
 from faceviewer.ui.inspect.references import References
@@ -46,12 +47,17 @@ class Composer:
         )
         if analysis.registration is None:
             return [raw]
-        staged = self._staged(opened, look, raw)
+        if len(faces := analysis.registration.faces) > 1:
+            tags = ((face_title(n), np.array(face.nose_tip)) for n, face in enumerate(faces))
+            tagged = replace(raw, marks=(*raw.marks, *tags))
+        else:
+            tagged = raw
+        staged = self._staged(opened, look, tagged if look.stage == "raw" else raw)
         if look.stage == "raw" or shows_depth_image(look):
             return [staged]
         if look.beside == "paper":
             return self._compared(opened, staged)
-        return [raw, staged] if look.beside == "raw" else [staged]
+        return [tagged, staged] if look.beside == "raw" else [staged]
 
     def _staged(self, opened: OpenScan, look: Look, raw: Scene) -> Scene:
         analysis, stage = opened.analysis, look.stage

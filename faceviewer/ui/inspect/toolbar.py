@@ -34,7 +34,7 @@ BESIDE = {
         "The paper's registration beside the default, with the angle between them",
     ),
 }
-STATUS_WORDS = {"ok": "OK", "warning": "Doubtful", "failed": "Failed"}
+STATUS_WORDS = {"ok": "OK", "warning": "Warning", "failed": "Failed"}
 
 
 class Toolbar(QFrame):

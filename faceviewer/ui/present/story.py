@@ -99,14 +99,22 @@ def result_in_words(trial: Trial, bench: Workbench) -> Words:
     finding = trial.finding
     if finding is None:
         return Words(*activity_in_words(bench))
-    if finding.match is not None:
+    found = finding.identification
+    if found and found.match is not None:
         body = "This face is closer to the one on file than a stranger's would be."
         if finding.is_enrolled:
             body = "This very scan is on file, so the match proves little."
-        return Words(bench.shared(Names).unless_hidden(finding.match, "Match found"), body, "ok")
+        elif found.strength:
+            body += f" The evidence is {found.strength}."
+        return Words(bench.shared(Names).unless_hidden(found.match, "Match found"), body, "ok")
     if finding.analysis.registration is None:
         return Words("No match", "No face can be made out, so no name is given.", "warning")
-    found = finding.identification
+    if found and found.outcome == "unknown":
+        return Words("No match", "This is nobody on file, so no name is given.", "warning")
+    if found and found.outcome == "too poor":
+        return Words("No match", "The scan is too poor to tell, so no name is given.", "warning")
+    if finding.face and finding.face.ambiguous:
+        return Words("No match", "It is unclear which face is meant.", "warning")
     if found and found.candidates and 0 < found.threshold < found.candidates[0].distance:
         return Words("No match", "Nobody on file is close enough, so no name is given.", "warning")
     return Words("No match", "The evidence is too weak, so no name is given.", "warning")

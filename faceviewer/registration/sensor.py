@@ -1,0 +1,86 @@
+"""Estimate, from one fitted face, how much the sensor that scanned it can tell.
+
+The model's residuals are taken as a Gaussian field, whose size and correlation length follow from
+its variogram: the second differences over one and two steps of the grid. A misfit of the model is
+smooth, and hardly shows in those.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from faceviewer.geometry import turn, unit
+from faceviewer.model.grid import GRID
+from faceviewer.registration.result import Sensor
+
+GRAINS_MM = np.array([0.8, 1.1, 1.4, 1.7, 2.0, 2.4, 2.8, 3.3, 4.0])
+MAX_STEP_MM = 7.0  # where the grid is coarser, skin differs from vertex to vertex as noise does
+GRAZING_COSINE = 0.25
+MIN_DIFFERENCES = 40
+MEAN_LOG_CHI2 = -1.27  # of one degree of freedom
+UNKNOWN_SENSOR = Sensor(0.0, float(GRAINS_MM[0]), 0.0, 0.0, (0.0, 0.0, 1.0))
+
+
+@cache
+def _triples() -> np.ndarray:
+    """Return rows of vertices (3, T), evenly spaced along the grid."""
+    index, rows = np.pad(GRID.index, 2, constant_values=-1), []
+    for step in (1, 2):
+        for axis in (0, 1):
+            rows.append([np.roll(index, shift, axis).ravel() for shift in (-step, 0, step)])
+    triples = np.hstack(rows)
+    return triples[:, (triples >= 0).all(axis=0)]
+
+
+def estimate_sensor(
+    shape_mm: np.ndarray,
+    offsets_mm: np.ndarray,
+    seen: np.ndarray,
+    bare: np.ndarray,
+    spacing_mm: float,
+) -> Sensor:
+    """Estimate the sensor from the scan's `offsets_mm` (V,) over a fitted face (V, 3).
+
+    `seen` (V,) marks the vertices that the scan shows, and `bare` those that hair seldom covers.
+    """
+    normals = GRID.normals(shape_mm)
+    direction = _direction(normals, seen)
+    reach_mm = np.linalg.norm(shape_mm[GRID.neighbours] - shape_mm, axis=2)
+    usable = seen & bare & (reach_mm.max(axis=0) < MAX_STEP_MM)
+    before, middle, after = _triples()[:, usable[_triples()].all(axis=0)]
+    if len(middle) < MIN_DIFFERENCES:
+        return replace(UNKNOWN_SENSOR, direction=tuple(direction.tolist()))
+
+    steps_mm = np.linalg.norm(shape_mm[after] - shape_mm[before], axis=1).clip(2) / 2
+    bends = offsets_mm[before] - 2 * offsets_mm[middle] + offsets_mm[after]
+    near = np.exp(-((steps_mm / (2 * GRAINS_MM[:, None])) ** 2)).astype(np.float32)
+    logs = np.log(bends**2 + 1e-7) - np.log(6 - 8 * near + 2 * (near * near) ** 2)
+    slant = Sensor.slant_of(normals[middle], direction)
+    design = np.column_stack([np.ones_like(slant), slant])
+    lines = np.linalg.solve(design.T @ design + np.diag([0, 10]), design.T @ logs.T)
+    best = int((logs - (design @ lines).T).var(axis=1).argmin())
+    grain_mm = float(GRAINS_MM[best])
+    return Sensor(
+        noise_mm=float(np.exp((lines[0, best] - MEAN_LOG_CHI2) / 2)),
+        grain_mm=grain_mm,
+        blur_mm=max(grain_mm, spacing_mm / 2),
+        slant_gain=float(lines[1, best] / 2),
+        direction=tuple(direction.tolist()),
+    )
+
+
+@cache
+def _directions() -> np.ndarray:
+    angles = [(yaw, pitch) for yaw in range(-96, 97, 12) for pitch in range(-48, 49, 12)]
+    return np.array([turn(*each)[:, 2] for each in angles], np.float32)
+
+
+def _direction(normals: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Return the direction from which a scanner would see what was seen, and miss the rest."""
+    some = GRID.every(2)
+    visible = np.clip((_directions() @ normals[some].T - GRAZING_COSINE) / 0.2, -1, 1)
+    agreement = visible @ np.where(seen[some], 1, -1).astype(np.float32)
+    return unit(np.exp((agreement - agreement.max()) / 10) @ _directions())
