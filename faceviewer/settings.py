@@ -55,7 +55,9 @@ class Settings:
     crop_depth_mm: float = _number(100.0, 20, 400, "Depth of the box crop.", "registration")
     crop_radius_mm: float = _number(80.0, 20, 200, "Radius of the sphere crop.", "registration")
     pixel_mm: float = _number(1.0, 0.5, 2.5, "Size of a depth image's cells.", "depth")
-    smoothing_mm: float = _number(1.0, 0, 5, "Gaussian blur of the depth image.", "depth")
+    smoothing_mm: float = _number(
+        1.0, 0, 5, "Gaussian blur of the depth image. A noisy scan gets more.", "depth"
+    )
     iso_depth_mm: float = _number(
         12.0, 1, 80, "Depth of the contour behind the nose tip.", "features"
     )

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from faceviewer.compute import kernel
 from faceviewer.features.depth import HALF_HEIGHT_MM, HALF_WIDTH_MM, Cell, DepthImage
-from faceviewer.registration.result import Registration
+from faceviewer.registration.result import LASER_NOISE_MM, Registration
 from faceviewer.settings import Settings
 
 DEEPEST_MM = 100.0
@@ -16,19 +16,23 @@ LAYER_MM = 9.0  # points further behind the front one belong to another surface
 COVER_MM = 5.0  # what stands further in front of the fitted face is not skin
 WIDEST_CRACK_MM = 8.0
 LEAST_REACH_MM = 1.6
+# Past this blur the keypoints of real frames get no steadier.
+BLUR_PER_NOISE, MAX_NOISE_BLUR_MM = 7.0, 3.5
 
 
 def make_depth_image(registration: Registration, settings: Settings) -> DepthImage:
-    """Fit z(x, y). The surface registration also takes out what covers the face."""
+    """Fit z(x, y). The surface registration also removes what covers the face, and noise."""
     grid = DepthImage.blank(settings.pixel_mm)
     points = registration.points_mm
     x, y, z = points.T
     in_view = (np.abs(x) < HALF_WIDTH_MM + MARGIN_MM) & (np.abs(y) < HALF_HEIGHT_MM + MARGIN_MM)
     points = points.compress(in_view & (z > -DEEPEST_MM), axis=0)
-    covering = np.zeros(len(points), bool)
+    covering, smoothing_mm = np.zeros(len(points), bool), settings.smoothing_mm
     if registration.fit is not None and settings.registration == "surface":
         skin = _front(grid, registration.from_model(registration.fit.shape_mm), 4.5)
         covering = points[:, 2] > grid.sample(points[:, :2], skin) + COVER_MM
+        noise_blur_mm = BLUR_PER_NOISE * (registration.fit.sensor.noise_mm - LASER_NOISE_MM)
+        smoothing_mm = float(np.hypot(smoothing_mm, np.clip(noise_blur_mm, 0, MAX_NOISE_BLUR_MM)))
 
     reach_mm = max(0.9 * registration.spacing_mm, 0.75 * grid.pixel_mm, LEAST_REACH_MM)
     z = fit_cells(grid, points.compress(~covering, axis=0), reach_mm)
@@ -45,7 +49,7 @@ def make_depth_image(registration: Registration, settings: Settings) -> DepthIma
     z = _median_of_five(z[tuple(nearest)])
     for blur_mm in (4.0, 2.5, 1.5):
         z = np.where(measured, z, ndimage.gaussian_filter(z, blur_mm / grid.pixel_mm, truncate=2))
-    z = ndimage.gaussian_filter(z, settings.smoothing_mm / grid.pixel_mm, truncate=3)
+    z = ndimage.gaussian_filter(z, smoothing_mm / grid.pixel_mm, truncate=3)
     return DepthImage(np.where(surface, z, np.float32(np.nan)), cells, grid.pixel_mm)
 
 

@@ -20,7 +20,7 @@ from faceviewer.registration.scene import Scene, View
 from faceviewer.registration.search import FACE_CENTRE_MM, Pose
 
 LEAST_COVERED_LIKENESS = 0.25
-BARE_STRAIN, EASY_STRAIN = 0.7, 1.2
+BARE_STRAIN, EASY_STRAIN = 0.55, 1.2
 STRAIN_COST, TIP_WORTH = 0.2, 0.4
 LEAST_MISS_MM = 3.0
 MARGIN_MM = 40.0  # the start may be this far out, and the registration keeps more than the face
@@ -57,7 +57,7 @@ def attempt_fit(scene: Scene, start: Pose) -> Attempt | None:
     attempts, evidence = [first], first.evidence
     if evidence.is_face and evidence.strain > EASY_STRAIN:
         attempts.append(tried(first.pose))
-    if evidence.strain > BARE_STRAIN and evidence.likeness > LEAST_COVERED_LIKENESS:
+    if evidence.strain > BARE_STRAIN and max(evidence.likeness, start.score) > LEAST_COVERED_LIKENESS:
         attempts += [tried(start, part) for part in covers_on(first.fit.cloud, model, start)]
     if evidence.lacks_nose:  # it is missing or covered, or too long for the fit to reach
         attempts.append(tried(start, nose_of(model)))

@@ -73,9 +73,9 @@ class Evidence:
         return self.merit >= LEAST_FACE_MERIT
 
     @property
-    def rank(self) -> tuple[bool, float]:
+    def rank(self) -> tuple[bool, bool, float]:
         """Orders fits, the better last."""
-        return self.is_sure, self.merit
+        return self.is_sure, self.is_face, self.merit
 
     @property
     def nose_found(self) -> float:

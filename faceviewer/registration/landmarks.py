@@ -7,7 +7,7 @@ import numpy as np
 from faceviewer.geometry import apply
 from faceviewer.model.face_model import FaceModel
 from faceviewer.registration.attempts import Attempt
-from faceviewer.registration.result import LANDMARK_NAMES, Landmark
+from faceviewer.registration.result import LANDMARK_NAMES, LASER_NOISE_MM, Landmark
 
 REACH_MM = 2.5
 NOSE_TIP_REACH_MM = 5.0  # in a profile, the scan ends just short of the tip
@@ -25,7 +25,9 @@ def place_landmarks(attempt: Attempt, model: FaceModel) -> dict[str, Landmark]:
     aside *= np.minimum(1, cloud.spacing_mm / 2 / (np.linalg.norm(aside, axis=1) + 1e-9))[:, None]
     reach = np.where(np.array(LANDMARK_NAMES) == "nose_tip", NOSE_TIP_REACH_MM, REACH_MM)
     measured = distances <= np.maximum(reach, cloud.spacing_mm)
-    placed = np.where(measured[:, None], anchors + aside, guesses)
+    # The fit has averaged over many points, so on a noisy scan it is nearer the skin than one is.
+    heeded = (LASER_NOISE_MM / max(fit.sensor.noise_mm, LASER_NOISE_MM)) ** 2
+    placed = guesses + heeded * measured[:, None] * (anchors + aside - guesses)
     positions = apply(np.linalg.inv(attempt.view.scene.transform), placed)
     return {
         name: Landmark(position, bool(on_scan))

@@ -14,6 +14,7 @@ LANDMARK_NAMES = (
     "mouth_right", "mouth_left",
 )  # fmt: skip
 MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
+LASER_NOISE_MM = 0.35  # a sensor with no more needs nothing done about its noise
 
 
 @dataclass(frozen=True, eq=False)
