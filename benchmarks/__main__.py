@@ -11,7 +11,8 @@ from faceviewer import __version__
 from faceviewer.batch.pool import core_count
 
 NAMES = (
-    "registration", "recognition", "evaluation_speed", "reading", "scaling", "window", "presenting",
+    "real_people", "cameras", "registration", "recognition", "evaluation_speed", "reading",
+    "scaling", "window", "presenting",
 )  # fmt: skip
 
 

@@ -138,6 +138,12 @@ def simulated_variation(data: Path) -> Variation:
     )
 
 
+def simulated_part(variation: Variation) -> Variation:
+    """Undo `with_real_people`."""
+    camera, movement = variation.camera[:, :RANK], variation.movement[:, :RANK]
+    return replace(variation, camera=camera, movement=movement)
+
+
 def with_real_people(simulated: Variation, people: Iterable[Sequence[Sample]]) -> Variation:
     """Add how each of these people's real frames differ from each other."""
     calm, moving = [], []

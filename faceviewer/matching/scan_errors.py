@@ -23,7 +23,8 @@ MOVED_SHARE, MOVED_LENGTH_MM, CALM_MM = 0.2, 12, 0.5
 JAW_MM, JAW_LENGTH_MM = 2.5, 25
 # The fit takes the larger blotches for shape, so the offsets show less noise than there is.
 NOISE_GAIN, USUAL_GRAIN_MM = 1.3, 1.5
-CAMERA_NOISE_MM, TURNED_SINE = 0.72, 0.6  # of the scans that `Variation` was learned from
+# Of the scans that `Variation` was learned from:
+CAMERA_NOISE_MM, CAMERA_BLUR_MM, TURNED_SINE = 0.72, 2.0, 0.6
 
 
 class ScanErrors:
@@ -46,7 +47,8 @@ class ScanErrors:
     def covariance(self, face: Face) -> np.ndarray:
         """Return the covariance (C, C), in square millimetres. Glasses and beards are left out."""
         sensor, aside = face.sensor, face.sensor.direction[0] / TURNED_SINE
-        camera = (sensor.noise_mm / CAMERA_NOISE_MM) ** 3
+        blurred = min(sensor.blur_mm / CAMERA_BLUR_MM, 1) ** 4 / 2  # as a smoothed mesh is, too
+        camera = max((sensor.noise_mm / CAMERA_NOISE_MM) ** 3, blurred)
         blotches_mm2 = (NOISE_GAIN * sensor.noise_mm) ** 2 * sensor.grain_mm / USUAL_GRAIN_MM
         blotches = self._kernel(2**0.5 * float(np.hypot(sensor.grain_mm, USUAL_GRAIN_MM)))
         gape = self._gape(face)

@@ -57,7 +57,10 @@ def attempt_fit(scene: Scene, start: Pose) -> Attempt | None:
     attempts, evidence = [first], first.evidence
     if evidence.is_face and evidence.strain > EASY_STRAIN:
         attempts.append(tried(first.pose))
-    if evidence.strain > BARE_STRAIN and max(evidence.likeness, start.score) > LEAST_COVERED_LIKENESS:
+    if (
+        evidence.strain > BARE_STRAIN
+        and max(evidence.likeness, start.score) > LEAST_COVERED_LIKENESS
+    ):
         attempts += [tried(start, part) for part in covers_on(first.fit.cloud, model, start)]
     if evidence.lacks_nose:  # it is missing or covered, or too long for the fit to reach
         attempts.append(tried(start, nose_of(model)))

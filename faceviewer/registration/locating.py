@@ -202,7 +202,9 @@ class Locator:
         if scale == used:
             return attempt
         zoom = scale / used
-        zoomed = Pose(pose.rotation, pose.shift * zoom, pose.size * zoom, attempt.evidence.start_likeness)
+        zoomed = Pose(
+            pose.rotation, pose.shift * zoom, pose.size * zoom, attempt.evidence.start_likeness
+        )
         return self._fit(self.scene(scale), zoomed) or attempt
 
 

@@ -81,7 +81,7 @@ class Sensor:
         return self.noise_mm * np.exp(self.slant_gain * self.slant_of(normals, self.direction))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class FoundFace:
     """One of a scan's faces. `Corrections(nose_tip=face.nose_tip)` picks it.
 

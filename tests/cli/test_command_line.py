@@ -12,7 +12,9 @@ import pytest
 import faceviewer as fv
 from faceviewer.cli import COMMANDS, GROUPS, main
 from faceviewer.geometry import apply
+from faceviewer.io.ply import write_ply
 from faceviewer.registration.result import LANDMARK_NAMES
+from tests.frames import frame
 
 DOCS = Path(__file__).parents[2] / "docs"
 EVERY_COMMAND = [[name] for name in COMMANDS]
@@ -187,3 +189,24 @@ def test_when_nothing_can_be_done_it_says_why_and_exits_2(run, line, cause):
     done = run(*line.split())
     assert done.status == 2 and cause in done.err
     assert not done.records
+
+
+def test_identify_says_how_strong_a_match_is_or_why_there_is_none(run):
+    member, stranger = run("identify", "gallery", "probes/Ada", "stranger.ply", "--json").records
+    assert (member["outcome"], member["strength"]) == ("match", "very strong")
+    assert (stranger["outcome"], stranger["strength"]) == ("unknown", None)
+    assert member["likelihood_ratio"] > 1e6 > 1 > stranger["likelihood_ratio"]
+    assert "no match (unknown person)" in run("identify", "gallery", "stranger.ply").out
+
+
+def test_two_faces_side_by_side_are_listed_and_neither_is_enrolled(run, tmp_path):
+    scan = tmp_path / "Ada" / "two.ply"
+    write_ply(scan, frame({0: (-110, 0, -700), 1: (130, 0, -705)}))
+    (record,) = run("inspect", scan, "--json").records
+    assert (record["status"], len(record["faces"])) == ("warning", 2)
+    assert record["sensor"]["noise_mm"] > 0.4
+    assert run("identify", "gallery", scan, "--json").records[0]["match"] is None
+    done = run("enroll", tmp_path / "people.gallery", scan)
+    assert done.status == 2
+    assert "unclear which to enrol" in done.out
+    assert not fv.GalleryFile(tmp_path / "people.gallery").scans()

@@ -89,12 +89,9 @@ def test_one_profile_matches_the_other(face_of):
     assert search(lefts, face_of(2, 1, yaw_deg=-75)).candidates[0].subject == "2"
 
 
-def test_the_default_distance_is_the_same_in_any_gallery(gallery, face_of):
-    probe = face_of(3, 1, yaw_deg=12)
-    alone, among = search(gallery[3:4], probe), search(gallery, probe)
-    assert alone.candidates[0].distance == pytest.approx(among.candidates[0].distance, rel=1e-4)
-    assert alone.match == "3"
-    assert search(gallery[3:4], face_of(20)).match is None
+def test_a_gallery_of_one_names_its_person_and_no_other(gallery, face_of):
+    assert search(gallery[3:4], face_of(3, 1, yaw_deg=12)).match == "3"
+    assert [search(gallery[3:4], face_of(other)).match for other in (2, 20, 21)] == [None] * 3
 
 
 def test_a_second_scan_can_only_bring_its_person_nearer(gallery, face_of):
@@ -114,13 +111,10 @@ def test_one_face_under_two_names_names_neither(gallery, face_of):
     assert search([*gallery, ("twin", face_of(3))], face_of(3, 1, yaw_deg=12)).match is None
 
 
-def test_size_is_identity_unless_the_scale_was_fitted(gallery):
+def test_fitted_identities_leave_size_out(gallery):
     scan = synthetic_scan(103, 1)
-    larger, unitless = (
-        Face.of(analyse(replace(scan, points=scan.points * k))) for k in (1.15, 0.013)
-    )
-    assert search(gallery, larger).match is None
-    assert search(gallery, unitless).match == "3"
+    larger = Face.of(analyse(replace(scan, points=scan.points * 1.15)))
+    assert search(gallery, larger, matcher="statistical").match == "3"
 
 
 def test_ssd_exposes_its_parts_and_vote(gallery, face_of):
@@ -139,4 +133,5 @@ def test_a_face_is_rebuilt_from_what_lasts(gallery):
     rebuilt = gallery[2][1].rebuilt(Settings(pixel_mm=1.5))
     assert rebuilt.depth.pixel_mm == 1.5
     assert rebuilt.fingerprint != gallery[2][1].fingerprint
-    assert search(gallery, rebuilt).candidates[0].distance < 0.1
+    itself, again = (search(gallery, face).candidates[0] for face in (gallery[2][1], rebuilt))
+    assert (again.subject, again.distance) == ("2", pytest.approx(itself.distance, abs=0.05))

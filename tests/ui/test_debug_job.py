@@ -18,7 +18,9 @@ from faceviewer.model.synthetic import synthetic_scan
 from faceviewer.problems import Cause, Status
 from faceviewer.scan import Scan
 from faceviewer.settings import PRESETS
+from faceviewer.ui.inspect.face_picker import FacePicker
 from faceviewer.ui.theme import HOLE, rgb_of
+from tests.frames import frame
 from tests.ui.driving import analysis, click, drag, open_scan, pixels, press, scan_file
 
 GASH = [(x, 2 - x / 9, 5 + x / 4) for x in range(20, 80, 6)]
@@ -270,3 +272,18 @@ def test_wrong_units_lose_the_face_and_three_points_work_without_one(window, tmp
     units.activated.emit(0)
     window.wait_until_drawn()
     assert "9 of 9 keypoints" in inspect.stages.numbers.text()
+
+
+def test_another_face_is_picked_with_one_click_and_undone(window, tmp_path):
+    near, far = (-110, 0, -700), (150, 20, -1050)
+    write_ply(tmp_path / "two.ply", frame({101: near, 102: far}))
+    open_scan(window, tmp_path / "two.ply")
+    first, second = window.findChild(FacePicker).buttons
+    assert (first.text(), first.isChecked()) == ("Face 1: left, nearest", True)
+    click(second)
+    assert analysis(window).registration.nose_tip == pytest.approx(far, abs=5)
+    assert (first.isChecked(), second.isChecked()) == (False, True)
+    press(window, "Ctrl+Z")
+    assert analysis(window).registration.nose_tip == pytest.approx(near, abs=5)
+    open_scan(window, scan_file(tmp_path))
+    assert not first.isVisible()
