@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,6 @@ from benchmarks.report import share, table
 from benchmarks.scanner.depth_camera import CAMERAS
 from benchmarks.scanner.make_scans import population
 from benchmarks.scanner.rooms import frame_of, furniture
-from faceviewer.batch.pool import WorkerPool, core_count
 from faceviewer.matching import get_matcher
 from faceviewer.problems import Cause
 
@@ -99,12 +98,12 @@ def frame_seconds(folder: Path) -> list[str]:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)  # seed 0 was looked at during the design
     options = parser.parse_args()
     data, seed, people = options.data, options.seed, 4 if options.quick else 40
     header = ["Sensor", "Nose within 8 mm", "Doubtful or failed", *naming.HEADER]
     table("The second population, simulated", header, sensors(data, seed, people))
-    with WorkerPool(core_count()) as pool:
+    with ProcessPoolExecutor() as pool:
         rows = wrong_scales(suite(data, "gavab", seed, 4 if options.quick else None), pool)
         table("gavab at wrong scales, simulated", ["Scale", *naming.HEADER], rows)
         header = ["Room", "The nearest used", "Faces counted rightly", "Unclear", "Median time"]

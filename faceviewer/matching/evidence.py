@@ -13,7 +13,7 @@ CHANCE_SHARE = 0.6
 MIN_ASSUMED_SCANS = 5  # fewer cannot show how alike their population is
 MIN_LEAD = np.log(20)  # over the next person
 STRENGTHS = ((0.0, "moderate"), (np.log(100), "strong"), (np.log(100_000), "very strong"))
-MAX_UNKNOWN_ODDS = 0.05  # that the person is enrolled, from even odds, for them to be "unknown"
+RULED_OUT = np.log(1 / 20)  # if even the best candidate is, the person is unknown
 
 
 def distance_of(log_ratios: np.ndarray | float) -> np.ndarray:
@@ -34,8 +34,3 @@ def strength_of(log_ratio: float, scans: int) -> str:
     """Put a match's evidence in words. The scale does not move with the user's threshold."""
     margin = log_ratio - min_log_ratio(Settings.false_accept_rate, scans)
     return next((word for least, word in reversed(STRENGTHS) if margin >= least), "weak")
-
-
-def rules_out_everyone(log_ratios: np.ndarray) -> bool:
-    """Tell whether each person's ratio (P,) shows that the scan is of none of them."""
-    return bool(np.logaddexp.reduce(log_ratios) < np.log(MAX_UNKNOWN_ODDS * len(log_ratios)))

@@ -156,7 +156,7 @@ class Recogniser:
 def _by_evidence(found: Identification, log_ratios: np.ndarray, scans: int) -> Identification:
     """Decide by each candidate's likelihood ratio, which allows for all that a scan lacks."""
     best, found = found.candidates[0], replace(found, likelihood_ratio=float(np.exp(log_ratios[0])))
-    if evidence.rules_out_everyone(log_ratios) and best.distance > found.threshold:
+    if log_ratios[0] < evidence.RULED_OUT:
         verdict = "No match: an unknown person. The scan differs from everyone in the gallery."
         return replace(found, verdict=verdict, outcome=Outcome.UNKNOWN)
     if best.distance > found.threshold:

@@ -10,16 +10,19 @@ from faceviewer.geometry import apply, unit
 from faceviewer.matching.explanation import Explanation, explanation_of
 from faceviewer.model.face_model import FaceModel
 from faceviewer.model.grid import GRID
+from faceviewer.registration.result import LASER_NOISE_MM
 
 MOVEMENTS = 40  # of the model's ways to move, those that may still differ between the two
 MOVEMENT_COST = 3.0
+BLUR_CELLS_PER_NOISE = 3.0  # so that a camera's blotches do not show as differences
 
 
 def resting_surface(face: Face, model: FaceModel) -> tuple[np.ndarray, np.ndarray]:
     """Return the measured skin (V, 3) as it would be at rest, NaN where unseen, and normals."""
     shape = model.shape(model.at_rest(face.coefficients))
     normals, seen = GRID.normals(shape), np.isfinite(face.offsets_mm)
-    offsets = GRID.blur(np.nan_to_num(face.offsets_mm)[:, None], seen, 1.0)
+    cells = 1 + BLUR_CELLS_PER_NOISE * max(face.sensor.noise_mm - LASER_NOISE_MM, 0)
+    offsets = GRID.blur(np.nan_to_num(face.offsets_mm)[:, None], seen, cells)
     return np.where(seen[:, None], shape + offsets * normals, np.nan), normals
 
 

@@ -47,11 +47,9 @@ class Composer:
         )
         if analysis.registration is None:
             return [raw]
-        if len(faces := analysis.registration.faces) > 1:
-            tags = ((face_title(n), np.array(face.nose_tip)) for n, face in enumerate(faces))
-            tagged = replace(raw, marks=(*raw.marks, *tags))
-        else:
-            tagged = raw
+        faces = analysis.registration.faces if len(analysis.registration.faces) > 1 else ()
+        tags = ((face_title(n), np.array(face.nose_tip)) for n, face in enumerate(faces))
+        tagged = replace(raw, marks=(*raw.marks, *tags), with_room=True)
         staged = self._staged(opened, look, tagged if look.stage == "raw" else raw)
         if look.stage == "raw" or shows_depth_image(look):
             return [staged]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -17,9 +16,7 @@ from faceviewer.ui.viewport.camera import Camera
 from faceviewer.ui.viewport.layers import LAYERS
 from faceviewer.ui.viewport.part import Part, Tier
 from faceviewer.ui.viewport.picking import pick
-
-if TYPE_CHECKING:
-    from faceviewer.ui.viewport.scene import Scene
+from faceviewer.ui.viewport.scene import PIVOT_MM, Scene
 
 LIGHTS = (  # direction from the viewer, colour, strength: a portrait's key, fill and rim
     ((-0.55, 0.6, 0.72), (1.0, 0.97, 0.94), 0.86),
@@ -30,6 +27,7 @@ LIGHTS = (  # direction from the viewer, colour, strength: a portrait's key, fil
 # screen, yet they clear the scan's noise, and the nose still hides what lies behind it.
 LIFT_MM = {Tier.TINT: 3.0, Tier.LINE: 4.0, Tier.GLASS: 0.0}
 EYE_DISTANCE_MM = 2500.0
+HEAD_DEPTH_MM = 280.0  # before and behind the middle of a face: room for a turned head and shoulders
 
 
 class Pane:
@@ -81,7 +79,12 @@ class Pane:
         eye.SetPosition(camera.centre_mm + EYE_DISTANCE_MM * towards)
         eye.SetViewUp(up)
         eye.SetParallelScale(self.rect.height() / 2 / self.pixels_per_mm)
-        eye.SetClippingRange(1, 2 * EYE_DISTANCE_MM)
+        scene = self.scene
+        if scene and scene.analysis and scene.analysis.registration and not scene.with_room:
+            face_mm = EYE_DISTANCE_MM + (camera.centre_mm - PIVOT_MM) @ towards
+            eye.SetClippingRange(max(face_mm - HEAD_DEPTH_MM, 1), max(face_mm, 1) + HEAD_DEPTH_MM)
+        else:
+            eye.SetClippingRange(1, 2 * EYE_DISTANCE_MM)
         ground = QColor(colours().canvas)
         self.renderer.SetBackground(ground.redF(), ground.greenF(), ground.blueF())
         if self.scene is None:

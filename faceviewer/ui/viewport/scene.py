@@ -47,6 +47,8 @@ class Scene:
         The selected keypoint.
     marks : tuple
         Pairs of a text and a point in the file's coordinates. A `ruler` joins two such points.
+    with_room : bool
+        Whether to draw what lies far before or behind a registered face, such as a wall.
     """
 
     surface: Surface
@@ -62,6 +64,7 @@ class Scene:
     keypoint: int | None = None
     marks: tuple[tuple[str, np.ndarray], ...] = ()
     ruler: tuple[np.ndarray, ...] = ()
+    with_room: bool = False
 
 
 def raw_pose(
