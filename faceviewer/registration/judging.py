@@ -18,11 +18,12 @@ from faceviewer.registration.fitting import TIP_RADIUS_MM, SurfaceFit, nose_of
 from faceviewer.registration.result import Confidence
 from faceviewer.registration.search import JUDGES, Pose, Search
 
-# Set on 850 right and 900 wrong fits, to real frames and to simulated scans and rooms. Necks, ears
-# and upside-down faces reached 0.31, and 97% of the right fits 0.37.
+# Set on right and wrong fits to real frames and to simulated scans and rooms. Of a thousand fits to
+# necks, ears, cloth and upside-down faces the best reached 0.31, and 96% of the right fits 0.36.
 LEAST_FACE_MERIT, LEAST_SURE_MERIT, LEAST_NOSELESS_MERIT = 0.28, 0.36, 0.4
 UNMISTAKABLE_START = 0.34
 STRAIN_COST, LEAST_STRAIN = 0.28, 0.6
+PROFILE_ALLOWANCE, PROFILE_NOSE_COVERAGE = 0.1, 0.3
 NOISE_ALLOWANCE, CAMERA_NOISE_MM = 0.15, 0.7
 LEAST_NOSE_COVERAGE = 0.15
 LEAST_WHOLE_COVERAGE = 0.55
@@ -59,10 +60,15 @@ class Evidence:
 
     @property
     def merit(self) -> float:
-        """The likeness, less for a strained model. A clean, whole scan must show more of it."""
+        """The likeness, less for a strained model. A clean, whole scan must show more of it.
+
+        A profile can show less, and a scrap of surface earns nothing by leaving the model at ease.
+        """
         cleanness = self.coverage * max(0, CAMERA_NOISE_MM - self.noise_mm)
         strain = max(self.strain, LEAST_STRAIN) - 1
-        return self.likeness - STRAIN_COST * strain - NOISE_ALLOWANCE * cleanness
+        unseen = (1 - self.coverage) * min(self.nose_found / PROFILE_NOSE_COVERAGE, 1)
+        allowance = PROFILE_ALLOWANCE * unseen - NOISE_ALLOWANCE * cleanness
+        return self.likeness + allowance - STRAIN_COST * max(strain, strain * self.coverage)
 
     @property
     def is_face(self) -> bool:

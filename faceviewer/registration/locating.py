@@ -29,7 +29,7 @@ CLEAR_SCORE, PROMISING_SCORE = 0.3, 0.23
 FAINT_SCORE = 0.19  # flat faces, seen by a noisy camera, are little like the average one
 HOPELESS_SCORE = 0.12
 UNRIVALLED_MERIT = 0.45  # below it, a second pose from the same look may fit better
-LAST_TRIES = 3
+LAST_TRIES = 6
 HEADS_AT_OTHER_SCALES = 2
 HINT_REACH_MM = 25.0
 HEAD_CENTRE_MM = np.array([0.0, 10.0, -90.0])  # in the model's frame
@@ -119,9 +119,9 @@ class Locator:
         proposed: dict[Pose, Scene] = {}
         tried: set[Pose] = set()
         for view, effort, least_score in self._looks():
-            poses = self._poses(view, effort)[:2]
-            proposed |= dict.fromkeys(poses, view.scene)
-            poses = [pose for pose in poses if pose not in tried and pose.score > least_score]
+            poses = self._poses(view, effort)
+            proposed |= dict.fromkeys(poses[:3], view.scene)
+            poses = [pose for pose in poses[:2] if pose not in tried and pose.score > least_score]
             tried.update(poses)
             yield view.scene, poses
         last = sorted((pose for pose in proposed if pose not in tried), key=lambda p: -p.score)
