@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from faceviewer.batch.labelling import Scans, grouped
 from faceviewer.errors import FaceviewerError
+from faceviewer.gallery.file import GalleryFile
 from faceviewer.gallery.members import is_gallery_file
 from faceviewer.io.grouping import Grouping, LabelledScan, group_scans
 from faceviewer.io.splits import apply_split
@@ -67,8 +69,10 @@ def plan_experiment(
             )
         asked = grouped(probes, manifest)
         if isinstance(scans, str | Path) and is_gallery_file(scans):
+            _refuse_namesakes(GalleryFile(scans).people(), asked)
             return Experiment(TWO_SETS, Path(scans), asked.scans, learn_from, asked.notes)
         known = grouped(scans, manifest)
+        _refuse_namesakes(known.by_subject(), asked)
         return Experiment(TWO_SETS, known.scans, asked.scans, learn_from, known.notes + asked.notes)
 
     grouping = database_in(scans, manifest)
@@ -87,6 +91,7 @@ def plan_experiment(
             f"The {protocol} protocol leaves no {'probes' if gallery else 'gallery'}. It needs "
             "two scans of some people: put each person's in one folder, or give a manifest."
         )
+    _refuse_namesakes({scan.subject for scan in gallery}, replace(grouping, scans=searched_for))
     notes = grouping.notes
     if unused := grouping.with_role(None):
         notes += (f"Scans left out because they have no role: {len(unused):,}.",)
@@ -101,3 +106,17 @@ def database_in(scans: Scans, manifest: Path | str | None = None) -> Grouping:
         if is_gallery_file(scans) and Path(scans).exists():
             raise FaceviewerError(f"{scans} is no folder. After a gallery file, name the probes.")
     return grouped(scans, manifest)
+
+
+def _refuse_namesakes(enrolled: Collection[str], probes: Grouping) -> None:
+    """Stop where only the folder above, as in "day/01" and "night/01", makes all strangers."""
+    asked = probes.by_subject()
+    if probes.scheme != "folders" or not asked.keys().isdisjoint(enrolled):
+        return
+    by_ending = {name.rpartition("/")[2]: name for name in enrolled}
+    for name in asked:
+        if namesake := by_ending.get(name.rpartition("/")[2]):
+            raise FaceviewerError(
+                f"It is unclear whether the probes' {name} is the gallery's {namesake}. If so, "
+                'name the two folders "gallery" and "probes"; if not, give a manifest.'
+            )

@@ -10,8 +10,8 @@ from pathlib import Path
 from faceviewer.errors import FaceviewerError
 from faceviewer.io.databases import Capture, Database, recognise
 from faceviewer.io.finding import Paths, as_paths, identity_of, scans_with_roots
-from faceviewer.io.folder_subjects import folder_role, folder_subjects
-from faceviewer.io.labels import Grouping, LabelledScan
+from faceviewer.io.folder_subjects import Subject, folder_role, folder_subjects
+from faceviewer.io.labels import Grouping, LabelledScan, UnclearSubjectsError
 from faceviewer.io.manifest import read_manifest
 from faceviewer.io.reading import suffix_of
 from faceviewer.io.splits import database_of, follow
@@ -27,19 +27,24 @@ def group_scans(
     """Find the scans in `paths` and label them.
 
     A scan's subject is `subject`, else its row's in `manifest`, else the one in a known database's
-    file name, else its folder; a file loose in a given folder is its own subject. A manifest also
-    selects: scans that it does not list are left out. With no `paths`, all that it lists are taken.
+    file name, else the one that its place gives it, however it is reached. A manifest also selects:
+    scans that it does not list are left out. With no `paths`, all that it lists are taken.
     A folder named gallery, probes or training gives a role to scans that have none; without such
     folders, a known database gets the roles of its usual split.
 
     Raises
     ------
     FaceviewerError
-        If the manifest cannot be read or lists none of the scans.
+        If the manifest cannot be read or lists none of the scans, or the folders are ambiguous.
     """
     given = as_paths(paths)
     roots = scans_with_roots(given)
-    grouping = _by_name(roots) if manifest is None else _by_manifest(Path(manifest), given, roots)
+    if manifest is None:
+        grouping, doubt = _by_name(roots)
+        if doubt and subject is None:
+            raise UnclearSubjectsError(doubt, grouping)
+    else:
+        grouping = _by_manifest(Path(manifest), given, roots)
     if subject is not None:
         everyone = [scan.path for scan in grouping.scans]
         grouping = replace(grouping.with_subject(everyone, subject), scheme="given subject")
@@ -76,18 +81,19 @@ def _by_manifest(manifest: Path, given: list[Path], roots: dict[Path, Path]) -> 
     return Grouping(tuple(scans), "manifest", _left_out(unlisted, "not in the manifest"))
 
 
-def _by_name(roots: dict[Path, Path]) -> Grouping:
+def _by_name(roots: dict[Path, Path]) -> tuple[Grouping, str]:
+    """Return the grouping, and any doubt about it."""
     known = {path: found for path in roots if (found := recognise(path))}
     subjects = folder_subjects({path: root for path, root in roots.items() if path not in known})
     schemes = list(dict.fromkeys(database.name for database, _ in known.values()))
     for path, (database, capture) in known.items():
-        # CASIA's 001 is not Texas's 001.
-        subjects[path] = f"{database.name} " * (len(schemes) > 1) + capture.subject
+        subjects[path] = Subject(capture.subject, (database.name,))
+    subjects = _told_apart(subjects)
     twins = _other_meshes(known)
     scans = tuple(
         LabelledScan(
             path,
-            subjects[path],
+            subjects[path].name,
             folder_role(path, root),
             known[path][1].conditions if path in known else {},
         )
@@ -96,7 +102,25 @@ def _by_name(roots: dict[Path, Path]) -> Grouping:
     )
     scheme = " and ".join(schemes + ["folders"] * (len(known) < len(roots) or not roots))
     notes = _left_out(list(twins), "as another mesh of the same capture is used")
-    return _with_usual_roles(Grouping(scans, scheme, notes))
+    doubt = next((subject.doubt for subject in subjects.values() if subject.doubt), "")
+    return _with_usual_roles(Grouping(scans, scheme, notes)), doubt
+
+
+def _told_apart(subjects: dict[Path, Subject]) -> dict[Path, Subject]:
+    """Doubt a name that two places share: CASIA's 001 is not Texas's, but an Ada may be Ada."""
+    places: dict[str, dict[tuple[str, ...], Path]] = defaultdict(dict)
+    for path, subject in subjects.items():
+        places[subject.name].setdefault(subject.place, path)
+
+    def told_apart(subject: Subject) -> Subject:
+        first, *others = places[subject.name].values()
+        if not others:
+            return subject
+        doubt = f"{first} and {others[0]} may be of one {subject.name}, or of two."
+        number = list(places[subject.name]).index(subject.place) + 1
+        return subject._replace(name=f"{subject.name} ({number})", doubt=doubt)
+
+    return {path: told_apart(subject) for path, subject in subjects.items()}
 
 
 def _other_meshes(known: dict[Path, tuple[Database, Capture]]) -> dict[Path, None]:

@@ -75,3 +75,15 @@ class Grouping:
         chosen = set(paths)
         scans = (replace(s, **changes) if s.path in chosen else s for s in self.scans)
         return replace(self, scans=tuple(scans))
+
+
+class UnclearSubjectsError(FaceviewerError):
+    """The folders can be read in two ways. `guess` is one, for a person to review."""
+
+    def __init__(self, doubt: str, guess: Grouping) -> None:
+        super().__init__(
+            f"It is unclear whose scans these are: {doubt} Say so in a manifest or, for one "
+            'person, with --subject; or use a folder named "gallery" or "probes" that holds one '
+            "file or one folder for each person."
+        )
+        self.guess = replace(guess, notes=(f"Check the subjects: {doubt}", *guess.notes))

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from faceviewer.errors import FaceviewerError
+from faceviewer.evaluation.protocols import plan_experiment
 from faceviewer.io import find_scans
 from faceviewer.io.atomic import WouldOverwriteError
 from faceviewer.io.grouping import group_scans
+from faceviewer.io.labels import UnclearSubjectsError
 from faceviewer.io.manifest import write_manifest
 from faceviewer.io.splits import apply_split, standard_splits
 from tests.io import samples
@@ -70,11 +72,70 @@ def test_subjects_come_from_folders(files, expected, folder):
     assert (subjects(grouping), grouping.scheme) == (expected.split(), "folders")
 
 
-def test_the_same_file_name_in_two_folders_is_two_people(folder):
-    root = folder("ada/a.ply bo/a.ply ada/neutral.ply bo/neutral.ply")
-    assert subjects(group_scans([root / "ada/a.ply", root / "bo/a.ply"])) == ["ada/a", "bo/a"]
-    assert subjects(group_scans(root / "ada/neutral.ply")) == ["ada"]
-    assert len(group_scans([root / "ada", root / "bo"]).by_subject()) == 4
+def subject_or_refusal(path, given):
+    try:
+        return next(scan.subject for scan in group_scans(given).scans if scan.path == path)
+    except UnclearSubjectsError:
+        return None
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ("a/scan1.ply b/scan1.ply", "a b"),
+        ("ada/front.ply ada/left_30.ply ada/ada_2.ply ada/odd.ply", "ada ada ada ada"),
+        ("leeds/01/scan.ply york/01/scan.ply", "leeds/01 york/01"),
+        ("people/ada.ply people/bo.ply", "ada bo"),
+        ("gallery/007.ply gallery/008.ply probes/007/odd.ply", "007 008 007"),
+        ("study/s01/monday.ply study/s01/visit2/mesh/1.ply", "s01 s01"),
+        ("day1/ada/smile.ply day2/ada/smile.ply", "ada ada"),
+        ("gallery/cy/up.ply probes/easy/cy/up.ply probes/hard/cy/up.ply", "cy cy cy"),
+        (
+            "gallery/leeds/cy/up.ply gallery/york/cy/up.ply probes/york/cy/up.ply",
+            "leeds/cy york/cy york/cy",
+        ),
+    ],
+)
+def test_a_file_has_one_subject_however_it_is_reached(files, expected, folder):
+    root = folder(files)
+    for name, subject in zip(files.split(), expected.split(), strict=True):
+        path = root / name
+        ways = [way for way in (path, *path.parents) if way.is_relative_to(root)]
+        assert {subject_or_refusal(path, way) for way in [*ways, list(root.iterdir())]} == {subject}
+
+
+@pytest.mark.parametrize(
+    ("files", "given", "subject"),
+    [
+        ("ada/monday.ply ada/friday.ply bo/sunday.ply", ".", "ada"),
+        ("team/ada.ply team/bo.ply", "team", "ada"),
+        ("ada/1.ply ada/2.ply", ".", "ada"),
+        ("ada/scans/1.ply ada/scans/2.ply bo/scans/1.ply", ".", "ada"),
+        ("leeds/s01.ply york/s02.ply", "leeds", "s01"),
+    ],
+)
+def test_a_folder_with_two_readings_gets_one_or_a_refusal(files, given, subject, folder):
+    root = folder(files)
+    path = root / files.split()[0]
+    assert subject_or_refusal(path, root / given) == subject
+    assert {subject_or_refusal(path, way) for way in (path, path.parent, root)} == {subject, None}
+
+
+def test_namesakes_in_two_places_are_neither_merged_nor_split_unasked(folder):
+    root = folder("leeds/ada/up.ply york/ada/up.ply")
+    for given in (root, [root / "leeds", root / "york"]):
+        with pytest.raises(UnclearSubjectsError, match="one ada, or of two") as refusal:
+            group_scans(given)
+        assert subjects(refusal.value.guess) == ["ada (1)", "ada (2)"]
+    assert subjects(group_scans(root, "Ada")) == ["Ada", "Ada"]
+    plan = plan_experiment(root / "leeds", root / "york")
+    assert plan.gallery[0].subject == plan.probes[0].subject == "ada"
+
+
+def test_probes_are_not_all_made_strangers_by_their_folder(folder):
+    root = folder("indoors/01/up.ply outdoors/01/up.ply")
+    with pytest.raises(FaceviewerError, match="outdoors/01 is the gallery's indoors/01"):
+        plan_experiment(root / "indoors", root / "outdoors")
 
 
 def test_a_given_subject_wins(folder):
@@ -140,7 +201,8 @@ def test_casia_and_texas_do_not_share_subjects(folder):
     )
     assert names(group_scans(root / "c"), "gallery") == ["002-001.wrl"]
     assert names(group_scans(root / "t"), "probe") == ["Clean_0010_002_20050913115022_Range.png"]
-    assert subjects(group_scans(root)) == ["CASIA 002"] * 2 + ["Texas 3DFRD 002"] * 2
+    with pytest.raises(UnclearSubjectsError, match="one 002, or of two"):
+        group_scans(root)
 
 
 def test_first_neutral_split(folder):
