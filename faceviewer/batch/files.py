@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from faceviewer import __version__
@@ -27,7 +29,8 @@ from faceviewer.correction_store import corrected_keys, load_corrections
 from faceviewer.corrections import Corrections
 from faceviewer.errors import CannotMatchError, FaceviewerError
 from faceviewer.face import Face, analysis_fingerprint
-from faceviewer.io.reading import side_files
+from faceviewer.io.reading import READER_VERSION, includes_files, notices_of, side_files
+from faceviewer.problems import Cause, Problem, Stage, Status
 from faceviewer.settings import PRESETS, Settings
 
 # A file written this recently could change again without its times showing it.
@@ -68,10 +71,10 @@ def analyse_files(
     computed = _computed([jobs[index] for index in due], meter)
     with closing(computed):
         if ordered:
-            yield from _merged(len(jobs), {job.index: job for job in ready}, computed, meter)
+            results = _merged(len(jobs), {job.index: job for job in ready}, computed, meter)
         else:
-            yield from (_recalled(job, meter) for job in ready)
-            yield from computed
+            results = chain((_recalled(job, meter) for job in ready), computed)
+        yield from map(_with_notices, results)
 
 
 def load_face(
@@ -96,6 +99,18 @@ def _merged(
         yield _recalled(ready[index], meter) if index in ready else early.pop(index)
 
 
+def _with_notices(result: ScanResult) -> ScanResult:
+    """Notices belong to a file and its folder, so they are not cached with its points."""
+    remarks = tuple(
+        Problem(Stage.READING, Cause.UNREADABLE, *notice, Status.OK)
+        for notice in (notices_of(result.path) if result.summary.key else ())
+    )
+    if not remarks:
+        return result
+    summary = replace(result.summary, problems=result.summary.problems + remarks)
+    return replace(result, summary=summary)
+
+
 def _recalled(job: Job, meter: Meter) -> ScanResult:
     assert job.content is not None
     result = recall(job, job.content) or _kept(job, examine(job))
@@ -115,7 +130,9 @@ def _kept(job: Job, outcome: Outcome | None) -> ScanResult:
     if outcome is None:
         return failed(job, death_of(job.path))
     if outcome.content and job.request.cache:
-        link = {job.stamp: " ".join(outcome.content).encode()} if job.stamp else {}
+        link = {}
+        if job.stamp and not includes_files(job.path):
+            link[job.stamp] = " ".join(outcome.content).encode()
         job.request.cache.write(outcome.blobs | link)
     return outcome.result
 
@@ -154,4 +171,4 @@ def _stamp(path: Path) -> str | None:
     if any(abs(time.time() - max(s.st_mtime, s.st_ctime)) < SETTLED_S for s in states):
         return None
     marks = [(s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in states]
-    return f"{digest_of((__version__, str(path.absolute()), marks))}.link"
+    return f"{digest_of((__version__, READER_VERSION, str(path.absolute()), marks))}.link"

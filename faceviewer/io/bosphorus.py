@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from faceviewer.io.failures import cut_short, not_a
+from faceviewer.io.failures import check_end, cut_short, not_a
 from faceviewer.io.grids import grid_scan
 from faceviewer.io.limits import check_count, read_bytes
 from faceviewer.io.reading import stem_of
@@ -29,6 +29,7 @@ def read(path: Path) -> Scan:
     check_count(rows * columns)
     if len(data) < name_end + 4 + 8 * count:
         raise cut_short()
+    check_end(data, name_end + 4 + 8 * count)
     # The file starts at the bottom row, and counts V from the top of the picture.
     planes = np.frombuffer(data, "<f8", count, name_end + 4).reshape(5, rows, columns)[:, ::-1]
     name = data[_HEADER.size : name_end].decode(errors="replace")

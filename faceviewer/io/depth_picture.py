@@ -3,56 +3,95 @@
 from __future__ import annotations
 
 import re
-import warnings
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from faceviewer.io.failures import BadContent, not_a
-from faceviewer.io.intrinsics import find_intrinsics, unproject
-from faceviewer.io.limits import MAX_POINTS, check_count
+from faceviewer.io.depth_grids import depth_scan, unit_notices
+from faceviewer.io.failures import BadContent, Notice, check_end, cut_short, not_a
+from faceviewer.io.limits import MAX_POINTS, check_count, read_bytes
 from faceviewer.io.textures import find_beside
 from faceviewer.scan import Scan
 
 TEXAS_STEP_MM = 0.32  # of a pixel and of a grey level
 _TEXAS_NAME = re.compile(r"(.*_\d{4}_\d{3}_\d{14})_Range\.png", re.IGNORECASE)
 _DEPTH_MODES = ("I;16", "I;16B", "I;16L", "I", "F")
+_PGM_HEADER = re.compile(rb"P([25])" + rb"(?:\s|#[^\r\n]*+)++(\d++)" * 3 + rb"\s")
+_TIFF_DESCRIPTION = 270
 
 
 def is_scan(path: Path) -> bool:
     if _TEXAS_NAME.fullmatch(path.name):
         return True
-    if find_intrinsics(path) is None:
+    if path.name.lower().endswith("_portrait.png"):
         return False
     with _open(path) as image:
-        return image.mode in _DEPTH_MODES
+        return image.mode in _DEPTH_MODES and not _is_our_export(image)
+
+
+def notices(path: Path) -> list[Notice]:
+    return [] if _TEXAS_NAME.fullmatch(path.name) else unit_notices(path)
 
 
 def read(path: Path) -> Scan:
-    from faceviewer.io.grids import grid_scan  # Loads numba, which `is_scan` does without.
-
-    texas = _TEXAS_NAME.fullmatch(path.name)
     with _open(path) as image:
         check_count(image.width * image.height)
-        if not texas and image.mode not in _DEPTH_MODES:
+        if texas := _TEXAS_NAME.fullmatch(path.name):
+            return _texas_scan(image, find_beside(path.parent, f"{texas[1]}_Portrait.png"))
+        if image.mode not in _DEPTH_MODES:
             raise BadContent(
                 "it is an ordinary picture, not a 16-bit depth picture",
                 "Open the mesh that it belongs to. A Texas range image needs its original name.",
             )
-        values = np.asarray(image.convert("L") if texas else image, float)
-    if not texas:
-        return grid_scan(unproject(values, path), units="mm")
+        if _is_our_export(image):
+            raise BadContent("it is an exported depth image", "Open the scan that it was made of.")
+        if (frames := getattr(image, "n_frames", 1)) > 1:
+            raise BadContent(f"it holds {frames:,} frames", "Save each as a file of its own.")
+        is_pgm = image.format == "PPM" and image.mode == "I"
+        return depth_scan(_pgm_samples(read_bytes(path)) if is_pgm else np.asarray(image), path)
+
+
+def _is_our_export(image: Image.Image) -> bool:
+    return '"left_x_mm"' in str(getattr(image, "tag_v2", {}).get(_TIFF_DESCRIPTION))
+
+
+def _pgm_samples(data: bytes) -> np.ndarray:
+    """Return the samples as stored. Pillow would stretch them until maxval is 65535."""
+    header = _PGM_HEADER.match(data)
+    if not header:
+        raise not_a("a PGM picture")
+    columns, rows, maxval = map(int, header.groups()[1:])
+    if header[1] == b"2":
+        from faceviewer.io.number_runs import read_numbers
+
+        samples = read_numbers(data + b"\n", header.end(), most=rows * columns)
+    else:
+        check_end(data, header.end() + 2 * rows * columns)
+        count = min(rows * columns, (len(data) - header.end()) // 2)
+        samples = np.frombuffer(data, ">u2", count, header.end())
+    if len(samples) < rows * columns:
+        raise cut_short()
+    if samples.max(initial=0) > maxval:
+        cause = f"it has samples above its maxval of {maxval}"
+        raise BadContent(cause, "Write each sample with its high byte first.")
+    return samples.reshape(rows, columns)
+
+
+def _texas_scan(image: Image.Image, portrait: Path | None) -> Scan:
+    from faceviewer.io.grids import grid_scan  # Loads numba, which `is_scan` does without.
+
+    if image.mode in _DEPTH_MODES:
+        raise BadContent("it has more than the 8 bits of a Texas range image", "Use the original.")
+    values = np.asarray(image.convert("L"), float)
     row, column = np.indices(values.shape)
-    portrait = find_beside(path.parent, f"{texas[1]}_Portrait.png")
     xyz = TEXAS_STEP_MM * np.stack([column, -row, values])
     return grid_scan(xyz, values > 0, units="mm", picture=portrait)
 
 
 def _open(path: Path) -> Image.Image:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return Image.open(path, formats=("PNG", "TIFF", "PPM"))
+        return Image.open(path, formats=("PNG", "TIFF", "PPM"))
     except UnidentifiedImageError:
         raise not_a("a picture") from None
     except Image.DecompressionBombError:

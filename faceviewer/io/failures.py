@@ -5,10 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from faceviewer.errors import FaceviewerError
 
 EXPORT_AGAIN = "Export it again from the program that made it."
+
+
+class Notice(NamedTuple):
+    """Something that a scan was read without."""
+
+    message: str
+    advice: str
 
 
 class BadContent(Exception):
@@ -44,6 +52,27 @@ def not_a(kind: str) -> BadContent:
         f"it is not {kind}, whatever its name says",
         "Check that the ending of its name is right, and that its download finished.",
     )
+
+
+def unsupported(feature: str) -> BadContent:
+    """Refuse a part of a format that is not implemented, and that would change the shape."""
+    return BadContent(
+        f"it uses {feature}, which faceviewer does not read",
+        "Export the surface as triangles, in PLY or OBJ.",
+    )
+
+
+def too_long() -> BadContent:
+    return BadContent(
+        "its body is longer than its header says",
+        "Export it again. If it was copied as text (FTP, Git), copy it again as binary.",
+    )
+
+
+def check_end(data: bytes, end: int) -> None:
+    """Refuse binary data that goes on past its stated `end`, other than with padding."""
+    if data[end:].strip(b"\0\r\n \x1a"):
+        raise too_long()
 
 
 @contextmanager

@@ -7,11 +7,14 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from faceviewer.io.reading import is_scan
+from faceviewer.io.intrinsics import intrinsics_files
+from faceviewer.io.own_exports import without_registered_copies
+from faceviewer.io.reading import is_scan, stem_of, suffix_of
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"}
+_SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir", "lost+found"}
+_PICTURES = (".png", ".tif", ".tiff", ".pgm")
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -27,8 +30,9 @@ def natural_order(text: str) -> list[str | int]:
 def find_scans(paths: Paths) -> list[Path]:
     """List the scans in files and folders, each once, in natural order.
 
-    Folders are searched recursively, skipping hidden files and side files. A path that is not a
-    folder is kept as it is, so that reading it reports whatever is wrong with it.
+    Folders are searched recursively, skipping hidden files, side files and exported copies of
+    their scans. A path that is not a folder is kept as it is, so that reading it reports whatever
+    is wrong with it. So is a folder that cannot be entered, and a file that may be a damaged scan.
     """
     return list(scans_with_roots(paths))
 
@@ -37,7 +41,8 @@ def scans_with_roots(paths: Paths) -> dict[Path, Path]:
     """Map each scan that `find_scans` lists to the given path that led to it."""
     found: dict[str, tuple[Path, Path]] = {}
     for root in as_paths(paths):
-        for path in _walk(root) if os.path.isdir(root) else [root]:  # noqa: PTH112 (never raises)
+        is_folder = os.path.isdir(root)  # noqa: PTH112 (never raises)
+        for path in without_registered_copies(list(_walk(root))) if is_folder else [root]:
             found.setdefault(identity_of(path), (path, root))
     return dict(found.values())
 
@@ -48,17 +53,36 @@ def identity_of(path: Path) -> str:
 
 
 def _walk(root: Path) -> Iterator[Path]:
-    visited = set()
-    for folder, folders, names in os.walk(root, followlinks=True):
+    visited, failures = set(), list[OSError]()
+    for folder, folders, names in os.walk(root, onerror=failures.append, followlinks=True):
         if (real := os.path.realpath(folder)) in visited:
             folders.clear()
             continue
         visited.add(real)
         folders[:] = sorted(filter(_is_visible, folders), key=natural_order)
-        for name in sorted(filter(_is_visible, names), key=natural_order):
-            path = Path(folder, name)
-            if is_scan(path):
-                yield path
+        names = sorted(filter(_is_visible, names), key=natural_order)
+        yield from _scans_among([Path(folder, name) for name in names])
+    yield from (Path(failure.filename) for failure in failures)
+
+
+def _scans_among(files: list[Path]) -> list[Path]:
+    """Pick one folder's scans. What a file cannot show of itself, its neighbours decide."""
+    verdicts = {path: is_scan(path) for path in files}
+    scans = [path for path, verdict in verdicts.items() if verdict]
+    suffixes = set(map(suffix_of, scans))
+    mesh_stems = {stem_of(path) for path in scans if suffix_of(path) not in _PICTURES}
+
+    def counts(path: Path) -> bool:
+        suffix, verdict = suffix_of(path), verdicts[path]
+        if verdict is False:  # unless it is a link to a folder that is gone
+            return not suffix and not os.path.exists(path)  # noqa: PTH110 (never raises)
+        if suffix in _PICTURES and intrinsics_files(path):
+            return True
+        if stem_of(path) in mesh_stems and (suffix in _PICTURES or verdict is None):
+            return False  # that mesh's texture, displacement map or landmarks
+        return suffix in suffixes or suffix not in (*_PICTURES, ".txt")
+
+    return list(filter(counts, files))
 
 
 def _is_visible(name: str) -> bool:

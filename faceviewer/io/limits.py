@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import stat
 from pathlib import Path
 
@@ -19,6 +20,7 @@ MAX_LANDMARKS = 10_000
 MAX_TEXTURE_PIXELS = 12_000**2
 
 MAKE_SMALLER = "If it is not damaged, crop it to the head or thin it out, in MeshLab for example."
+_GZIP_MAGIC = b"\x1f\x8b\x08"
 
 
 def check_count(count: int, what: str = "points", limit: int = MAX_POINTS) -> None:
@@ -38,6 +40,8 @@ def check_unpacked(size: int, limit: int = MAX_UNPACKED_BYTES) -> None:
 def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
     """Refuse what is empty, too large, or would block a read, as a pipe does."""
     status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        os.scandir(path).close()  # A search lists a folder that it cannot enter; this says why.
     if not stat.S_ISREG(status.st_mode):
         raise BadContent("it is not an ordinary file", "Choose a file.")
     if status.st_size == 0:
@@ -51,9 +55,17 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     """Return a file's contents, unpacked if they are under gzip."""
     check_file(path, limit)
     data = path.read_bytes()
-    if data.startswith(b"\x1f\x8b\x08"):
+    if data.startswith(_GZIP_MAGIC):
         return _unpack(data, min(limit, MAX_UNPACKED_BYTES))
     return data
+
+
+def read_head(path: Path, size: int = 1 << 14) -> bytes:
+    """Return the start of what `read_bytes` would, without reading the rest."""
+    check_file(path)
+    with path.open("rb") as file:
+        is_packed = file.peek(3).startswith(_GZIP_MAGIC)
+        return (igzip.open(file) if is_packed else file).read(size)
 
 
 def _unpack(data: bytes, limit: int) -> bytes:

@@ -11,6 +11,7 @@ from faceviewer.io.limits import MAX_TRIANGLES, check_count
 from faceviewer.scan import Scan, Texture, Units
 
 NO_MEASUREMENT = 1e9  # Scanners mark missing points with NaN or with numbers at least this large.
+_MAX_CORNERS_AT_ORIGIN = 32  # A mesh that repeats a vertex for each face may have a real one there.
 
 
 def make_scan(
@@ -30,8 +31,7 @@ def make_scan(
     triangles = owned(triangles, np.int32)
     colours = None if colours is None or len(colours) != len(points) else as_bytes(colours)
 
-    if len(points) and not (points.min() > -NO_MEASUREMENT and points.max() < NO_MEASUREMENT):
-        measured = (np.abs(points) < NO_MEASUREMENT).all(axis=1)
+    if (measured := _measured(points, is_mesh=len(triangles) > 0)) is not None:
         whole = measured[triangles].all(axis=1)
         points, colours = points[measured], None if colours is None else colours[measured]
         triangles = (np.cumsum(measured, dtype=np.int32) - 1)[triangles[whole]]
@@ -41,6 +41,19 @@ def make_scan(
     if len(points) == 0:
         raise BadContent("it holds no points")
     return Scan(points, triangles, colours, units, texture=texture)
+
+
+def _measured(points: np.ndarray, is_mesh: bool) -> np.ndarray | None:
+    """Mark the points that were measured; None if all were. Cameras fill gaps with (0, 0, 0)."""
+    at_origin = np.flatnonzero(points[:, 2] == 0)
+    at_origin = at_origin[~points[at_origin].any(axis=1)]
+    has_filler = len(at_origin) > (_MAX_CORNERS_AT_ORIGIN if is_mesh else 1)
+    in_range = points.min(initial=0) > -NO_MEASUREMENT and points.max(initial=0) < NO_MEASUREMENT
+    if in_range and not has_filler:
+        return None
+    measured = (np.abs(points) < NO_MEASUREMENT).all(axis=1)
+    measured[at_origin] = not has_filler
+    return measured
 
 
 def owned(array: np.ndarray, dtype: type) -> np.ndarray:
@@ -58,48 +71,14 @@ def check_indices(indices: np.ndarray, count: int) -> None:
 
 
 def as_bytes(colours: np.ndarray) -> np.ndarray:
-    """Turn colours that run to 1, 255 or 65535 into 8-bit RGB."""
+    """Turn colours that run to 1, 255 or 65535, or a little over, into 8-bit RGB."""
     if colours.dtype != np.uint8:
-        colours = np.nan_to_num(colours.astype(float)).clip(0, 65535)
+        colours = np.nan_to_num(colours[:, :3].astype(float)).clip(0, 65535)
         top = colours.max(initial=0)
-        colours = np.rint(colours * (255 if top <= 1.001 else 1 if top <= 255 else 1 / 257))
+        runs_to_one = top < 2 or (colours.mean() <= 1 and (colours % 1).any())
+        colours = np.rint(colours * (255 if runs_to_one else 1 if top < 512 else 1 / 257))
+        colours = colours.clip(0, 255)
     return np.ascontiguousarray(colours[:, :3], np.uint8)
-
-
-def fan(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Cut polygons into triangles.
-
-    Parameters
-    ----------
-    corners : ndarray of shape (C, ...)
-        A value for each corner, polygon after polygon.
-    sizes : ndarray of shape (P,)
-        How many corners each polygon has. Those with under three give no triangle.
-
-    Returns
-    -------
-    ndarray of shape (M, 3, ...)
-    """
-    if (sizes == 3).all():
-        return corners.reshape(-1, 3, *corners.shape[1:])
-    sizes = sizes.astype(np.int64)
-    counts = triangle_counts(sizes)
-    check_count(int(counts.sum()), "triangles", MAX_TRIANGLES)
-    first = np.repeat(np.cumsum(sizes) - sizes, counts)
-    second = first + 1 + places_within(counts)
-    return np.stack([corners[first], corners[second], corners[second + 1]], axis=1)
-
-
-def unstrip(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Cut triangle strips, given as `fan` takes polygons, into triangles that wind alike."""
-    counts = triangle_counts(sizes)
-    places = places_within(counts)
-    first, odd = np.repeat(np.cumsum(sizes) - sizes, counts) + places, places % 2
-    return np.stack([corners[first + odd], corners[first + 1 - odd], corners[first + 2]], axis=1)
-
-
-def triangle_counts(sizes: np.ndarray) -> np.ndarray:
-    return np.maximum(sizes.astype(np.int64) - 2, 0)
 
 
 def places_within(sizes: np.ndarray) -> np.ndarray:
@@ -116,11 +95,3 @@ def colours_among(extra: np.ndarray) -> np.ndarray | None:
         if start >= 0 and three.size and three.min() >= 0:
             return three
     return None
-
-
-def sizes_between(offsets: np.ndarray, total: int) -> np.ndarray:
-    """Turn the P + 1 offsets of polygons among `total` corners into their P sizes."""
-    sizes = np.subtract(offsets[1:], offsets[:-1], dtype=np.int64, casting="unsafe")
-    if sizes.view(np.uint64).max(initial=0) > total or sizes.sum() != total:
-        raise BadContent("its faces do not add up to its corners")
-    return sizes

@@ -18,9 +18,11 @@ from faceviewer.io.tokens import (
     inlined,
     line_end,
     skip_blanks,
+    skip_gap,
 )
 
-_BACKSLASH, _F, _M, _T, _U, _V = b"\\fmtuv"
+_F, _O, _T, _V = b"fotv"
+_NOTED = tuple(b"umcb")  # usemtl, mtllib, and the starts of what is refused
 
 
 @compiled
@@ -31,15 +33,16 @@ def obj_statements(
     uv: np.ndarray,
     corners: np.ndarray,
     uv_corners: np.ndarray,
-    materials: np.ndarray,
-) -> tuple[int, int, int, int, int, int]:
-    """Fill the arrays from an OBJ file, cutting its faces into triangles.
+    sizes: np.ndarray,
+    others: np.ndarray,
+) -> tuple[int, int, int, int, int, int, int, int]:
+    """Fill the arrays from an OBJ file, with faces as `polygons.triangulate` takes them.
 
-    `materials` gets, for each line that starts "u" or "m", its place and the triangles so far.
-    Returns the rows used in vertices, colours, uv, corners and materials, then the place of a
-    bad statement or -1. An array that is full stops the loop as a bad statement does.
+    `others` gets, for each other statement that may matter, its place and the triangles so far.
+    Returns the rows used in each array, then the place of a bad statement or -1. An array that is
+    full stops the loop as a bad statement does.
     """
-    i = n_vertices = n_colours = n_uv = n_triangles = n_materials = 0
+    i = n_vertices = n_colours = n_uv = n_corners = n_faces = n_triangles = n_others = 0
     bad = -1
     while i < len(text) and bad < 0:
         i = line = skip_blanks(text, i)
@@ -48,6 +51,7 @@ def obj_statements(
         if key == _V and (second <= SPACE or second == _T):
             i += 2 if second == _T else 1
             if second == _T and n_uv < len(uv):
+                uv[n_uv, 0] = uv[n_uv, 1] = 0
                 fill_row(text, i, uv, n_uv)
                 n_uv += 1
             elif second != _T and n_vertices < len(vertices):
@@ -56,43 +60,30 @@ def obj_statements(
                 n_vertices, bad = n_vertices + 1, -1 if is_whole else line
             else:
                 bad = line
-        elif key == _F and second <= SPACE:
-            i, count = skip_blanks(text, i + 1), 0
-            first = first_uv = last = last_uv = 0
+        elif key == _F and (second <= SPACE or (second == _O and byte_at(text, i + 2) <= SPACE)):
+            i, first = skip_gap(text, i + 1 + (second == _O)), n_corners
             while byte_at(text, i) > HASH:
-                if byte_at(text, i) == _BACKSLASH:
-                    i = line_end(text, i)
-                    while i + 1 < len(text) and byte_at(text, i) <= SPACE:
-                        i += 1
-                    continue
                 vertex, end = _obj_index(text, i, n_vertices)
-                if end == i or n_triangles == len(corners):
-                    count = 0
+                if end == i or n_corners == len(corners):
+                    n_corners = first
                     break
                 place, i = -1, end
                 if byte_at(text, i) == SLASH:
                     place, i = _obj_index(text, i + 1, n_uv)
                     while MINUS <= byte_at(text, i) <= NINE:
                         i += 1
-                if count == 0:
-                    first, first_uv = vertex, place
-                elif count >= 2:
-                    _set_row(corners, n_triangles, first, last, vertex)
-                    _set_row(uv_corners, n_triangles, first_uv, last_uv, place)
-                    n_triangles += 1
-                i, count, last, last_uv = skip_blanks(text, i), count + 1, vertex, place
-            if count == 0:
+                corners[np.uint64(n_corners)], uv_corners[np.uint64(n_corners)] = vertex, place
+                i, n_corners = skip_gap(text, i), n_corners + 1
+            if n_corners == first or n_faces == len(sizes):
                 bad = line
-        elif key in (_U, _M) and n_materials < len(materials):
-            materials[n_materials, 0], materials[n_materials, 1] = line, n_triangles
-            n_materials += 1
+            else:
+                sizes[n_faces] = n_corners - first
+                n_faces, n_triangles = n_faces + 1, n_triangles + max(n_corners - first - 2, 0)
+        elif key in _NOTED and n_others < len(others):
+            others[n_others, 0], others[n_others, 1] = line, n_triangles
+            n_others += 1
         i = line_end(text, i) + 1
-    return n_vertices, n_colours, n_uv, n_triangles, n_materials, bad
-
-
-@inlined
-def _set_row(array: np.ndarray, row: int, a: int, b: int, c: int) -> None:
-    array[row, 0], array[row, 1], array[row, 2] = a, b, c
+    return n_vertices, n_colours, n_uv, n_corners, n_corners, n_faces, n_others, bad
 
 
 @inlined

@@ -5,49 +5,66 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from faceviewer.io.failures import cut_short, not_a
+import numpy as np
+
+from faceviewer.io.failures import BadContent, cut_short, not_a, too_long, unsupported
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
-from faceviewer.io.meshes import colours_among, fan, make_scan
-from faceviewer.io.number_runs import leading_numbers, read_numbers
+from faceviewer.io.meshes import colours_among, make_scan, places_within
+from faceviewer.io.number_runs import read_number_rows
+from faceviewer.io.polygons import triangulate
 from faceviewer.io.ragged_rows import read_polygons
 from faceviewer.io.text import as_text
 from faceviewer.scan import Scan
 
 _GAP = rb"(?:\s|#[^\r\n]*+)*+"
-_HEADER = re.compile(
-    rb"%b(?:ST)?(C?)(N?)(C?)OFF%b(\d{1,12})[ \t]+(\d{1,12})[^\r\n]*%b" % (_GAP, _GAP, _GAP)
-)
-_ROW = re.compile(rb"[^#\r\n]*")
+_KEYWORD = re.compile(rb"%b((?:ST)?[CN]{0,2}(4?n?)OFF([ \t]+BINARY)?)?" % _GAP)
+_COUNTS = re.compile(rb"%b(\d{1,12})\s+(\d{1,12})(?:[ \t]+\d+)?(?![^\s#])" % _GAP)
 
 
 def read(path: Path) -> Scan:
     text = as_text(read_bytes(path))
-    header = _HEADER.match(text)
-    if not header:
-        raise not_a("an OFF file in text")
-    point_count, face_count = int(header[4]), int(header[5])
+    keyword = _KEYWORD.match(text)
+    assert keyword
+    kind = (keyword[1] or b"").decode()
+    if keyword[2] or keyword[3]:
+        raise unsupported(f"the variant {kind}")
+    counts = _COUNTS.match(text, keyword.end())
+    if not counts:
+        raise not_a("an OFF file")
+    point_count, face_count = int(counts[1]), int(counts[2])
     check_count(point_count)
     check_count(face_count, "faces", MAX_TRIANGLES)
+    if point_count == 0:
+        raise BadContent("it holds no points")
 
-    width = max(len(_row(text, header.end())), 3)
-    numbers, position = leading_numbers(text, header.end(), point_count * width)
-    if len(numbers) < point_count * width:
-        raise cut_short()
-    table = numbers.reshape(-1, width)
+    numbers, widths = read_number_rows(text, counts.end())
+    if len(widths) == point_count + face_count:
+        table, corners, sizes = _by_lines(numbers, widths, point_count)
+    elif kind in ("", "OFF") and len(numbers) >= 3 * point_count:  # laid out freely
+        table = numbers[: 3 * point_count].reshape(-1, 3)
+        corners, sizes = read_polygons(numbers[3 * point_count :], face_count)
+    else:
+        raise cut_short() if len(widths) < point_count + face_count else too_long()
     colours = None
-    if (header[1] or header[3]) and width >= 6:
+    if "C" in kind and table.shape[1] >= 6:
         # MeshLab puts the colour before the normal, and others after it.
-        colours = colours_among(table[:, 3:]) if header[2] else table[:, 3:6]
-    if face_count == 0:
-        return make_scan(table[:, :3], colours=colours)
-
-    numbers = read_numbers(text, position)
-    if len(numbers) == 0 or not 0 <= numbers[0] < len(numbers):
-        raise cut_short()
-    colour_size = max(len(_row(text, position)) - 1 - int(numbers[0]), 0)
-    return make_scan(table[:, :3], fan(*read_polygons(numbers, face_count, colour_size)), colours)
+        colours = colours_among(table[:, 3:]) if "N" in kind else table[:, 3:6]
+    return make_scan(table[:, :3], triangulate(table[:, :3], corners, sizes), colours)
 
 
-def _row(text: bytes, position: int) -> list[bytes]:
-    row = _ROW.match(text, position, position + 10_000)
-    return row[0].split() if row else []
+def _by_lines(
+    numbers: np.ndarray, widths: np.ndarray, point_count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the vertices' rows, and the faces' corners and sizes. Any line may add a colour."""
+    starts, width = np.cumsum(widths) - widths, widths[:point_count].min()
+    sizes = numbers[starts[point_count:]]
+    if width < 3 or not ((sizes >= 0) & (sizes < widths[point_count:])).all():
+        raise BadContent("it is cut short, or one of its lines has too few numbers")
+    if width == widths[:point_count].max():
+        table = numbers[: point_count * width].reshape(-1, width)
+    else:
+        table = numbers[starts[:point_count, None] + np.arange(width)]
+    sizes, faces = sizes.astype(np.int64), numbers[widths[:point_count].sum() :]
+    if len(faces) == 4 * len(sizes) and (sizes == 3).all():
+        return table, faces.reshape(-1, 4)[:, 1:].ravel(), sizes
+    return table, numbers[np.repeat(starts[point_count:] + 1, sizes) + places_within(sizes)], sizes

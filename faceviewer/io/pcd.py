@@ -9,7 +9,7 @@ from pathlib import Path
 import lzf
 import numpy as np
 
-from faceviewer.io.failures import BadContent, cut_short, not_a
+from faceviewer.io.failures import BadContent, check_end, cut_short, not_a, too_long
 from faceviewer.io.grids import grid_scan
 from faceviewer.io.limits import check_count, check_unpacked, read_bytes
 from faceviewer.io.meshes import make_scan
@@ -46,7 +46,7 @@ def read(path: Path) -> Scan:
     xyz = np.stack([values[fields[axis]][:, 0] for axis in "xyz"])
     packed = fields.get("rgb", fields.get("rgba"))
     colours = None if packed is None else _unpack_colours(values[packed][:, 0])
-    if rows < 2 or count == 0 or count % rows:
+    if rows < 2 or count == 0 or count % rows or header.get("width") != [str(count // rows)]:
         return make_scan(xyz.T, colours=colours)
     xyz = xyz.reshape(3, rows, -1)
     colours = None if colours is None else colours.reshape(rows, -1, 3)
@@ -59,13 +59,16 @@ def _text(data: bytes, start: int, row: np.dtype, count: int) -> dict[str, np.nd
     numbers = read_numbers(data + b"\n", start)
     if len(numbers) < count * ends[-1]:
         raise cut_short()
-    table = numbers[: count * ends[-1]].reshape(count, ends[-1])
+    if len(numbers) > count * ends[-1]:
+        raise too_long()
+    table = numbers.reshape(count, ends[-1])
     return dict(zip(names, np.split(table, ends[:-1], axis=1), strict=True))
 
 
 def _binary(data: bytes, start: int, row: np.dtype, count: int) -> dict[str, np.ndarray]:
     if len(data) - start < count * row.itemsize:
         raise cut_short()
+    check_end(data, start + count * row.itemsize)
     table = np.frombuffer(data, row, count, start)
     return {name: table[name] for name in row.names or ()}
 
@@ -81,7 +84,7 @@ def _compressed(data: bytes, start: int, row: np.dtype, count: int) -> dict[str,
         unpacked = lzf.decompress(data[start + 8 : start + 8 + packed_size], max(size, 1))
     except ValueError:
         unpacked = None
-    if not unpacked or len(unpacked) < count * row.itemsize:
+    if not unpacked or len(unpacked) != count * row.itemsize:
         raise BadContent("its packed data is damaged", "Copy or download it again.")
     # Here each field's values lie together.
     return {

@@ -6,13 +6,16 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from faceviewer.io.failures import BadContent
 from faceviewer.io.tables import SEPARATORS, column_name
 
 FEWEST_POINTS = 1000  # In a folder, a shorter list is taken for landmarks or a curve.
-_SAMPLE_BYTES = 1 << 16
+_WIDEST_ROW = 16  # With more cells and no x, y and z among their names, rows are a grid of depths.
+_SAMPLE_BYTES = 1 << 17
 _SAMPLE_LINES = 200
+_LINE = re.compile(rb"(?<![^\r\n])[^\r\n]*+(?:\r\n?|\n)")
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*|,\d+)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.I | re.A)
 _UNIT = r"(?:_(?:mm|cm|m|coord|coordinate|pos|position))*"
 _PREFIX = r"(?:(?:pos|position|point|coord|coordinate|vertex)_?|p|v)?"
@@ -42,11 +45,20 @@ class PointLayout:
     columns: tuple[int, ...]
     header: tuple[str, ...]
 
+    @property
+    def is_grid(self) -> bool:
+        return self.width > _WIDEST_ROW and not named_columns(self.header)
+
+    @property
+    def is_ragged(self) -> bool:
+        """COLMAP ends each row with a list, of the pictures that saw the point."""
+        return "point3d_id" in self.header
+
 
 def find_layout(text: bytes) -> PointLayout:
     # Only ASCII matters here, and Latin-1 keeps one character for each byte.
-    lines = [line.decode("latin-1") for line in text[:_SAMPLE_BYTES].splitlines(keepends=True)]
-    lines = (lines[:-1] if len(text) > _SAMPLE_BYTES else lines)[:_SAMPLE_LINES]
+    found = islice(_LINE.finditer(text, 0, _SAMPLE_BYTES), _SAMPLE_LINES)
+    lines = [line[0].decode("latin-1") for line in found]
     # The comma comes after the others, since it may be a decimal mark.
     for separator in SEPARATORS.replace(",", "") + " ,":
         rows = [_cells(line, separator) for line in lines]
@@ -64,9 +76,9 @@ def find_layout(text: bytes) -> PointLayout:
     first = min(data)
     header, first = _header(rows[:first], width, separator)
     sample = [row for row in data.values() if len(row) == width]
-    columns = _named_columns(header) or _guessed_columns(sample)
+    columns = named_columns(header) or _guessed_columns(sample, text, separator)
     numbers = "".join(row[c] for row in sample for c in columns[:3] if c < width)
-    if separator == "," and _are_split_decimals(sample, header):
+    if separator == "," and width <= _WIDEST_ROW and _are_split_decimals(sample, header):
         raise BadContent(
             "commas seem to be both its decimal mark and its separator",
             "Save it with semicolons or decimal points, or name every column in a header.",
@@ -103,14 +115,14 @@ def _header(rows: list[list[str]], width: int, separator: str) -> tuple[tuple[st
     names = [tuple(map(column_name, row)) for row in rows]
     if separator == " ":  # A comment mark or a unit is no column.
         names = [tuple(n for n in row if n not in ("", "mm", "cm", "m")) for row in names]
-    if naming := [i for i, row in enumerate(names) if _named_columns(row)]:
+    if naming := [i for i, row in enumerate(names) if named_columns(row)]:
         # Unless notes follow it, a row below the header is data, however it is written.
         is_next = len(rows[naming[-1] + 1 :]) < 2 or len(rows[naming[-1] + 1]) == width
         return names[naming[-1]], naming[-1] + 1 if is_next else len(rows)
     return next((row for row in names[::-1] if len(row) == width), ()), len(rows)
 
 
-def _named_columns(header: tuple[str, ...]) -> tuple[int, ...]:
+def named_columns(header: tuple[str, ...]) -> tuple[int, ...]:
     def find(pattern: str) -> list[int]:
         return [i for i, name in enumerate(header) if re.fullmatch(pattern, name)][:1]
 
@@ -119,14 +131,28 @@ def _named_columns(header: tuple[str, ...]) -> tuple[int, ...]:
     return tuple(xyz + rgb if len(rgb) == 3 else xyz) if len(xyz) == 3 else ()
 
 
-def _guessed_columns(sample: list[list[str]]) -> tuple[int, ...]:
+def _guessed_columns(sample: list[list[str]], text: bytes, separator: str) -> tuple[int, ...]:
+    unclear = BadContent("its columns are unclear", "Add a header that names x, y and z.")
     cells = list(zip(*sample, strict=True))
     numeric = [i for i, c in enumerate(cells) if 2 * sum(map(_is_number, c)) > len(c)]
     if len(numeric) < 3:
-        raise BadContent("its columns are unclear", "Add a header that names x, y and z.")
-    counted = [int(cell) if cell.isascii() and cell.isdigit() else -1 for cell in cells[numeric[0]]]
-    is_row_number = len(counted) > 2 and all(map(int.__lt__, counted, counted[1:]))
-    return tuple(numeric[1:10] if is_row_number and len(numeric) > 3 else numeric[:9])
+        raise unclear
+    counted = [_whole(cell) for cell in cells[numeric[0]]]
+    if len(counted) < 3 or not 3 < len(numeric) <= _WIDEST_ROW:
+        return tuple(numeric[:9])
+    if all(map(int.__lt__, counted, counted[1:])):
+        # The x of a range image climbs too, but starts again on each of its rows.
+        last = _cells(text[-1000:].strip().splitlines()[-1].decode("latin-1"), separator)
+        if len(last) == len(cells) and 0 <= 3 * _whole(last[numeric[0]]) < text.count(b"\n") - 50:
+            raise unclear
+        return tuple(numeric[1:10])
+    is_identifier = min(counted) >= 0 and len(set(counted)) == len(counted) > 10
+    have_fractions = all(re.search("[.,]", "".join(cells[i])) for i in numeric[1:4])
+    return tuple(numeric[1:10] if is_identifier and have_fractions else numeric[:9])
+
+
+def _whole(cell: str) -> int:
+    return int(cell) if cell.isascii() and cell.isdigit() and len(cell) < 20 else -1
 
 
 def _is_number(cell: str) -> bool:

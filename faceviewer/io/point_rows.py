@@ -21,11 +21,18 @@ _TAB, _QUOTE = b'\t"'
 
 @compiled
 def point_rows(
-    text: np.ndarray, i: int, separator: int, mark: int, slots: np.ndarray, out: np.ndarray
+    text: np.ndarray,
+    i: int,
+    separator: int,
+    mark: int,
+    slots: np.ndarray,
+    out: np.ndarray,
+    is_ragged: bool,
 ) -> tuple[int, int]:
     """Fill `out` from delimited lines; return the rows filled and the start of a line that is odd.
 
     `slots` gives each cell's column in `out`, or -1. A `separator` of a space means any blanks.
+    If `is_ragged`, a row may have further cells.
     """
     rows = 0
     while i < len(text):
@@ -43,6 +50,8 @@ def point_rows(
                 i = _skip_padding(text, i + 1, separator)
             empty = byte_at(text, i) == (_QUOTE if quoted else separator)
             if cell >= len(slots) and not empty:
+                if is_ragged:
+                    break
                 return rows, line
             if not empty and slots[cell] >= 0:
                 own_mark = POINT if mark == separator and not quoted else mark

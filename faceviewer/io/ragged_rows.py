@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from faceviewer.io.failures import cut_short
+from faceviewer.io.failures import cut_short, too_long
 from faceviewer.io.meshes import places_within
 from faceviewer.io.tokens import compiled
 
@@ -34,13 +34,13 @@ def walk_rows(
     return starts, counts, end
 
 
-def read_polygons(
-    numbers: np.ndarray, count: int, trailing: int = 0
-) -> tuple[np.ndarray, np.ndarray]:
-    """Split rows of "size, corners, `trailing` other numbers" into corners and sizes."""
-    if len(numbers) == count * (4 + trailing) and (numbers[:: 4 + trailing] == 3).all():
-        return numbers.reshape(count, 4 + trailing)[:, 1:4].ravel(), np.full(count, 3)
-    starts, sizes, _ = walk_rows(numbers.astype(float), 0, count, [(1, 1), (0, trailing)])
+def read_polygons(numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Split `count` rows of "size, corners" into corners and sizes."""
+    if len(numbers) == 4 * count and (numbers[::4] == 3).all():
+        return numbers.reshape(count, 4)[:, 1:].ravel(), np.full(count, 3)
+    starts, sizes, end = walk_rows(numbers.astype(float), 0, count, [(1, 1)])
+    if end < len(numbers):
+        raise too_long()
     return numbers[np.repeat(starts[0], sizes[0]) + places_within(sizes[0])], sizes[0]
 
 

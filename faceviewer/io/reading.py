@@ -10,13 +10,16 @@ from types import ModuleType
 
 import numpy as np
 
-from faceviewer.io.failures import BadContent, ReadError, ScanReadError, blaming
-from faceviewer.io.intrinsics import find_intrinsics
-from faceviewer.io.limits import check_file
+from faceviewer.io.failures import BadContent, Notice, ReadError, ScanReadError, blaming
+from faceviewer.io.intrinsics import intrinsics_files
+from faceviewer.io.limits import check_file, read_bytes
 from faceviewer.scan import Scan
 
+READER_VERSION = 2  # Raise it when a file would give another `Scan`, so that it is read again.
+
 # Each module of this package is imported when first needed, and has read(path) -> Scan. Those
-# for _SHARED_SUFFIXES, which side files have too, also have is_scan(path).
+# for _SHARED_SUFFIXES, which side files have too, also have is_scan(path). Any may have
+# notices(path).
 READERS = {
     ".ply": "ply",
     ".obj": "obj",
@@ -70,8 +73,11 @@ def read_scan(path: str | os.PathLike[str]) -> Scan:
             return replace(_reader(path).read(path), source=path)
 
 
-def is_scan(path: Path) -> bool:
-    """Tell a scan from a texture, a manifest or another side file, without reading it all."""
+def is_scan(path: Path) -> bool | None:
+    """Tell a scan from a texture, a manifest or another side file, without reading it all.
+
+    None for a file that could be either, because it is empty, damaged or barred.
+    """
     if suffix_of(path) not in READERS:
         return False
     if suffix_of(path) not in _SHARED_SUFFIXES:
@@ -81,13 +87,33 @@ def is_scan(path: Path) -> bool:
             check_file(path)
             return bool(_reader(path).is_scan(path))
     except ReadError:
-        return False
+        return None
 
 
 def side_files(path: Path) -> list[Path]:
     """List the other files that a scan's shape depends on, such as a camera's intrinsics."""
-    intrinsics = find_intrinsics(path) if suffix_of(path) in _SHARED_SUFFIXES else None
-    return [intrinsics] if intrinsics else []
+    return intrinsics_files(path) if suffix_of(path) in _SHARED_SUFFIXES else []
+
+
+def includes_files(path: Path) -> bool:
+    """Tell whether a scan may take parts from files that only reading it would reveal."""
+    if READERS.get(suffix_of(path)) != "vrml":
+        return False
+    try:
+        return b"Inline" in read_bytes(path)
+    except (OSError, BadContent):
+        return True
+
+
+def notices_of(path: Path) -> list[Notice]:
+    """List what reading a scan goes without, such as a texture. Only its start is looked at."""
+    if suffix_of(path) not in READERS or not hasattr(_reader(path), "notices"):
+        return []
+    try:
+        with blaming(path):
+            return list(_reader(path).notices(path))
+    except ReadError:
+        return []  # Reading it says what is wrong.
 
 
 def _reader(path: Path) -> ModuleType:

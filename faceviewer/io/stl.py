@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from faceviewer.io.failures import BadContent, cut_short, not_a
+from faceviewer.io.failures import BadContent, check_end, cut_short, not_a
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
 from faceviewer.io.meshes import make_scan
 from faceviewer.io.text import as_text, line_at
-from faceviewer.io.tokens import LOWER, byte_at, compiled, fill_row, line_end, skip_blanks
+from faceviewer.io.tokens import LOWER, SPACE, byte_at, compiled, fill_row, line_end, skip_blanks
 from faceviewer.scan import Scan
 
 _HEADER_BYTES = 84
@@ -38,6 +38,9 @@ def _binary_corners(data: bytes) -> np.ndarray:
     check_count(count, "triangles", MAX_TRIANGLES)
     if count > room:
         raise cut_short()
+    end = _HEADER_BYTES + count * _FACET.itemsize
+    if not data.startswith(b"endsolid", end):
+        check_end(data, end)
     facets = np.frombuffer(data, _FACET, count, _HEADER_BYTES)
     return facets["corners"].copy().view("<f4").reshape(-1, 3)
 
@@ -45,17 +48,18 @@ def _binary_corners(data: bytes) -> np.ndarray:
 def _text_corners(text: bytes) -> np.ndarray:
     corners = np.empty((len(text) // len(b"vertex 0 0 0") + 1, 3), np.float32)
     count, bad = _fill_corners(np.frombuffer(text, np.uint8), corners)
-    if count % 3 or b"endsolid" not in text[-1000:].lower().replace(b" ", b""):
+    if b"endsolid" not in text[-1000:].lower().replace(b" ", b""):
         raise cut_short()
-    if bad >= 0:
-        raise BadContent(f"{line_at(text, bad)} is not a whole vertex")
+    if bad >= 0 or count % 3:
+        place = bad if bad >= 0 else len(text) - 2
+        raise BadContent(f"the facet at {line_at(text, place)} is not three whole vertices")
     return corners[:count]
 
 
 @compiled
 def _fill_corners(text: np.ndarray, out: np.ndarray) -> tuple[int, int]:
     """Fill `out` (C, 3) from the "vertex" lines; return their count, and a bad place or -1."""
-    i = count = 0
+    i = count = in_facet = 0
     while i < len(text):
         i, matched = skip_blanks(text, i), 0
         while matched < 6 and byte_at(text, i + matched) | LOWER == _VERTEX[matched]:
@@ -64,7 +68,11 @@ def _fill_corners(text: np.ndarray, out: np.ndarray) -> tuple[int, int]:
             is_whole, i = fill_row(text, i + 6, out, count)
             if not is_whole:
                 return count, i
-            count += 1
+            count, in_facet = count + 1, in_facet + 1
+        elif byte_at(text, i) > SPACE:
+            if in_facet not in (0, 3):
+                return count, i
+            in_facet = 0
         i = line_end(text, i) + 1
     return count, -1
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import io
 import math
 import os
-import warnings
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
+from faceviewer.io.failures import Notice
 from faceviewer.io.limits import MAX_TEXTURE_PIXELS
 from faceviewer.scan import Scan, Texture
 
@@ -57,9 +58,25 @@ def find_beside(folder: Path, name: str) -> Path | None:
     for place in places:
         if os.path.isdir(place.parent) and os.access(place.parent, os.R_OK):  # noqa: PTH112
             for other in place.parent.iterdir():
-                if other.name.casefold() == place.name.casefold() and other.is_file():
+                if _folded(other.name) == _folded(place.name) and other.is_file():
                     return other
     return None
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def missing_among(folder: Path, names: Iterable[str]) -> list[Notice]:
+    """Word a notice for each picture or material library that is named and cannot be found."""
+    notices = []
+    for name in dict.fromkeys(names):
+        if find_beside(folder, name) is None:
+            shown = name.encode(errors="surrogateescape").decode(errors="replace")
+            why = "is not named in UTF-8" if "\N{REPLACEMENT CHARACTER}" in shown else "is missing"
+            message = f"{shown[:200]} {why}, so the shape is bare."
+            notices.append(Notice(message, "Put it beside the scan, named as the file names it."))
+    return notices
 
 
 def make_texture(
@@ -135,9 +152,7 @@ def _decode(picture: Path | bytes, longest_side: int) -> np.ndarray | None:
 
     source = io.BytesIO(picture) if isinstance(picture, bytes) else picture
     try:
-        with warnings.catch_warnings(action="ignore"):
-            opened = Image.open(source, formats=_PICTURE_FORMATS)
-        with opened as image:
+        with Image.open(source, formats=_PICTURE_FORMATS) as image:
             if image.width * image.height > MAX_TEXTURE_PIXELS:
                 return None
             image.thumbnail((longest_side, longest_side))

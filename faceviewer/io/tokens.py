@@ -13,7 +13,7 @@ from numba import njit
 
 LF, CR, SPACE, HASH, PLUS, COMMA, MINUS, POINT, SLASH, ZERO, NINE = b"\n\r #+,-./09"
 LOWER = 0x20  # the bit that makes a letter lower case
-_E, _F, _I, _N = b"efin"
+_E, _F, _I, _N, _BACKSLASH = b"efin\\"
 _FULL = 10**17
 _POWERS = 10.0 ** np.arange(309)
 _EDITION = zlib.crc32(Path(__file__).with_suffix(".py").read_bytes())
@@ -51,6 +51,24 @@ def line_end(text: np.ndarray, i: int) -> int:
 def skip_blanks(text: np.ndarray, i: int) -> int:
     while byte_at(text, i) <= SPACE and not ends_line(byte_at(text, i)):
         i += 1
+    return i
+
+
+@inlined
+def skip_gap(text: np.ndarray, i: int) -> int:
+    """Skip blanks, and the line ends that a backslash continues over."""
+    i = skip_blanks(text, i)
+    return _skip_continuations(text, i) if byte_at(text, i) == _BACKSLASH else i
+
+
+@compiled
+def _skip_continuations(text: np.ndarray, i: int) -> int:
+    while byte_at(text, i) == _BACKSLASH:
+        i = line_end(text, i)
+        if i + 1 == len(text):
+            break
+        is_pair = byte_at(text, i) == CR and byte_at(text, i + 1) == LF and i + 2 < len(text)
+        i = skip_blanks(text, i + 1 + is_pair)
     return i
 
 
@@ -117,7 +135,7 @@ def number_at(text: np.ndarray, i: int, mark: int) -> tuple[float, int]:
 def fill_row(text: np.ndarray, i: int, out: np.ndarray, row: int) -> tuple[bool, int]:
     """Fill a row from the rest of a line; return whether it had enough numbers, and their end."""
     for column in range(out.shape[1]):
-        i = skip_blanks(text, i)
+        i = skip_gap(text, i)
         out[row, column], end = number_at(text, i, COMMA) if byte_at(text, i) > HASH else (0.0, -1)
         if end < 0:
             return False, i

@@ -9,12 +9,11 @@ import numpy as np
 
 from faceviewer.io.failures import BadContent, cut_short
 from faceviewer.io.limits import check_count
-from faceviewer.io.number_runs import leading_numbers, read_numbers
 from faceviewer.io.text import line_at
 
 MOST_TOKENS = 1_000_000  # A run of numbers counts as one.
 _DEEPEST = 100
-_WORD_FIELDS = ("colorPerVertex", "value", "filename")
+_WORD_FIELDS = ("colorPerVertex", "value", "filename", "name")
 _TOKEN = re.compile(
     rb'(?:[\s,]|#[^\r\n]*+)*+(?:(?P<number>[-+.\d])|(?P<text>"(?:[^"\\]|\\.)*+")'
     rb'|(?P<mark>[][{}])|(?P<word>[^][{}\s,#"]++)(?P<opens>(?:[\s,]|#[^\r\n]*+)*+\{)?|$)',
@@ -27,19 +26,31 @@ _PIXELS = re.compile(rb"(?:[\s,]*+(?:0[xX][0-9a-fA-F]++|\d++))++")
 
 @dataclass(eq=False)
 class Node:
-    """A node. `children` holds every node inside it, in order, whichever field it is under."""
+    """A node. `children` holds every node inside it, in order, and `slots` the field of each."""
 
     kind: str
     numbers: dict[str, np.ndarray] = field(default_factory=dict)
     texts: dict[str, bytes] = field(default_factory=dict)
     children: list[Node] = field(default_factory=list)
+    slots: list[str] = field(default_factory=list)
+    latest_field: str = ""
 
     def child(self, kind: str) -> Node | None:
         return next((child for child in self.children if child.kind == kind), None)
 
+    def adopt(self, child: Node) -> None:
+        self.children.append(child)
+        self.slots.append(self.latest_field)
+
+    def number(self, key: str, default: float) -> float:
+        return next(iter(self.numbers.get(key, ())), default)
+
 
 def parse(text: bytes) -> Node:
-    """Return a "Group" that holds the file's top nodes."""
+    """Return a "Group" that holds the file's top nodes.
+
+    A PROTO or EXTERNPROTO becomes a node of that kind, with the text "name".
+    """
     stack, named = [Node("Group")], {}
     position, key, label, in_list = 0, "", None, False
     for _ in range(MOST_TOKENS):
@@ -55,11 +66,11 @@ def parse(text: bytes) -> Node:
             position = _read_values(text, token.start(kind), node, key, in_list)
         elif kind == "text":
             node.texts.setdefault(key, token[kind][1:-1])
+        elif token[kind] == b"{" and node.kind == "PROTO":
+            key, in_list = "", False  # Its node has been open since its name.
         elif kind == "opens" or token[kind] == b"{":
-            # A bare brace opens the body of a PROTO, which is a definition and is not drawn.
-            stack.append(Node((token["word"] or b"PROTO").decode(errors="replace")))
-            node.children.append(stack[-1])
-            check_count(len(stack), "levels of nesting", _DEEPEST)
+            stack.append(Node((token["word"] or b"").decode(errors="replace")))
+            node.adopt(stack[-1])
             key, in_list = "", False
         elif token[kind] == b"}":
             if len(stack) == 1:
@@ -70,8 +81,15 @@ def parse(text: bytes) -> Node:
             key, in_list = "", False
         elif kind == "mark":
             in_list = token[kind] == b"["
+        elif key in ("PROTO", "EXTERNPROTO"):
+            node.adopt(Node(key, texts={"name": token[kind]}))
+            stack += node.children[-1:] if key == "PROTO" else []
+            key = ""
         elif key == "USE":
-            node.children += [named[token[kind]]] if token[kind] in named else []
+            if token[kind] in named:
+                node.adopt(named[token[kind]])
+            elif node.kind != "Script":  # which may name a node that it is inside
+                raise BadContent(f"{line_at(text, position - 1)} uses a name with no DEF before it")
             key = ""
         elif key == "DEF":
             label, key = token[kind], ""
@@ -79,6 +97,8 @@ def parse(text: bytes) -> Node:
             node.texts[key] = token[kind]
         else:
             key = token[kind].decode(errors="replace")
+            node.latest_field = node.latest_field if key in ("DEF", "USE") else key
+        check_count(len(stack), "levels of nesting", _DEEPEST)
         if label is not None and stack[-1] is not node:
             stack[-1].texts["DEF"], label = label, None
     raise BadContent(f"it has more than the limit of {MOST_TOKENS:,} nodes and fields")
@@ -86,6 +106,8 @@ def parse(text: bytes) -> Node:
 
 def _read_values(text: bytes, start: int, node: Node, key: str, in_list: bool) -> int:
     """Store the run of numbers at `start` as a field, and return its end."""
+    from faceviewer.io.number_runs import leading_numbers, read_numbers  # Loads numba.
+
     if key == "image" and (pixels := _PIXELS.match(text, start)):
         node.texts[key] = pixels[0]
         return pixels.end()
@@ -93,7 +115,7 @@ def _read_values(text: bytes, start: int, node: Node, key: str, in_list: bool) -
         node.numbers[key] = read_numbers(re.sub(rb",(?!\d)", b" ", written[0]) + b"\n")
         return written.end()
     values, end = leading_numbers(text, start, len(text) if in_list else 16, commas_separate=True)
-    is_geometry = key in ("point", "coordIndex")
+    is_geometry = key in ("point", "coordIndex", "height")
     if is_geometry and in_list and text[end : end + 1] != b"]":
         if end == len(text):
             raise cut_short()

@@ -7,44 +7,67 @@ from pathlib import Path
 
 import numpy as np
 
-from faceviewer.io.failures import BadContent, cut_short, not_a
+from faceviewer.io.failures import BadContent, cut_short, not_a, unsupported
 from faceviewer.io.grids import grid_scan
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
-from faceviewer.io.meshes import fan, make_scan, sizes_between, unstrip
+from faceviewer.io.meshes import make_scan
 from faceviewer.io.number_runs import leading_numbers
+from faceviewer.io.polygons import sizes_between, triangulate, unstrip
 from faceviewer.io.ragged_rows import read_polygons
 from faceviewer.scan import Scan
 
 _HEADER = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*# vtk DataFile[^\n]*\n[^\n]*\n\s*(ASCII|BINARY)\s+DATASET\s+(\w+)", re.I
 )
-_LINE = re.compile(rb"\s*+([^\n]{0,1000})[^\n]*\n?")
-_METADATA = re.compile(rb"\s*METADATA[ \r]*\n(?:[^\r\n][^\n]*\n)*+")
+_WORD = re.compile(rb"\s*+(\S{0,1000})")
+_LINE = re.compile(rb"[^\n]*\n?")
+_METADATA = re.compile(rb"\s*+METADATA[ \r]*\n(COMPONENT_NAMES[ \r]*\n)?")
+_FILLED_LINES = re.compile(rb"(?:[^\r\n][^\n]*\n)*+")
 _TYPES = {
     "char": "i1", "signed_char": "i1", "unsigned_char": "u1", "short": "i2", "unsigned_short": "u2",
     "int": "i4", "unsigned_int": "u4", "long": "i8", "unsigned_long": "u8", "vtkidtype": "i4",
-    "vtktypeint32": "i4", "vtktypeint64": "i8", "vtktypeuint64": "u8",
+    "vtktypeint32": "i4", "vtktypeint64": "i8", "vtktypeuint32": "u4", "vtktypeuint64": "u8",
     "float": "f4", "double": "f8",
 }  # fmt: skip
 _CELL_SECTIONS = ("vertices", "lines", "polygons", "triangle_strips", "cells")
-_FACE_TYPES, _STRIP_TYPE = (5, 7, 9), 6
+_VERTEX_AND_LINE_TYPES, _FACE_TYPES, _STRIP_TYPE, _PIXEL_TYPE = (0, 1, 2, 3, 4), (5, 7, 8, 9), 6, 8
+_REFUSED_TYPES = {
+    10: "tetrahedra", 11: "voxels", 12: "hexahedra", 13: "wedges", 14: "pyramids",
+    22: "quadratic triangles", 23: "quadratic quads",
+}  # fmt: skip
+_HIDDEN_POINT = 2  # a bit of vtkGhostType
 _MOST_SECTIONS = 10_000
 
 
 class _Stream:
-    """Lines of keywords, each followed by its numbers."""
+    """Keywords and their arguments, each followed by its numbers. Text may break lines anywhere."""
 
     def __init__(self, data: bytes, position: int, is_text: bool) -> None:
         self.data = data if data.endswith(b"\n") else data + b"\n"
         self.position, self.is_text = position, is_text
 
-    def words(self) -> list[str]:
-        if metadata := _METADATA.match(self.data, self.position):
-            self.position = metadata.end()
-        line = _LINE.match(self.data, self.position)
-        assert line
-        self.position = line.end()
-        return line[1].decode(errors="replace").lower().split()
+    def word(self) -> str:
+        word = _WORD.match(self.data, self.position)
+        assert word
+        self.position = word.end()
+        return word[1].decode(errors="replace").lower()
+
+    def skip(self, pattern: re.Pattern[bytes]) -> re.Match[bytes] | None:
+        if found := pattern.match(self.data, self.position):
+            self.position = found.end()
+        return found
+
+    def array(self, rows: int, width: int, kind: str) -> np.ndarray:
+        values = self.numbers(rows * width, kind)
+        self.skip_metadata(width)
+        return values.reshape(rows, width)
+
+    def skip_metadata(self, width: int) -> None:
+        """It ends at an empty line, but a component with no name is an empty line too."""
+        if metadata := self.skip(_METADATA):
+            for _ in range(min(width, _MOST_SECTIONS) if metadata[1] else 0):
+                self.skip(_LINE)
+            self.skip(_FILLED_LINES)
 
     def numbers(self, count: int, kind: str) -> np.ndarray:
         check_count(count, "values", 4 * MAX_TRIANGLES)
@@ -54,6 +77,7 @@ class _Stream:
             if len(values) < count:
                 raise cut_short()
             return values.astype(np.uint8) if kind == "unsigned_char" else values
+        self.skip(_LINE)
         start, self.position = self.position, self.position + count * dtype.itemsize
         if self.position > len(self.data):
             raise cut_short()
@@ -62,11 +86,13 @@ class _Stream:
     def cells(self, count: int, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Return corners and sizes, from the layout of version 5 or the one before."""
         check_count(count, "faces", MAX_TRIANGLES + 1)
-        if not self.data[self.position : self.position + 20].lstrip().startswith(b"OFFSETS"):
+        start = self.position
+        if self.word() != "offsets":
+            self.position = start
             return read_polygons(self.numbers(size, "int"), count)
-        offsets = self.numbers(count, self.words()[1])
-        corners = self.numbers(size, self.words()[1])
-        return corners, sizes_between(offsets, size)
+        offsets = self.array(count, 1, self.word()).ravel()
+        self.word()  # CONNECTIVITY
+        return self.array(size, 1, self.word()).ravel(), sizes_between(offsets, size)
 
 
 def read(path: Path) -> Scan:
@@ -75,7 +101,7 @@ def read(path: Path) -> Scan:
     if not header:
         raise not_a("a VTK file")
     if header[2].upper() not in (b"POLYDATA", b"UNSTRUCTURED_GRID", b"STRUCTURED_GRID"):
-        raise BadContent("it holds a volume, not a surface", "Extract the surface first.")
+        raise unsupported(f"the dataset type {header[2][:40].decode()}")
     stream = _Stream(data, header.end(), header[1].upper() == b"ASCII")
     arrays: dict[str, np.ndarray] = {}
     cells: dict[str, tuple[np.ndarray, np.ndarray]] = {}
@@ -86,61 +112,100 @@ def read(path: Path) -> Scan:
     if "points" not in arrays:
         raise BadContent("it holds no points")
     points, shape = arrays["points"], [int(n) for n in arrays.get("dimensions", ()) if n > 1]
+    if len(shape) > 2:
+        raise BadContent("it holds a volume, not a surface", "Extract the surface first.")
+    colours = arrays.get("colours")
     if len(shape) == 2 and shape[0] * shape[1] == len(points):
-        return grid_scan(points.T.reshape(3, shape[1], shape[0]))
-    return make_scan(points, _triangles(cells, arrays.get("cell_types")), arrays.get("colours"))
+        ghosts = arrays.get("ghosts", np.zeros(len(points), np.uint8))
+        shown = (ghosts & _HIDDEN_POINT == 0).reshape(shape[::-1])
+        colours = None if colours is None else colours.reshape(*shown.shape, -1)
+        return grid_scan(points.T.reshape(3, *shown.shape), shown, colours=colours)
+    return make_scan(points, _triangles(points, cells, arrays.get("cell_types")), colours)
 
 
 def _read_sections(
     stream: _Stream, arrays: dict[str, np.ndarray], cells: dict[str, tuple[np.ndarray, np.ndarray]]
 ) -> None:
-    rows, of_points = 0, False
+    rows, of_points, field_arrays = 0, False, 0
     for _ in range(_MOST_SECTIONS):
-        values = None
-        match stream.words():
-            case []:
+        values, keyword = None, stream.word()
+        match keyword:
+            case "":
                 return
-            case ["points", count, kind]:
-                check_count(int(count))
-                arrays["points"] = stream.numbers(3 * int(count), kind).reshape(-1, 3)
-            case [section, count, size] if section in _CELL_SECTIONS:
-                cells[section] = stream.cells(int(count), int(size))
-            case ["cell_types", count]:
-                arrays["cell_types"] = stream.numbers(int(count), "int")
-            case ["dimensions", *sizes]:
-                arrays["dimensions"] = np.array([float(size) for size in sizes]).clip(0, 2**31)
-            case ["point_data" | "cell_data" as section, count]:
-                rows, of_points = int(count), section == "point_data"
-            case ["field", _, _]:
-                pass
-            case ["color_scalars", _, width]:
-                kind = "float" if stream.is_text else "unsigned_char"
-                values = stream.numbers(rows * int(width), kind)
-            case ["normals" | "vectors", _, kind]:
-                stream.numbers(3 * rows, kind)
-            case ["texture_coordinates", _, width, kind]:
-                stream.numbers(rows * int(width), kind)
-            case ["scalars", _, kind, *widths] if kind in _TYPES:
-                stream.words()
-                stream.numbers(rows * int(widths[0] if widths else 1), kind)
-            case [_, width, count, kind] if kind in _TYPES:
-                field = stream.numbers(int(width) * int(count), kind)
-                values = field if kind == "unsigned_char" else None
-            case [_, _, count, "string" | "utf8_string"] if not rows:
-                _skip_strings(stream, int(count))
+            case _ if field_arrays > 0:
+                field_arrays -= 1
+                try:
+                    values = None if keyword == "null_array" else _field_array(stream)
+                except KeyError:
+                    if not rows:
+                        raise
+                    return
+            case "points":
+                check_count(count := int(stream.word()))
+                arrays["points"] = stream.array(count, 3, stream.word())
+            case _ if keyword in _CELL_SECTIONS:
+                cells[keyword] = stream.cells(int(stream.word()), int(stream.word()))
+            case "cell_types":
+                arrays["cell_types"] = stream.numbers(int(stream.word()), "int")
+            case "dimensions":
+                arrays[keyword] = np.array([float(stream.word()) for _ in "xyz"]).clip(0, 2**31)
+            case "point_data" | "cell_data":
+                rows, of_points = int(stream.word()), keyword == "point_data"
+            case "field":
+                _, field_arrays = stream.word(), int(stream.word())
             case _ if rows:
-                return  # The shape is whole; this is an attribute that cannot be stepped over.
+                try:
+                    values = _attribute(stream, keyword, rows)
+                except KeyError:
+                    return  # The shape is whole; this is an attribute that cannot be stepped over.
             case _:
                 raise ValueError
-        if values is not None and of_points and rows and len(values) in (3 * rows, 4 * rows):
-            arrays["colours"] = values.reshape(rows, -1)
-            return
+        if values is not None and of_points and len(values) == len(arrays["points"]):
+            if values.shape[1] in (3, 4):
+                arrays.setdefault("colours", values)
+            elif keyword == "vtkghosttype":
+                arrays["ghosts"] = values[:, 0]
+            if "colours" in arrays and "dimensions" not in arrays:
+                return
     raise ValueError
+
+
+def _attribute(stream: _Stream, keyword: str, rows: int) -> np.ndarray | None:
+    """Step over an attribute, and return its values if they are colours."""
+    stream.word()  # its name
+    if keyword == "color_scalars":
+        kind = "float" if stream.is_text else "unsigned_char"
+        return stream.array(rows, int(stream.word()), kind)
+    if keyword == "scalars":
+        kind, word = stream.word(), stream.word()
+        width = int(word) if word.isdecimal() else 1
+        if (stream.word() if word.isdecimal() else word) != "lookup_table":
+            raise KeyError(keyword)
+        stream.word()
+    elif keyword == "texture_coordinates":
+        width, kind = int(stream.word()), stream.word()
+    else:
+        width, kind = {"normals": 3, "vectors": 3, "tensors": 9}[keyword], stream.word()
+    stream.array(rows, width, kind)
+    return None
+
+
+def _field_array(stream: _Stream) -> np.ndarray | None:
+    """Step over an array of a field, and return its values if they are bytes."""
+    width, rows, kind = int(stream.word()), int(stream.word()), stream.word()
+    if kind in ("string", "utf8_string"):
+        stream.skip(_LINE)
+        _skip_strings(stream, rows * width)
+        stream.skip_metadata(width)
+        return None
+    values = stream.array(rows, width, kind)
+    return values if kind == "unsigned_char" else None
 
 
 def _skip_strings(stream: _Stream, count: int) -> None:
     """A string is a line in text; in binary, a length whose top two bits give its own size."""
-    check_count(count, "strings", _MOST_SECTIONS)
+    if count > _MOST_SECTIONS:
+        raise KeyError(count)
     for _ in range(count):
         data, start = stream.data, stream.position
         if stream.is_text:
@@ -152,15 +217,28 @@ def _skip_strings(stream: _Stream, count: int) -> None:
 
 
 def _triangles(
-    cells: dict[str, tuple[np.ndarray, np.ndarray]], types: np.ndarray | None
+    points: np.ndarray, cells: dict[str, tuple[np.ndarray, np.ndarray]], types: np.ndarray | None
 ) -> np.ndarray | None:
     if "cells" in cells:
-        corners, sizes = cells["cells"]
-        if types is None or len(types) != len(sizes):
-            raise cut_short()
-        for name, wanted in (("polygons", _FACE_TYPES), ("triangle_strips", _STRIP_TYPE)):
-            if (chosen := np.isin(types, wanted)).any():
-                cells[name] = corners[np.repeat(chosen, sizes)], sizes[chosen]
-    cutters = {"polygons": fan, "triangle_strips": unstrip}
-    found = [cut(*cells[name]) for name, cut in cutters.items() if name in cells]
+        cells = _surface_cells(*cells["cells"], types)
+    found = [triangulate(points, *cells["polygons"])] if "polygons" in cells else []
+    found += [unstrip(*cells["triangle_strips"])] if "triangle_strips" in cells else []
     return np.concatenate(found) if len(found) > 1 else next(iter(found), None)
+
+
+def _surface_cells(
+    corners: np.ndarray, sizes: np.ndarray, types: np.ndarray | None
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Sort an unstructured grid's cells into the sections of polydata."""
+    if types is None or len(types) != len(sizes):
+        raise cut_short()
+    for other in types[~np.isin(types, (*_VERTEX_AND_LINE_TYPES, *_FACE_TYPES, _STRIP_TYPE))][:1]:
+        raise unsupported(_REFUSED_TYPES.get(other, f"cells of type {other:g}"))
+    last = np.cumsum(sizes)[(types == _PIXEL_TYPE) & (sizes == 4)] - 1
+    corners = corners.copy()  # A pixel lists its corners row by row, not around.
+    corners[last - 1], corners[last] = corners[last], corners[last - 1]
+    return {
+        name: (corners[np.repeat(chosen, sizes)], sizes[chosen])
+        for name, wanted in (("polygons", _FACE_TYPES), ("triangle_strips", _STRIP_TYPE))
+        if (chosen := np.isin(types, wanted)).any()
+    }

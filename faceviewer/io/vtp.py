@@ -5,6 +5,7 @@ from __future__ import annotations
 import lzma
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, fromstring
@@ -13,10 +14,10 @@ import numpy as np
 from isal import igzip_lib, isal_zlib
 from pybase64 import b64decode
 
-from faceviewer.io.failures import BadContent, cut_short, not_a
+from faceviewer.io.failures import BadContent, cut_short, not_a, unsupported
 from faceviewer.io.limits import MAX_UNPACKED_BYTES, check_count, check_unpacked, read_bytes
-from faceviewer.io.meshes import fan, sizes_between, unstrip
 from faceviewer.io.parts import Part, join
+from faceviewer.io.polygons import sizes_between, triangulate, unstrip
 from faceviewer.scan import Scan
 
 _APPENDED = re.compile(rb"<AppendedData\s[^>]{0,200}?(raw|base64)[^>]{0,200}>\s*_")
@@ -37,6 +38,8 @@ class _Document:
             self.root = fromstring(data[: appended.start()] + b"</VTKFile>" if appended else data)
         except ParseError:
             raise BadContent("it is cut short, or its XML is damaged") from None
+        if (kind := self.root.get("type", "PolyData")) != "PolyData":
+            raise unsupported(f"the dataset type {kind[:40]}")
         self.appended = memoryview(data)[appended.end() if appended else len(data) :]
         self.appended_raw = bool(appended and appended[1] == b"raw")
         self.order = ">" if self.root.get("byte_order") == "BigEndian" else "<"
@@ -77,9 +80,11 @@ class _Document:
             return taken[:size], end
 
         word = self.size_type.itemsize
-        first = int(np.frombuffer(take(word)[0], self.size_type)[0])
+        opening, end = take(word)
+        first = int(np.frombuffer(opening, self.size_type)[0])
         if not self.compressor:
-            return take(word + first)[0][word:]
+            is_encoded_apart = not is_raw and source[end - 1] == ord("=")
+            return take(first, end)[0] if is_encoded_apart else take(word + first)[0][word:]
         header, end = take((3 + first) * word)
         blocks, block_size, _, *packed_sizes = np.frombuffer(header, self.size_type).tolist()
         self.unpacked_bytes += blocks * block_size
@@ -107,11 +112,13 @@ def _parts(document: _Document) -> Iterator[Part]:
         check_count(count)
         points = document.array(piece.find("Points/DataArray")).reshape(count, 3)
         triangles = [np.empty((0, 3), np.int32)]
-        for section, cut in (("Polys", fan), ("Strips", unstrip)):
+        for section, cut in (("Polys", partial(triangulate, points)), ("Strips", unstrip)):
             corners, ends = (
                 document.array(piece.find(f"{section}/DataArray[@Name='{name}']"))
                 for name in ("connectivity", "offsets")
             )
+            if len(ends) < int(piece.get(f"NumberOf{section}", 0)):
+                raise cut_short()
             if len(ends):
                 triangles.append(cut(corners, sizes_between(np.append(0, ends), len(corners))))
         colours = next(

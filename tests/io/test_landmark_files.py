@@ -39,6 +39,10 @@ FILES = {
     "a.fcsv": "# Markups fiducial file version = 4.11\n# CoordinateSystem = LPS\n"
     "# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID\n"
     'p1,1.5,-20,45,0,0,0,1,1,1,0,"Nose tip",,\np2,1,-100,20,0,0,0,1,1,1,0,Chin,,\n',
+    "5.fcsv": "# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID\n"
+    "1,1.5,-20,45,0,0,0,1,1,1,0,Nose tip,,,2,0\n2,0,0,0,0,0,0,1,1,1,0,ear,,,0,0\n"
+    "3,1,-100,20,0,0,0,1,1,1,0,Chin,,,2,0\n",
+    "slicer.csv": "label,l,p,s,defined\nNose tip,1.5,-20,45,1\near,0,0,0,0\nChin,1,-100,20,1\n",
     "2.ljson": json.dumps({"version": 2, **MENPO}),
     "3.ljson": json.dumps({"version": 3, "groups": {"face": MENPO}}),
     "a.csv": "name,x,y,z\nNose tip,1.5,-20,45\near,,,\nChin,1,-100,20\n",
@@ -82,8 +86,24 @@ def test_repeated_labels_lose_no_point(save):
     assert list(read_landmarks(save("a.csv", "eye,1,2,3\neye,4,5,6\n"))) == ["eye", "eye (2)"]
 
 
-def test_slicer_points_are_taken_as_ras_when_that_fits_the_scan(save):
-    path = save("a.fcsv", FILES["a.fcsv"])
+@pytest.mark.parametrize("name", ["a.tps", "a.txt"])
+def test_tps_gives_the_scan_s_specimen_at_its_scale(name, save):
+    specimen = "LM3=2\n15 -200 450\n-1 -1 -1\nCURVES=1\nPOINTS=1\n7 7 7\nID=%s\nSCALE=%s\n"
+    path = save(name, specimen % ("ada", 1) + specimen % ("bo.ply", "0,1"))
+    landmarks = read_landmarks(path, Scan(np.zeros((1, 3)), source=save("bo.ply")))
+    assert_allclose(list(landmarks.values()), [TIP])
+    with pytest.raises(ReadError, match="several specimens"):
+        read_landmarks(path)
+
+
+def test_slicer_points_in_voxels_are_refused(save):
+    with pytest.raises(ReadError, match="IJK"):
+        read_landmarks(save("a.fcsv", FILES["a.fcsv"].replace("LPS", "IJK")))
+
+
+@pytest.mark.parametrize("name", ["a.fcsv", "slicer.csv"])
+def test_slicer_points_are_taken_as_ras_when_that_fits_the_scan(name, save):
+    path = save(name, FILES[name])
     for signs in ((1, 1, 1), (-1, -1, 1)):
         scan = Scan(np.array([TIP, CHIN]) * signs + 0.3)
         assert_allclose(read_landmarks(path, scan)["Chin"], np.multiply(CHIN, signs))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from faceviewer.io import read_scan, side_files
+from faceviewer.io import ScanReadError, read_scan, side_files
 from faceviewer.io.number_runs import read_numbers
 from faceviewer.io.ply import write_ply
 from faceviewer.scan import Scan
@@ -227,3 +227,28 @@ def test_a_binary_ply_loads_no_heavy_library(save):
     )
     command = [sys.executable, "-c", program, save("a.ply", samples.ply())]
     assert subprocess.check_output(command, text=True).strip() == "[]"
+
+
+def test_colmap_s_points_end_in_lists_of_any_length(save):
+    text = "#   POINT3D_ID, X, Y, Z, R, G, B, ERROR, TRACK[] as (IMAGE_ID, POINT2D_IDX)\n"
+    for i, row in enumerate(lines("%g %g %.3f %d %d %d", np.c_[POINTS, COLOURS]).splitlines()):
+        text += f"{7 * i % 20} {row} 0.4{' 3 17' * (2 + i % 7)}\n"
+    scan = read_scan(save("points3D.txt", text))
+    assert_array_equal(scan.points, POINTS)
+    assert_array_equal(scan.colours, COLOURS)
+
+
+def test_identifiers_in_any_order_are_not_taken_for_x(save):
+    text = lines("%d %.2f %.2f %.3f", np.c_[7 * np.arange(20) % 20, POINTS])
+    assert_array_equal(read_scan(save("a.xyz", text)).points, POINTS)
+
+
+def test_an_x_that_climbs_like_a_row_number_is_not_dropped(save):
+    row, column = np.indices((6, 300)).reshape(2, -1)
+    with pytest.raises(ScanReadError, match="columns are unclear"):
+        read_scan(save("a.xyz", lines("%d %d 500.5 0.3", np.c_[column, row])))
+
+
+def test_a_pts_file_with_fewer_points_than_it_states_is_cut_short(save):
+    with pytest.raises(ScanReadError, match="cut short"):
+        read_scan(save("a.pts", "21\n" + lines("%g %g %.3f", POINTS)))

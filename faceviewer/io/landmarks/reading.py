@@ -9,13 +9,16 @@ from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
-from faceviewer.io.failures import BadContent, blaming
+from faceviewer.io.failures import BadContent, ReadError, blaming
 from faceviewer.io.landmarks import formats
-from faceviewer.io.landmarks.spreadsheets import landmark_table
+from faceviewer.io.landmarks.spreadsheets import landmark_table, slicer_rows
+from faceviewer.io.landmarks.surface import distances_to
+from faceviewer.io.landmarks.writing import landmark_file_text
 from faceviewer.io.limits import MAX_LANDMARKS
 from faceviewer.io.meshes import NO_MEASUREMENT
 from faceviewer.io.reading import is_scan, stem_of
 from faceviewer.io.text import read_text
+from faceviewer.registration.result import LANDMARK_NAMES
 from faceviewer.scan import Scan
 
 _PARSERS = {
@@ -27,8 +30,9 @@ _PARSERS = {
     ".fcsv": formats.slicer_csv,
     ".ljson": formats.ljson,
 }
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-LANDMARK_SUFFIXES = (*_PARSERS, *_TABLE_SUFFIXES)
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+LANDMARK_SUFFIXES = (*_PARSERS, ".tps", *TABLE_SUFFIXES)
+_KEYPOINTS = {f"c{number}" for number in range(1, 10)}
 _RAS_TO_LPS = np.array([-1, -1, 1])
 
 
@@ -50,23 +54,52 @@ def read_landmarks(path: str | os.PathLike[str], scan: Scan | None = None) -> di
             raise BadContent("it is not a known kind of landmark file", advice)
         text, source = read_text(path), scan.source if scan else None
         try:
-            parser = _PARSERS.get(suffix)
-            landmarks = _collect(parser(text) if parser else landmark_table(text, source))
+            landmarks = _collect(_parse(text, suffix, source))
+            is_slicers = suffix in (".mrk.json", ".fcsv")
+            is_slicers |= suffix in TABLE_SUFFIXES and bool(slicer_rows(text))
         except (LookupError, ValueError, TypeError, AttributeError, OverflowError, ParseError):
             raise BadContent(f"it is cut short, or is not laid out as {suffix} files are") from None
-    if scan is not None and suffix in (".mrk.json", ".fcsv"):
+    if scan is not None and is_slicers:
         stored = np.array(list(landmarks.values()))
-        if 2 * _distance_to(scan, stored * _RAS_TO_LPS) < _distance_to(scan, stored):
+        distances = distances_to(scan, np.r_[stored, stored * _RAS_TO_LPS]).reshape(2, -1)
+        as_stored, flipped = np.median(distances, axis=1)
+        if 2 * flipped < as_stored:
             return {label: position * _RAS_TO_LPS for label, position in landmarks.items()}
     return landmarks
 
 
 def find_landmark_file(scan: Path) -> Path | None:
-    """Return the landmark file that lies beside a scan and is named like it."""
+    """Return the landmark file that lies beside a scan and is named like it, unless it is ours."""
+    return next((path for path in landmark_files_beside(scan) if not is_our_export(path)), None)
+
+
+def landmark_files_beside(scan: Path) -> list[Path]:
     stems = dict.fromkeys([stem_of(scan), scan.name])
-    endings = (*_PARSERS, ".landmarks.csv", "_picked_points.pp", "_landmarks.csv", ".csv")
+    endings = (*_PARSERS, ".tps", ".landmarks.csv", "_picked_points.pp", "_landmarks.csv", ".csv")
     places = (scan.parent / (s + e) for end in endings for e in (end, end.upper()) for s in stems)
-    return next((p for p in places if os.path.isfile(p) and p != scan and not is_scan(p)), None)  # noqa: PTH113
+    return [p for p in places if os.path.isfile(p) and p != scan and not is_scan(p)]  # noqa: PTH113
+
+
+def is_our_export(path: Path) -> bool:
+    """Only our files hold the paper's keypoints, c1 to c9, beside landmarks under our names."""
+    try:
+        landmarks = read_landmarks(path)
+    except ReadError:
+        return False
+    if "nose_tip" not in landmarks or not set(landmarks) <= {*_KEYPOINTS, *LANDMARK_NAMES}:
+        return False
+    if _KEYPOINTS.isdisjoint(landmarks):  # None was found, or someone else uses our names.
+        is_exported = path.name.endswith(".landmarks.csv")
+        return is_exported and read_text(path) == landmark_file_text(path.name, landmarks)
+    return True
+
+
+def _parse(text: str, suffix: str, scan: Path | None) -> formats.Labelled:
+    if suffix in _PARSERS:
+        return _PARSERS[suffix](text)
+    if suffix == ".tps" or formats.TPS_OPENING.search(text, 0, 1000):
+        return formats.tps(text, scan)
+    return landmark_table(text, scan)
 
 
 def _collect(labelled: formats.Labelled) -> dict[str, np.ndarray]:
@@ -84,10 +117,3 @@ def _collect(labelled: formats.Labelled) -> dict[str, np.ndarray]:
     if not landmarks:
         raise BadContent("it holds no landmarks", "Place some and save it again.")
     return landmarks
-
-
-def _distance_to(scan: Scan, positions: np.ndarray) -> float:
-    """Return the typical distance from `positions` to the scan, from a sample of each."""
-    points = scan.points[:: len(scan.points) // 50_000 + 1]
-    sample = positions[:: len(positions) // 16 + 1]
-    return float(np.median([np.linalg.norm(points - p, axis=1).min() for p in sample]))

@@ -29,8 +29,18 @@ def landmark_table(text: str, scan: Path | None) -> Labelled:
         for row in _rows_of(scan, rows):
             for name in (column[:-2] for column in row.cells if column.endswith("_x")):
                 yield name, _position(row, f"{name}_")
+    elif (rows := slicer_rows(text)) is not None:
+        for row in rows:
+            if row.cells.get("defined") != "0" and row.cells["label"].casefold() not in _SUMS:
+                axes = "lps" if "l" in row.cells else "ras"
+                yield row.cells["label"], [parse_number(row.cells[a], row.line) for a in axes]
     else:
         yield from _without_header(text)
+
+
+def slicer_rows(text: str) -> list[Row] | None:
+    """Return the rows of Slicer's table of control points, whose axes are l, p, s or r, a, s."""
+    return parse_table(text, ["label", *"lps"], {}) or parse_table(text, ["label", *"ras"], {})
 
 
 def _position(row: Row, prefix: str) -> list[float]:
