@@ -1,5 +1,6 @@
 """The commands that write a scan's results, and compare its landmarks with a file's."""
 
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -11,10 +12,16 @@ from faceviewer.batch.progress import Batch
 from faceviewer.cli.options import Json, Overwrite, Paths, scans_in
 from faceviewer.cli.output import NOTHING_DONE, Tally, counted
 from faceviewer.errors import FaceviewerError
+from faceviewer.problems import Cause, Problem, Stage
 from faceviewer.settings import Settings
 
 if TYPE_CHECKING:
     from faceviewer.analysis import Analysis
+    from faceviewer.batch.whole import Done
+    from faceviewer.io.atomic import Contents
+
+Report = dict[str, Any]
+MAX_LABELS_SHOWN = 12
 
 
 def export(
@@ -35,18 +42,20 @@ def export(
     """Write each registered scan, with its transform, depth image and more."""
     files, tally = scans_in(paths), Tally(as_json)
 
-    from faceviewer.batch.whole import act_on_analyses
-    from faceviewer.io.export import PARTS, export_analysis, plan_exports
+    from faceviewer.batch.exporting import export_outputs, request_of, write_outputs
+    from faceviewer.io.export import PARTS
 
     wanted = [part.strip().lower() for part in parts.split(",")] if parts else PARTS
-    actions = {
-        path: partial(export_analysis, folder=out, name=name, parts=wanted, overwrite=overwrite)
-        for path, name in plan_exports(files, out, wanted, overwrite).items()
-    }
-    for done in act_on_analyses(actions, settings, batch, "Exporting"):
-        written = [str(path) for path in done.value or ()]
-        words = f"{counted(len(written), 'file')} in {Path(written[0]).parent}" if written else ""
-        tally.scan(done.path, done.problems, done.corrected, words, written=written)
+    outputs, request = export_outputs(files, out, wanted), request_of(paths, wanted)
+    with closing(
+        write_outputs(outputs, out, request, settings, batch, overwrite, "Exporting")
+    ) as results:
+        for done in results:
+            written = [str(path) for path in done.value.files] if done.value else []
+            words = (
+                f"{counted(len(written), 'file')} in {Path(written[0]).parent}" if written else ""
+            )
+            tally.scan(done.path, done.problems, done.corrected, words, written=written)
     status = tally.finish()
     return NOTHING_DONE if tally.failed == len(files) else status
 
@@ -71,44 +80,83 @@ def landmarks(
     if against is not None and len(files) > 1:
         raise FaceviewerError("--against holds one scan's landmarks, so give just that scan.")
 
+    from faceviewer.batch.exporting import Output, request_of, write_outputs
     from faceviewer.batch.whole import act_on_analyses
-    from faceviewer.io.atomic import check_targets
     from faceviewer.io.export import export_names
     from faceviewer.io.landmarks import find_landmark_file
 
-    theirs = {path: against or find_landmark_file(path) for path in files}
-    targets = (
-        {p: out / f"{name}.{ending}" for p, name in export_names(files).items()} if out else {}
+    theirs, task = (
+        {path: against or find_landmark_file(path) for path in files},
+        "Finding landmarks",
     )
-    check_targets(targets.values(), overwrite, [*files, *filter(None, theirs.values())])
-    actions = {
-        path: partial(_landmarks, theirs[path], targets.get(path), overwrite) for path in files
-    }
-    for done in act_on_analyses(actions, settings, batch, "Finding landmarks"):
-        ours, errors = done.value or ({}, {})
-        words = counted(len(ours), "landmark") if ours else ""
-        if errors:
-            each = ", ".join(f"{name} {error:.1f}" for name, error in errors.items())
-            words += (
-                f", {mean(errors.values()):.1f} mm from {theirs[done.path]} on average ({each})"
-            )
-        elif ours and theirs[done.path]:
-            words += f"; none pairs with those in {theirs[done.path]}"
-        source = theirs[done.path] and str(theirs[done.path])
-        fields: dict[str, Any] = {"landmarks": ours, "against": source, "errors_mm": errors}
-        tally.scan(done.path, done.problems, done.corrected, words, **fields)
+    if out is None:
+        actions = {path: partial(_compare, theirs[path]) for path in files}
+        for done in act_on_analyses(actions, settings, batch, task):
+            _show_landmarks(tally, done, theirs[done.path], done.value)
+        return tally.finish()
+
+    outputs = {}
+    for path, name in export_names(files).items():
+        target = out / f"{name}.{ending}"
+        make = partial(_compare_and_write, theirs[path], target)
+        outputs[path] = Output([target], make, list(filter(None, [theirs[path]])))
+    request = request_of(paths, [ending])
+    with closing(write_outputs(outputs, out, request, settings, batch, overwrite, task)) as results:
+        for done in results:
+            _show_landmarks(tally, done, theirs[done.path], done.value and done.value.report)
     return tally.finish()
 
 
-def _landmarks(
-    theirs: Path | None, target: Path | None, overwrite: bool, analysis: "Analysis"
-) -> tuple[dict[str, Any], dict[str, float]]:
-    from faceviewer.io import landmarks as files
+def _show_landmarks(tally: Tally, done: "Done", theirs: Path | None, report: Report | None) -> None:
+    from faceviewer.io.landmarks.reading import landmark_files_beside
 
-    ours = files.landmarks_of(analysis)
-    if target is not None:
-        files.write_landmarks(target, ours, overwrite)
+    fields: Report = {"landmarks": {}, "errors_mm": {}, "unpaired": [], **(report or {})}
+    ours, errors, unpaired = fields["landmarks"], fields["errors_mm"], fields["unpaired"]
+    words, problems = counted(len(ours), "landmark") if ours else "", done.problems
+    if errors:
+        each = ", ".join(f"{name} {error:.1f}" for name, error in errors.items())
+        words += f", {mean(errors.values()):.1f} mm from {theirs} on average ({each})"
+    elif ours and theirs:
+        words += f"; none pairs with those in {theirs}"
+    elif ours and (exports := landmark_files_beside(done.path)):
+        words += f"; {exports[0]} is our own export, so only --against compares with it"
+    if unpaired:
+        more = f" and {len(unpaired) - MAX_LABELS_SHOWN:,} more" * (
+            len(unpaired) > MAX_LABELS_SHOWN
+        )
+        words += f"; not paired: {', '.join(unpaired[:MAX_LABELS_SHOWN])}{more}"
+    if warning := fields.pop("off_surface", ""):
+        advice = "Check that they are this scan's, in its units and axes (RAS or LPS)."
+        problems = (Problem(Stage.READING, Cause.UNREADABLE, warning, advice), *problems)
+    tally.scan(done.path, problems, done.corrected, words, against=theirs and str(theirs), **fields)
+
+
+def _compare(theirs: Path | None, analysis: "Analysis") -> Report:
+    from faceviewer.io.landmarks import compare_landmarks, landmarks_of, read_landmarks
+    from faceviewer.io.landmarks.comparison import registration_of
+    from faceviewer.io.landmarks.surface import off_surface_warning, surface_distances
+
+    ours = {name: position.tolist() for name, position in landmarks_of(analysis).items()}
     if theirs is None:
-        return ours, {}
-    pairs = files.compare_landmarks(analysis, files.read_landmarks(theirs, analysis.scan))
-    return ours, {pair.label: pair.error_mm for pair in pairs if pair.error_mm is not None}
+        return {"landmarks": ours}
+    positions = read_landmarks(theirs, analysis.scan)
+    pairs, distances = (
+        compare_landmarks(analysis, positions),
+        surface_distances(analysis.scan, positions),
+    )
+    mm_per_unit = registration_of(analysis).mm_per_unit
+    return {
+        "landmarks": ours,
+        "errors_mm": {pair.label: pair.error_mm for pair in pairs if pair.error_mm is not None},
+        "unpaired": [pair.label for pair in pairs if pair.error_mm is None],
+        "off_surface": off_surface_warning(distances, mm_per_unit, str(theirs)),
+    }
+
+
+def _compare_and_write(
+    theirs: Path | None, target: Path, analysis: "Analysis"
+) -> tuple["Contents", Report]:
+    from faceviewer.io.landmarks.writing import landmark_file_text
+
+    report = _compare(theirs, analysis)
+    return {target: landmark_file_text(target.name, report["landmarks"])}, report

@@ -27,9 +27,12 @@ def fit_model(
 ) -> None:
     """Fit a face model to your own scans."""
     from faceviewer.batch.labelling import grouped
-    from faceviewer.io.atomic import check_targets, write_bytes
+    from faceviewer.io.atomic import write_bytes
+    from faceviewer.io.protection import check_outputs
 
-    check_targets([out], overwrite, [*scans_in(paths), *([manifest] if manifest else [])])
+    check_outputs(
+        [out], overwrite, [*scans_in(paths), *filter(None, [manifest, settings.model_path])]
+    )
     grouping = grouped(paths, manifest)
     others = grouped(calibration).scans if calibration else ()
     for note in grouping.notes:

@@ -1,6 +1,7 @@
 """The command that opens the window."""
 
 import difflib
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -34,6 +35,11 @@ def view(
             close = difflib.get_close_matches(str(path), [*COMMANDS, *GROUPS], n=1)
             hint = f" Did you mean the command {close[0]}?" if close else ""
             raise FaceviewerError(f"{path} does not exist.{hint}")
+    if screenshot is not None and screenshot.exists():
+        from faceviewer.io.protection import check_outputs, textures_near
+
+        sources = [path for path in (scan, gallery) if path is not None]
+        check_outputs([screenshot], True, chain(sources, textures_near(screenshot, sources)))
 
     from faceviewer.ui.app import run
 

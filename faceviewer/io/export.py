@@ -6,7 +6,7 @@ import io
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,10 +15,12 @@ import numpy as np
 
 from faceviewer.errors import FaceviewerError
 from faceviewer.geometry import apply
-from faceviewer.io.atomic import check_targets, write_bytes
+from faceviewer.io.atomic import Contents, commit, stage, staging_folder
 from faceviewer.io.landmarks.comparison import landmarks_of, registration_of
 from faceviewer.io.landmarks.writing import landmark_file_text
+from faceviewer.io.own_exports import REGISTERED_ENDING, registered_comment
 from faceviewer.io.ply import ply_bytes
+from faceviewer.io.protection import check_outputs
 from faceviewer.io.reading import stem_of
 from faceviewer.io.tables import table_text
 from faceviewer.io.textures import point_colours
@@ -33,7 +35,9 @@ FORMAT_VERSION = 1
 def _scan(analysis: Analysis) -> bytes:
     scan = analysis.scan
     points = apply(registration_of(analysis).transform, scan.points)
-    return ply_bytes(Scan(points, scan.triangles, point_colours(scan)))
+    return ply_bytes(
+        Scan(points, scan.triangles, point_colours(scan)), registered_comment(scan.source)
+    )
 
 
 def _transform(analysis: Analysis) -> str:
@@ -112,7 +116,7 @@ def _rounded(values: np.ndarray) -> list:
 
 
 _PARTS: dict[str, tuple[str, Callable[[Analysis], bytes | str | None]]] = {
-    "scan": (".registered.ply", _scan),
+    "scan": (REGISTERED_ENDING, _scan),
     "transform": (".transform.json", _transform),
     "depth": (".depth.tif", _depth),
     "contour": (".contour.csv", _contour),
@@ -130,7 +134,7 @@ def export_analysis(
     parts: Collection[str] = PARTS,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Write `parts` of an analysis into `folder`, each atomically, and list the files.
+    """Write `parts` of an analysis into `folder`, all or none, and list the files.
 
     Files are called `name`, which defaults to the scan's, with an ending for each part. A stage
     that was not reached gives no file.
@@ -144,31 +148,14 @@ def export_analysis(
     """
     registration_of(analysis)
     source = analysis.scan.source
-    targets = _targets(Path(folder), name or (stem_of(source) if source else "scan"), parts)
-    check_targets(targets.values(), overwrite, inputs=[source] if source else [])
-    written = []
-    for part, target in targets.items():
-        content = _PARTS[part][1](analysis)
-        if content is None:
-            target.unlink(missing_ok=True)  # An earlier export's file would pass for this one's.
-        else:
-            data = content.encode() if isinstance(content, str) else content
-            write_bytes(target, data, overwrite=overwrite)
-            written.append(target)
-    return written
+    targets = part_targets(Path(folder), name or (stem_of(source) if source else "scan"), parts)
+    check_outputs(targets.values(), overwrite, inputs=[source] if source else [])
+    with staging_folder(Path(folder)) as staging:
+        return commit(stage(part_contents(targets, analysis), staging), overwrite)
 
 
-def plan_exports(
-    scans: Sequence[Path],
-    folder: str | os.PathLike[str],
-    parts: Collection[str] = PARTS,
-    overwrite: bool = False,
-) -> dict[Path, str]:
-    """Give each scan a `name` for `export_analysis`, having checked every file it would write."""
-    names = export_names(scans)
-    targets = (t for name in names.values() for t in _targets(Path(folder), name, parts).values())
-    check_targets(targets, overwrite, inputs=scans)
-    return names
+def part_contents(targets: Mapping[str, Path], analysis: Analysis) -> Contents:
+    return {target: _PARTS[part][1](analysis) for part, target in targets.items()}
 
 
 def export_names(scans: Sequence[Path]) -> dict[Path, str]:
@@ -188,7 +175,7 @@ def export_names(scans: Sequence[Path]) -> dict[Path, str]:
     return names
 
 
-def _targets(folder: Path, name: str, parts: Collection[str]) -> dict[str, Path]:
+def part_targets(folder: Path, name: str, parts: Collection[str]) -> dict[str, Path]:
     if unknown := [part for part in parts if part not in _PARTS]:
         raise FaceviewerError(f"There is no part {unknown[0]!r}. Choose from {', '.join(PARTS)}.")
     return {part: folder / (name + _PARTS[part][0]) for part in parts}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from faceviewer.io import find_scans
@@ -39,16 +38,20 @@ def export_folder(bench: Workbench) -> None:
         bench.document.save()
 
         def write(job: Job, overwrite: bool) -> News:
+            from faceviewer.batch.exporting import export_outputs, request_of, write_outputs
             from faceviewer.batch.failures import reason_in
-            from faceviewer.batch.whole import act_on_analyses
-            from faceviewer.io.export import export_analysis, plan_exports
+            from faceviewer.io.export import PARTS
 
-            names = plan_exports(find_scans(sources), folder, overwrite=overwrite)
-            export = partial(export_analysis, folder=folder, overwrite=overwrite)
-            actions = {path: partial(export, name=name) for path, name in names.items()}
-            outcomes = act_on_analyses(actions, settings, job.batch(), "Exporting")
+            outputs, request = (
+                export_outputs(find_scans(sources), folder),
+                request_of(sources, PARTS),
+            )
+            outcomes = write_outputs(
+                outputs, folder, request, settings, job.batch(), overwrite, "Exporting"
+            )
             failures = [done for done in outcomes if done.status is Status.FAILED]
-            news = f"Exported {len(names) - len(failures):,} of {len(names):,} scans into {folder}."
+            exported = len(outputs) - len(failures)
+            news = f"Exported {exported:,} of {len(outputs):,} scans into {folder}."
             if failures:
                 first = f"{failures[0].path.name}: {reason_in(failures[0].problems)}"
                 return f"{news} The first failure was {first}", Status.WARNING

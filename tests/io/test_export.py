@@ -1,5 +1,7 @@
 import csv
+import itertools
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from faceviewer.errors import FaceviewerError
 from faceviewer.geometry import apply
 from faceviewer.io import find_scans, read_scan
 from faceviewer.io.atomic import WouldOverwriteError
-from faceviewer.io.export import PARTS, export_analysis, export_names, plan_exports
+from faceviewer.io.export import PARTS, export_analysis, export_names
 from faceviewer.io.landmarks import compare_landmarks, landmarks_of, read_landmarks
 from faceviewer.model.synthetic import synthetic_scan
 from faceviewer.scan import Scan
@@ -62,9 +64,28 @@ def test_nothing_is_replaced_without_asking(analysis, tmp_path, save):
     assert theirs.read_text().startswith("plane,")
 
 
-def test_an_input_is_never_replaced(tmp_path, save):
+def test_an_input_is_never_replaced(analysis, tmp_path, save):
+    scan = replace(analysis.scan, source=save("a.registered.ply"))
     with pytest.raises(FaceviewerError, match="is an input"):
-        plan_exports([save("a.ply"), save("a.registered.ply")], tmp_path, overwrite=True)
+        export_analysis(replace(analysis, scan=scan), tmp_path, "a", overwrite=True)
+
+
+def test_ctrl_c_leaves_a_whole_set_or_none(analysis, tmp_path, monkeypatch):
+    def interrupt_third(owner, name):
+        real, calls = getattr(owner, name), itertools.count(1)
+
+        def call(*arguments):
+            if next(calls) == 3:
+                raise KeyboardInterrupt
+            return real(*arguments)
+
+        monkeypatch.setattr(owner, name, call)
+
+    for owner, name, count in ((os, "fsync", 0), (Path, "replace", len(PARTS))):
+        interrupt_third(owner, name)
+        with pytest.raises(KeyboardInterrupt):
+            export_analysis(analysis, tmp_path)
+        assert len(list(tmp_path.iterdir())) == count
 
 
 def test_export_names_never_collide():

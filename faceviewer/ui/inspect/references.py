@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from faceviewer.io import landmarks
 from faceviewer.io.landmarks import LandmarkPair
+from faceviewer.io.landmarks.surface import off_surface_warning, surface_distances
+from faceviewer.io.protection import check_outputs
 from faceviewer.io.reading import stem_of
 from faceviewer.problems import Status
 from faceviewer.ui import dialogs
@@ -16,7 +19,11 @@ from faceviewer.ui.inspect.state import InspectState
 from faceviewer.ui.jobs import Job
 from faceviewer.ui.workbench import Workbench
 
-Found = tuple[Path, dict[str, np.ndarray]]
+
+class Found(NamedTuple):
+    path: Path
+    positions: dict[str, np.ndarray]
+    surface_distances: dict[str, float]
 
 
 class References(QObject):
@@ -38,7 +45,7 @@ class References(QObject):
 
     @property
     def path(self) -> Path | None:
-        return self._found[0] if self._found else None
+        return self._found.path if self._found else None
 
     def load(self, path: Path | None) -> None:
         """Read `path`, or else the file that lies beside the scan."""
@@ -48,7 +55,10 @@ class References(QObject):
 
         def read(job: Job) -> Found | None:
             source = path or landmarks.find_landmark_file(current.path)
-            return (source, landmarks.read_landmarks(source, current.scan)) if source else None
+            if source is None:
+                return None
+            positions = landmarks.read_landmarks(source, current.scan)
+            return Found(source, positions, surface_distances(current.scan, positions))
 
         on_error = self._bench.report_error if path else self._note
         self._bench.jobs.submit("landmarks", read, self._adopt, on_error=on_error)
@@ -68,7 +78,8 @@ class References(QObject):
 
             def write(job: Job) -> None:
                 ours = landmarks.landmarks_of(current.analysis)
-                landmarks.write_landmarks(path, ours, overwrite=True, inputs=inputs)
+                check_outputs([path], True, inputs)
+                landmarks.write_landmarks(path, ours, overwrite=True)
 
             self._bench.jobs.submit(
                 f"save {path}", write, lambda _: self._bench.notify(f"Saved {path.name}.")
@@ -97,5 +108,8 @@ class References(QObject):
     def _compare(self) -> None:
         current, self.pairs = self._bench.document.current, ()
         if current and current.analysis.registration and self._found:
-            self.pairs = landmarks.compare_landmarks(current.analysis, self._found[1])
+            path, positions, distances = self._found
+            self.pairs = landmarks.compare_landmarks(current.analysis, positions)
+            mm_per_unit = current.analysis.registration.mm_per_unit
+            self.trouble = off_surface_warning(distances, mm_per_unit, path.name)
         self.changed.emit()

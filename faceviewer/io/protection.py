@@ -1,0 +1,58 @@
+"""The files that no output may replace, even when the user allows replacing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from faceviewer.errors import FaceviewerError
+from faceviewer.io.atomic import check_targets
+from faceviewer.io.failures import ReadError
+from faceviewer.io.finding import find_scans
+from faceviewer.io.intrinsics import states_camera
+from faceviewer.io.landmarks.reading import LANDMARK_SUFFIXES, is_our_export
+from faceviewer.io.own_exports import REGISTERED_ENDING
+from faceviewer.io.reading import is_scan, read_scan
+
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_OUR_TABLES = (".contour.csv", ".keypoints.csv", ".curves.csv")
+
+
+def check_outputs(targets: Iterable[Path], overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Do as `check_targets`, and never replace a scan, intrinsics, a gallery or others' tables."""
+    targets = list(targets)
+    check_targets(targets, True, inputs)
+    for target in filter(os.path.isfile, targets):
+        if kind := _protected_kind(target):
+            raise FaceviewerError(f"{target} {kind} and is never replaced. Write elsewhere.")
+    check_targets(targets, overwrite)
+
+
+def textures_near(target: Path, sources: Iterable[Path]) -> Iterator[Path]:
+    """Yield the pictures of those scans in `sources` that lie beside `target`, or a folder up."""
+    near = target.resolve().parents[:2]
+    for source in sources:
+        for path in find_scans(source):
+            if path == source or path.parent.resolve() in near:
+                try:
+                    texture = read_scan(path).texture
+                except ReadError:
+                    continue
+                yield from (p for p in (texture.pictures if texture else ()) if isinstance(p, Path))
+
+
+def _protected_kind(path: Path) -> str:
+    name = path.name.lower()
+    if path.stat().st_size == 0 or name.endswith((REGISTERED_ENDING, *_OUR_TABLES)):
+        return ""
+    with path.open("rb") as file:
+        if file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:
+            return "is a gallery"
+    if is_scan(path):
+        return "is a scan"
+    if name.endswith(".toml"):
+        return "holds settings"
+    if name.endswith(LANDMARK_SUFFIXES):
+        return "" if is_our_export(path) else "is a table or landmark file from elsewhere"
+    return "holds intrinsics" if name.endswith(".json") and states_camera(path) else ""
