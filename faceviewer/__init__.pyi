@@ -1,11 +1,11 @@
 from .analysis import Analysis as Analysis
-from .analysis import analyse as analyse
 from .batch.cache import clear_cache as clear_cache
 from .batch.examine import ScanResult as ScanResult
 from .batch.files import analyse_files as analyse_files
 from .batch.progress import Batch as Batch
 from .batch.progress import Cancelled as Cancelled
 from .batch.progress import Progress as Progress
+from .batch.single import analyse as analyse
 from .batch.summary import ScanSummary as ScanSummary
 from .correction_store import load_corrections as load_corrections
 from .correction_store import save_corrections as save_corrections
@@ -21,6 +21,7 @@ from .evaluation.study import Study as Study
 from .evaluation.study import evaluate as evaluate
 from .evaluation.study import run_study as run_study
 from .face import Face as Face
+from .gallery.contradictions import audit_gallery as audit_gallery
 from .gallery.enrolment import enroll as enroll
 from .gallery.file import GalleryFile as GalleryFile
 from .gallery.search import OpenGallery as OpenGallery

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import asdict
+import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from faceviewer.corrections import NO_CORRECTIONS, Corrections, Point
+from faceviewer.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.errors import FaceviewerError
 from faceviewer.folders import data_folder
 from faceviewer.io.atomic import write_text
 from faceviewer.scan import Scan
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def scan_key(scan: Scan) -> str:
@@ -33,13 +32,15 @@ def scan_key(scan: Scan) -> str:
 def load_corrections(key: str) -> Corrections:
     """Return the corrections saved for the scan with this key, if any."""
     path = _path_of(key)
+    if not os.path.isdir(path.parent):  # noqa: PTH112 (never raises)
+        return NO_CORRECTIONS
     try:
-        stored = json.loads(path.read_bytes())
-        if stored["version"] > FORMAT_VERSION:
+        stored = path.read_bytes()
+        if json.loads(stored)["version"] > FORMAT_VERSION:
             raise FaceviewerError(
                 f"The corrections in {path} were saved by a newer faceviewer. Update faceviewer."
             )
-        return _corrections_of(stored)
+        return Corrections.from_json(stored)
     except FileNotFoundError:
         return NO_CORRECTIONS
     except (OSError, ValueError, TypeError, KeyError) as error:
@@ -52,13 +53,11 @@ def save_corrections(key: str, corrections: Corrections) -> None:
     """Save corrections for the scan with this key. Empty ones remove what was saved."""
     path = _path_of(key)
     load_corrections(key)  # refuses to replace what it cannot read
-    if not corrections:
+    if corrections == NO_CORRECTIONS:
         delete_corrections(key)
         return
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    stored = {"version": FORMAT_VERSION, **asdict(corrections)}
-    text = json.dumps(stored, allow_nan=False, default=lambda number: number.tolist())
-    write_text(path, text)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_text(path, corrections.to_json(version=FORMAT_VERSION))
 
 
 def delete_corrections(key: str) -> None:
@@ -68,28 +67,9 @@ def delete_corrections(key: str) -> None:
 
 def corrected_keys() -> list[str]:
     """Return the keys of all scans that have corrections."""
-    return [path.stem for path in (data_folder() / "corrections").glob("[!.]*.json")]
+    folder = data_folder() / "corrections"
+    return [path.stem for path in folder.glob("[!.]*.json")] if os.path.isdir(folder) else []  # noqa: PTH112
 
 
 def _path_of(key: str) -> Path:
     return data_folder() / "corrections" / f"{key}.json"
-
-
-def _corrections_of(stored: dict[str, Any]) -> Corrections:
-    def point(values: list[float]) -> Point:
-        x, y, z = map(float, values)
-        return x, y, z
-
-    def length(name: str) -> float | None:
-        return None if stored[name] is None else float(stored[name])
-
-    nose_tip, eyes = stored["nose_tip"], stored["eye_corners"]
-    return Corrections(
-        nose_tip=None if nose_tip is None else point(nose_tip),
-        eye_corners=None if eyes is None else (point(eyes[0]), point(eyes[1])),
-        nudge_deg=point(stored["nudge_deg"]),
-        keypoints=tuple((int(n), (float(x), float(y))) for n, (x, y) in stored["keypoints"]),
-        iso_depth_mm=length("iso_depth_mm"),
-        centre_radius_mm=length("centre_radius_mm"),
-        petal_radius_mm=length("petal_radius_mm"),
-    )

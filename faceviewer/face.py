@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from faceviewer.analysis import Analysis, analyse
-from faceviewer.corrections import Corrections
+from faceviewer.corrections import Corrections, Point
 from faceviewer.errors import CannotMatchError
 from faceviewer.features.depth import DepthImage
-from faceviewer.geometry import apply, rotation_in
+from faceviewer.geometry import apply, rigid, rotation_in
 from faceviewer.model.face_model import fingerprint_of, load_model
 from faceviewer.problems import Cause, Status, casts_doubt
-from faceviewer.registration.result import Confidence, Sensor
+from faceviewer.registration.result import Confidence, Registration, Sensor
 from faceviewer.scan import Scan
 from faceviewer.settings import Settings
 
 ANALYSIS_VERSION = 2  # raise it when the same scan and settings would give another Face
 _UNGUIDED = {Cause.NO_FACE, Cause.DOUBTFUL_FIT, Cause.SEVERAL_FACES, Cause.UNCLEAR_FACE}
-_GUIDES = ("nose_tip", "eye_outer_right", "eye_outer_left")
+_EYES = ("eye_outer_right", "eye_outer_left")
+PATCH_POINTS = 120
 _HALF_PRECISION = ("points_mm", "offsets_mm", "identity_spread", "z_mm")
 
 
@@ -41,6 +42,13 @@ class Face:
     points_mm, guides_mm, true_size
         What lasts, and is enough to analyse the scan again: its points in the file's own axes, the
         nose tip and outer eye corners among them, and whether the file's units were known.
+    spacing_mm : float
+        Between neighbours in `points_mm`.
+    corrections
+        Those made by hand, their points placed among `points_mm`. They last too.
+    patch_mm : ndarray of shape (N, 3)
+        The file's own points nearest the nose tip, nearest first, in the model's axes. A cropped
+        copy has the same.
     rotation : ndarray of shape (3, 3)
         Turns `points_mm` into the registered frame.
     keypoints_mm, radii_mm
@@ -60,6 +68,9 @@ class Face:
     points_mm: np.ndarray
     guides_mm: np.ndarray
     true_size: bool
+    spacing_mm: float
+    corrections: Corrections
+    patch_mm: np.ndarray
     rotation: np.ndarray
     depth: DepthImage
     keypoints_mm: np.ndarray
@@ -81,13 +92,21 @@ class Face:
         if analysis.status is Status.FAILED or not (registration and registration.fit and depth):
             raise CannotMatchError(" ".join(p.message for p in analysis.problems[:1]))
         fit, rotation = registration.fit, rotation_in(registration.transform)
-        guides = np.array([registration.landmarks[name].position for name in _GUIDES])
+        guides = [registration.fitted_tip, *(registration.landmarks[n].position for n in _EYES)]
+        points_mm = np.concatenate([registration.points_mm, registration.spare_mm])
+        points_mm = points_mm @ rotation.astype(np.float32)
+        # The foremost point is the paper's nose tip. Put first, it wins the ties of rounding.
+        points_mm = np.roll(points_mm, -points_mm[:, 2].argmax(), axis=0)
+        to_points = rigid(rotation.T) @ registration.transform
         missing = np.full(3, np.nan)
         radii = {region.number > 1: region.radius_mm for region in analysis.regions}
         face = cls(
-            points_mm=registration.points_mm @ rotation.astype(np.float32),
-            guides_mm=apply(registration.transform, guides) @ rotation,
+            points_mm=points_mm,
+            guides_mm=apply(to_points, np.array(guides)),
             true_size=registration.units is not None,
+            spacing_mm=registration.spacing_mm,
+            corrections=_moved(analysis.corrections, to_points),
+            patch_mm=_patch(analysis.scan, registration),
             rotation=rotation,
             depth=depth,
             keypoints_mm=np.array(
@@ -107,11 +126,15 @@ class Face:
         )
         return cls.from_arrays(face.to_arrays())
 
+    def __repr__(self) -> str:
+        return f"<Face: {self.status}, confidence {self.confidence.score:.2f}>"
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         values: dict[str, Any] = {f.name: getattr(self, f.name) for f in fields(self)}
         depth = values.pop("depth")
         values |= {"z_mm": depth.z_mm, "cells": depth.cells, "pixel_mm": depth.pixel_mm}
         values |= {
+            "corrections": self.corrections.to_json().encode(),
             "status": self.status.value,
             "confidence": np.array(astuple(self.confidence), float),
             "sensor": np.hstack(astuple(self.sensor)),
@@ -131,20 +154,60 @@ class Face:
         values["confidence"] = Confidence(fit_mm, coverage, symmetry_mm, score)
         noise_mm, grain_mm, blur_mm, slant_gain, *direction = values["sensor"].tolist()
         values["sensor"] = Sensor(noise_mm, grain_mm, blur_mm, slant_gain, tuple(direction))
+        values["corrections"] = Corrections.from_json(values["corrections"])
         values["status"] = Status(values["status"])
         return cls(**values)
 
     @classmethod
-    def from_lasting(cls, arrays: Mapping[str, np.ndarray], settings: Settings) -> Face:
+    def from_lasting(
+        cls, arrays: Mapping[str, np.ndarray], settings: Settings, corrections: Corrections
+    ) -> Face:
         """Analyse again from `points_mm`, `guides_mm` and `true_size`, kept by every release."""
-        scan, in_mm = Scan(arrays["points_mm"].astype(float)), replace(settings, units="mm")
-        analysis = analyse(scan, in_mm)
+        spacing_mm = float(arrays.get("spacing_mm", 0)) or None
+        scan = Scan(arrays["points_mm"].astype(float), resampled_mm=spacing_mm)
+        in_mm = replace(settings, units="mm")
+        analysis = analyse(scan, in_mm, corrections)
+        corrections = analysis.corrections
         tip, right_eye, left_eye = map(tuple, arrays["guides_mm"].tolist())
-        if any(problem.cause in _UNGUIDED for problem in analysis.problems):
-            analysis = analyse(scan, in_mm, Corrections(tip, (right_eye, left_eye)))
-        true_size, fingerprint = bool(arrays["true_size"]), analysis_fingerprint(settings)
-        return replace(cls.of(analysis), true_size=true_size, fingerprint=fingerprint)
+        if any(p.cause in _UNGUIDED for p in analysis.problems) and not corrections.eye_corners:
+            tip = corrections.nose_tip or tip
+            guided = replace(corrections, nose_tip=tip, eye_corners=(right_eye, left_eye))
+            analysis = analyse(scan, in_mm, guided)
+        face = cls.of(analysis)
+        return replace(
+            face,
+            true_size=bool(arrays["true_size"]),
+            corrections=corrections if analysis.corrections != corrections else face.corrections,
+            patch_mm=arrays.get("patch_mm", face.patch_mm[:0]),
+            fingerprint=analysis_fingerprint(settings),
+        )
 
     def rebuilt(self, settings: Settings) -> Face:
         """Return this face as `settings` would have made it."""
-        return replace(self.from_lasting(self.to_arrays(), settings), ambiguous=self.ambiguous)
+        if self.fingerprint == analysis_fingerprint(settings):
+            return self
+        face = self.from_lasting(self.to_arrays(), settings, self.corrections)
+        return replace(face, ambiguous=self.ambiguous)
+
+
+def _moved(corrections: Corrections, transform: np.ndarray) -> Corrections:
+    def move(point: Point) -> Point:
+        x, y, z = apply(transform, np.array(point, float)).tolist()
+        return x, y, z
+
+    tip, eyes = corrections.nose_tip, corrections.eye_corners
+    return replace(
+        corrections,
+        nose_tip=None if tip is None else move(tip),
+        eye_corners=None if eyes is None else (move(eyes[0]), move(eyes[1])),
+    )
+
+
+def _patch(scan: Scan, registration: Registration) -> np.ndarray:
+    assert registration.fit is not None
+    spokes = scan.points - registration.fitted_tip.astype(scan.points.dtype)
+    count = min(6 * PATCH_POINTS, len(spokes) - 1)  # some formats repeat a point for each triangle
+    near = np.argpartition(np.einsum("ij,ij->i", spokes, spokes), count)[:count]
+    spokes = np.unique(spokes[near], axis=0) * registration.mm_per_unit
+    spokes = spokes[np.argsort(np.linalg.norm(spokes, axis=1))[:PATCH_POINTS]]
+    return (spokes @ rotation_in(registration.fit.transform).T).astype(np.float32)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from pathlib import Path
 
 import platformdirs
+
+REMEMBERED_PATHS = ("recent", "folder")
 
 
 def cache_folder() -> Path:
@@ -23,8 +26,22 @@ def config_folder() -> Path:
     return _private("config", platformdirs.user_config_path("faceviewer", appauthor=False))
 
 
+def preferences_file() -> Path:
+    return config_folder() / "window.ini"
+
+
+def forget_paths() -> None:
+    """Drop the paths of scans that the window remembers, since they may hold a person's name."""
+    path, starts = preferences_file(), tuple(f"{key}=".encode() for key in REMEMBERED_PATHS)
+    if os.path.isfile(path):  # noqa: PTH113 (never raises)
+        lines = path.read_bytes().splitlines(keepends=True)
+        if (kept := [line for line in lines if not line.startswith(starts)]) != lines:
+            path.write_bytes(b"".join(kept))
+
+
 def _private(kind: str, usual: Path) -> Path:
     home = os.environ.get("FACEVIEWER_HOME")
     folder = Path(home, kind) if home else usual
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with contextlib.suppress(OSError):  # only those who write there need it
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder

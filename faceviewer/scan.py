@@ -47,6 +47,8 @@ class Scan:
         8-bit RGB.
     units : str or None
         Set only where the format defines them; otherwise registration works them out.
+    resampled_mm : float or None
+        Set for a stored face, whose points are already clean and this far apart.
     """
 
     points: np.ndarray
@@ -55,3 +57,8 @@ class Scan:
     units: Units | None = None
     source: Path | None = None
     texture: Texture | None = None
+    resampled_mm: float | None = None
+
+    def __repr__(self) -> str:
+        name = f"{self.source.name}, " if self.source else ""
+        return f"<Scan: {name}{len(self.points):,} points, {len(self.triangles):,} triangles>"

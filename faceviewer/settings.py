@@ -62,7 +62,9 @@ class Settings:
         12.0, 1, 80, "Depth of the contour behind the nose tip.", "features"
     )
     iso_depth_mode: str = _choice(
-        ("adaptive", "fixed"), "Adaptive makes the contour shallower on a flat nose.", "features"
+        ("auto", "adaptive", "fixed"),
+        "Adaptive makes the contour shallower on a flat nose. Auto adapts only the default depth.",
+        "features",
     )
     centre_radius_mm: float = _number(25.0, 5, 60, "Radius of region R1.", "features")
     petal_radius_mm: float = _number(15.6, 3, 40, "Radius of regions R2 to R9.", "features")
@@ -93,6 +95,20 @@ class Settings:
     @property
     def model_path(self) -> Path | None:
         return Path(self.model) if self.model else None
+
+    @property
+    def adapts_iso_depth(self) -> bool:
+        is_unstated = self.iso_depth_mode == "auto" and self.iso_depth_mm == Settings.iso_depth_mm
+        return is_unstated or self.iso_depth_mode == "adaptive"
+
+    @property
+    def pose_method(self) -> str:
+        """Name all that decides the registered pose. Stored corrections hold these names."""
+        if self.registration == "surface":
+            return self.registration
+        box_mm = self.crop_width_mm, self.crop_height_mm, self.crop_depth_mm
+        sizes_mm = box_mm if self.crop == "box" else (self.crop_radius_mm,)
+        return " ".join([self.registration, self.crop, *(f"{size:g}" for size in sizes_mm)])
 
     def of_stages(self, *stages: str) -> dict[str, str | float]:
         """Return the settings that first take effect in `stages`."""

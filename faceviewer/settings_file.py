@@ -96,4 +96,6 @@ def _settings_of(table: dict[str, Any], base: Settings) -> Settings:
             raise FaceviewerError(f"{name} is {value!r}. Write a number, without quotes or units.")
         if "choices" in rules[name] and isinstance(value, str):
             values[name] = value.strip().lower()
+    if "iso_depth_mm" in values:
+        values.setdefault("iso_depth_mode", "fixed")
     return replace(base, **values)

@@ -18,14 +18,20 @@ from faceviewer.folders import cache_folder
 
 DEFAULT_LIMIT_MB = 8000
 SHARDS = 256
+CLEARED = "cleared"
 
 
 @dataclass(frozen=True)
 class Cache:
-    """Named blobs, of which the least recently used give way. Names start with two hex digits."""
+    """Named blobs, of which the least recently used give way. Names start with two hex digits.
+
+    Once the cache is cleared after `cleared_at`, this writes no more: a batch that is under way
+    must not bring back a person who was erased.
+    """
 
     folder: Path
     limit_bytes: int
+    cleared_at: int = 0
 
     def has(self, name: str) -> bool:
         return os.access(self.folder / name[:2] / name, os.R_OK)
@@ -40,6 +46,8 @@ class Cache:
         return data
 
     def write(self, blobs: Mapping[str, bytes]) -> None:
+        if _cleared_at(self.folder) != self.cleared_at:
+            return
         with contextlib.suppress(OSError):
             self.folder.mkdir(mode=0o700, exist_ok=True)
             for name, data in blobs.items():
@@ -69,14 +77,11 @@ class Cache:
 
 
 def scan_cache() -> Cache | None:
-    """Return this user's cache, or None if it is switched off or has no place to be."""
+    """Return this user's cache, or None if it is switched off."""
     limit = os.environ.get("FACEVIEWER_CACHE_MB", str(DEFAULT_LIMIT_MB)).strip()
     if not limit.isdecimal():
         raise FaceviewerError(f"FACEVIEWER_CACHE_MB is {limit!r}, but must be a whole number.")
-    try:
-        return Cache(_folder(), int(limit) * 1_000_000) if int(limit) else None
-    except OSError:
-        return None
+    return Cache(_folder(), int(limit) * 1_000_000, _cleared_at(_folder())) if int(limit) else None
 
 
 def cache_bytes() -> int:
@@ -86,6 +91,9 @@ def cache_bytes() -> int:
 
 def clear_cache() -> None:
     """Delete all that is cached of any scan."""
+    with contextlib.suppress(OSError):
+        (mark := _folder().with_name(CLEARED)).mkdir(mode=0o700, exist_ok=True)
+        os.utime(mark)
     try:
         for path in _folder().glob("*/*"):  # File by file, as a running batch may be adding some.
             path.unlink(missing_ok=True)
@@ -93,6 +101,13 @@ def clear_cache() -> None:
         raise FaceviewerError(
             f"{error.filename} could not be deleted from the cache: {error.strerror}."
         ) from error
+
+
+def _cleared_at(folder: Path) -> int:
+    try:
+        return folder.with_name(CLEARED).stat().st_mtime_ns
+    except OSError:
+        return 0
 
 
 def _folder() -> Path:

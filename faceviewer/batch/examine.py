@@ -50,7 +50,7 @@ class ScanResult:
     path: Path
     summary: ScanSummary
     face: Face | None = None
-    template: Template | None = None
+    template: Template | None = field(default=None, repr=False)
     refusal: Problem | None = None
 
     @property

@@ -46,6 +46,8 @@ class ScanSummary:
         The corrections that the "xz", "yz" and "xy" sweeps pick.
     keypoints_mm : ndarray of shape (9, 3)
         In the registered frame, NaN where not found.
+    iso_depth_mm : float
+        Of the contour that they lie on.
     covariance_mm2 : ndarray of shape (3, 3)
         Of the registered crop. It gives every variance curve.
     box_mm : ndarray of shape (3,)
@@ -74,10 +76,14 @@ class ScanSummary:
     resolution_mm: float | None = None
     faces: tuple[FoundFace, ...] = ()
     sensor: Sensor | None = None
+    iso_depth_mm: float | None = None
 
     @property
     def status(self) -> Status:
         return overall_status(self.problems)
+
+    def __repr__(self) -> str:
+        return f"<ScanSummary: {self.status}, confidence {self.confidence:.2f}>"
 
     @classmethod
     def of(cls, analysis: Analysis, key: str) -> ScanSummary:
@@ -111,6 +117,7 @@ class ScanSummary:
             resolution_mm=_resolution(scan, registration.nose_tip) * scale,
             faces=registration.faces,
             sensor=registration.fit.sensor if registration.fit else None,
+            iso_depth_mm=analysis.contour.depth_mm if analysis.contour else None,
         )
 
     def to_bytes(self) -> bytes:

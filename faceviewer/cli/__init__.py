@@ -31,9 +31,10 @@ COMMANDS: Commands = {
 }
 GROUPS: dict[str, tuple[str, Commands]] = {
     "gallery": (
-        "List, rename and remove the people and scans of a gallery file.",
+        "List, audit, rename and remove the people and scans of a gallery file.",
         {
             "list": gallery.list_people,
+            "audit": gallery.audit,
             "rename": gallery.rename,
             "move": gallery.move,
             "remove": gallery.remove,

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from dataclasses import asdict
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -16,13 +17,33 @@ from faceviewer.cli.options import (
     scans_in,
     with_matcher,
 )
-from faceviewer.cli.output import NOTHING_DONE, Tally, counted, say, show, show_json, show_table
+from faceviewer.cli.output import (
+    NOTHING_DONE,
+    SOME_FAILED,
+    Tally,
+    counted,
+    say,
+    show,
+    show_json,
+    show_table,
+)
 from faceviewer.errors import FaceviewerError
 from faceviewer.problems import Status
 from faceviewer.settings import Settings
 
+if TYPE_CHECKING:
+    from faceviewer.gallery.contradictions import Contradiction
+
 NAMES_LISTED = 4
+BY_HAND = "corrected by hand"
 WORDS = {"added": "enrolled as", "updated": "enrolled anew as", "known": "already enrolled as"}
+TOTALS = {
+    "added": "added",
+    "updated": "updated",
+    "known": "already there",
+    "held": "held back",
+    "failed": "failed",
+}
 
 
 def enroll(
@@ -35,6 +56,9 @@ def enroll(
     ] = None,
     manifest: Manifest = None,
     matcher: Matcher = None,
+    confirm: Annotated[
+        bool, Option("--confirm", help="Enrol even scans whose face contradicts their name.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only print the grouping.")] = False,
     as_json: Json = False,
 ) -> int:
@@ -57,20 +81,57 @@ def enroll(
 
     from faceviewer.gallery import enrolment
 
-    results = enrolment.enroll(gallery, grouping, settings, batch)
+    results = enrolment.enroll(gallery, grouping, settings, batch, confirmed=confirm)
     for r in results:
         plain = r.status is Status.OK and r.enrolled_as == r.subject and not r.corrected
         if as_json or not plain:
             words = f"{WORDS[r.outcome]} {r.enrolled_as}" if r.enrolled_as else ""
-            fields = {"subject": r.enrolled_as or r.subject, "outcome": r.outcome}
+            if r.contradiction:
+                words = f"held back, not enrolled as {r.subject}. {r.contradiction}"
+            fields = {
+                "subject": r.enrolled_as or r.subject,
+                "outcome": r.outcome,
+                "contradiction": r.contradiction and _record_of(r.contradiction),
+            }
             tally.scan(r.path, r.problems, r.corrected, words, **fields)
     outcomes: Counter[str] = Counter(result.outcome for result in results)
-    told = {"added": "added", "updated": "updated", "known": "already there", "failed": "failed"}
-    tell(
-        f"{gallery}: " + ", ".join(f"{outcomes[k]:,} {told[k]}" for k in told if outcomes[k]) + "."
-    )
+    totals = (f"{outcomes[kind]:,} {words}" for kind, words in TOTALS.items() if outcomes[kind])
+    tell(f"{gallery}: {', '.join(totals)}.")
+    if outcomes["held"]:
+        say(
+            "Enrol what was held back under its right name or, if the name is right, add --confirm."
+        )
+    tally.failed += outcomes["held"]
     status = tally.finish()
     return NOTHING_DONE if tally.failed == len(results) else status
+
+
+def audit(
+    gallery: Annotated[Path, Argument(metavar="GALLERY", help="A gallery file or a folder.")],
+    settings: Settings,
+    batch: Batch,
+    as_json: Json = False,
+) -> int:
+    """Find two faces under one name, and one face under two."""
+    from faceviewer.gallery.contradictions import audit_gallery
+
+    found = audit_gallery(gallery, settings, batch)
+    for each in found:
+        if as_json:
+            show_json(_record_of(each))
+        else:
+            show(f"{each.scan.label}, of {each.scan.subject}. {each}")
+    advice = " Mend them with gallery move, rename --merge or remove." * bool(found)
+    (say if as_json else show)(f"{counted(len(found), 'contradiction')} found.{advice}")
+    return SOME_FAILED if found else 0
+
+
+def _record_of(found: "Contradiction") -> dict[str, object]:
+    scans = {
+        role: {"subject": e.subject, "scan": e.label, "id": e.stored[1] if e.stored else None}
+        for role, e in (("scan", found.scan), ("other", found.other))
+    }
+    return {"kind": found.kind, **scans, "likelihood_ratio": found.likelihood_ratio}
 
 
 def list_people(
@@ -81,17 +142,28 @@ def list_people(
     """List the people in a gallery file."""
     from faceviewer.gallery.file import GalleryFile
 
-    store = GalleryFile(gallery)
+    stored = GalleryFile(gallery).scans()
+    counts = dict(sorted(Counter(scan.subject for scan in stored).items()))
+    corrected = Counter(scan.subject for scan in stored if scan.corrected)
     if as_json:
-        people = [{"subject": name, "scans": count} for name, count in store.people().items()]
-        for record in map(asdict, store.scans()) if scans else people:
+        people = [
+            {"subject": name, "scans": count} | ({"corrected": n} if (n := corrected[name]) else {})
+            for name, count in counts.items()
+        ]
+        for record in map(asdict, stored) if scans else people:
             show_json(record)
     elif scans:
-        rows = ([str(s.id), s.subject, s.name, s.status, s.enrolled_at[:10]] for s in store.scans())
-        show_table(["Id", "Person", "Scan", "Status", "Enrolled"], rows, numeric=[0])
+        rows = (
+            [str(s.id), s.subject, s.name, s.status, s.enrolled_at[:10], BY_HAND * s.corrected]
+            for s in stored
+        )
+        show_table(["Id", "Person", "Scan", "Status", "Enrolled", ""], rows, numeric=[0])
     else:
-        rows = ([name, str(count)] for name, count in store.people().items())
-        show_table(["Person", "Scans"], rows, numeric=[1])
+        rows = (
+            [name, str(count), f"{corrected[name]} {BY_HAND}" * bool(corrected[name])]
+            for name, count in counts.items()
+        )
+        show_table(["Person", "Scans", ""], rows, numeric=[1])
 
 
 def rename(

@@ -41,23 +41,30 @@ def identify(
         for note in grouping.notes:
             say(note)
         people = search.open_gallery(grouping, settings, batch)
-        tally.corrected += sum(entry.corrected for entry in people.entries)
+    tally.corrected += sum(entry.corrected for entry in people.entries)
     for entry in people.skipped:
         say(f"Left out of the gallery: {entry.label}. {reason_in(entry.problems)}")
         tally.failed += 1
 
+    corrected = [entry.corrected for entry in people.entries]
     for result in search.identify(people, files, batch):
         found, words = result.identification, ""
         best = found.candidates[:top] if found else ()
         if found:
-            nearest = ", ".join(f"{c.subject} {c.distance:.3g}" for c in best)
+            nearest = ", ".join(
+                f"{c.subject} {c.distance:.3g}" + " (corrected by hand)" * corrected[c.scan]
+                for c in best
+            )
             words = f"{_answer(found)}  [{nearest}]"
         tally.scan(
             result.path,
             result.problems,
             result.corrected,
             words,
-            candidates=[{"subject": c.subject, "distance": c.distance} for c in best],
+            candidates=[
+                {"subject": c.subject, "distance": c.distance, "corrected": corrected[c.scan]}
+                for c in best
+            ],
             match=result.match,
             threshold=found.threshold if found else None,
             verdict=found.verdict if found else None,

@@ -21,7 +21,8 @@ def inspect(paths: Paths, settings: Settings, batch: Batch, as_json: Json = Fals
         if summary.transform is not None:
             tip = ", ".join(f"{value:.5g}" for value in summary.landmarks["nose_tip"])
             found = sum(point is not None for point in keypoints)
-            words = f"nose tip ({tip}), {found} of 9 keypoints, confidence {summary.confidence:.2f}"
+            flower = f"{found} of 9 keypoints {summary.iso_depth_mm:g} mm deep"
+            words = f"nose tip ({tip}), {flower}, confidence {summary.confidence:.2f}"
         tally.scan(
             result.path,
             result.problems,
@@ -31,6 +32,7 @@ def inspect(paths: Paths, settings: Settings, batch: Batch, as_json: Json = Fals
             landmarks=summary.landmarks,
             variance_deg=summary.variance_deg,
             keypoints=keypoints,
+            iso_depth_mm=summary.iso_depth_mm,
             confidence=summary.confidence,
             faces=[asdict(face) for face in summary.faces],
             sensor=summary.sensor and asdict(summary.sensor),

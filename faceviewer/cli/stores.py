@@ -44,13 +44,15 @@ def list_corrections(paths: Paths, as_json: Json = False) -> int:
 
     keys, status = _keys_of(paths)
     for path, key in keys.items():
-        if corrections := load_corrections(key):
+        if (corrections := load_corrections(key)) != NO_CORRECTIONS:
             values = asdict(corrections).items()
             changed = {name: v for name, v in values if v != getattr(NO_CORRECTIONS, name)}
             if as_json:
                 show_json({"file": str(path)} | changed)
             else:
-                show(f"{path}  {', '.join(changed)}")
+                method = changed.pop("made_under", None)
+                under = f"  (under {method})" * bool(method)
+                show(f"{path}  {', '.join(changed)}{under}")
     return status
 
 

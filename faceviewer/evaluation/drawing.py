@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import math
-import warnings
 from collections.abc import Iterable
 from itertools import product
 from typing import Any
@@ -16,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from faceviewer.evaluation.charts import Chart, Series
+from faceviewer.evaluation.fonts import families_for
 
 PLOT_FORMATS = ("png", "svg", "pdf")
 
@@ -47,18 +47,26 @@ STYLE: dict[Any, Any] = {
 def draw(chart: Chart, formats: Iterable[str] = PLOT_FORMATS) -> dict[str, bytes]:
     """Return the chart as a file in each format."""
     files = {file_format: io.BytesIO() for file_format in formats}
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = _figure(chart)
+    families, missing = families_for("".join(_texts_of(chart)))
+    with matplotlib.rc_context(STYLE | {"font.family": families}):
+        figure = _figure(chart, {ord(letter): f"[U+{ord(letter):X}]" for letter in missing})
         for file_format, file in files.items():
             figure.savefig(file, format=file_format, dpi=300)
     return {file_format: file.getvalue() for file_format, file in files.items()}
 
 
-def _figure(chart: Chart) -> Figure:
+def _texts_of(chart: Chart) -> list[str]:
+    ticks = (text for axis in (chart.x, chart.y) for _, text in axis.ticks or ())
+    return [chart.title, chart.x.title, chart.y.title, *ticks, *(s.label for s in chart.series)]
+
+
+def _figure(chart: Chart, spelled: dict[int, str]) -> Figure:
+    """`spelled` stands in for the letters that no font has, so that labels stay distinct."""
     figure = Figure(figsize=(5.4, 4.0))
-    axes = figure.add_subplot(xlabel=chart.x.title, ylabel=chart.y.title)
-    axes.set_title(chart.title, loc="left", fontweight="bold")
+    axes = figure.add_subplot(
+        xlabel=chart.x.title.translate(spelled), ylabel=chart.y.title.translate(spelled)
+    )
+    axes.set_title(chart.title.translate(spelled), loc="left", fontweight="bold")
     marks = [_add(axes, s, *LOOKS[i % len(LOOKS)]) for i, s in enumerate(chart.series)]
     for axis, ours, limit in (
         (axes.xaxis, chart.x, axes.set_xlim),
@@ -66,7 +74,8 @@ def _figure(chart: Chart) -> Figure:
     ):
         if ours.ticks:
             axis.set_ticks(
-                [place for place, _ in ours.ticks], [text[:24] for _, text in ours.ticks]
+                [place for place, _ in ours.ticks],
+                [text[:24].translate(spelled) for _, text in ours.ticks],
             )
         low, high = ours.limits
         limit(low - (high - low) / 50, high + (high - low) / 50)
@@ -74,7 +83,7 @@ def _figure(chart: Chart) -> Figure:
         for tick in axes.get_xticklabels():
             tick.set(rotation=40, ha="right", rotation_mode="anchor")
     # Below the axes, where it can hide no curve, in rows of even length.
-    labels = [series.label for series in chart.series]
+    labels = [series.label.translate(spelled) for series in chart.series]
     rows = math.ceil(len(labels) / max(LEGEND_LETTERS // (max(map(len, labels), default=0) + 6), 1))
     share = 0.0
     if labels:

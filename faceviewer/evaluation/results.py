@@ -83,6 +83,10 @@ class Evaluation:
     remarks: tuple[str, ...] = ()
     family: str = "matchers"
 
+    def __repr__(self) -> str:
+        sizes = f"{len(self.probes):,} probes against {len(self.people):,} people"
+        return f"<Evaluation of {self.label}: {sizes}>"
+
     @cached_property
     def figures(self) -> Figures:
         """Every curve, and every figure with its interval."""
@@ -133,7 +137,7 @@ class Evaluation:
             "failed_probes": "Probes that failed, counted as misses and left out of the pairs",
             "failed_gallery_scans": "Gallery scans that failed, whose people stay enrolled",
             "stranger_probes": "Probes of people with no other gallery scan, reported apart",
-            "self_pairs": "Pairs of a scan with itself or a copy, left out",
+            "self_pairs": "Pairs of a scan with itself or a copy, whole or cropped, left out",
             "corrected_scans": "Scans with manual corrections",
         }
         notes = [f"{text}: {counts[name]:,}." for name, text in told.items() if counts[name]]

@@ -52,6 +52,9 @@ class Study:
     baseline: Evaluation | None
     refused: Mapping[str, str]
 
+    def __repr__(self) -> str:
+        return f"<Study of {', '.join(run.label for run in self.matchers)}>"
+
     @property
     def families(self) -> dict[str, list[Evaluation]]:
         """The evaluations that belong on one plot: "matchers", "ssd regions" and so on."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Keypoint:
     number: int
     position_mm: np.ndarray | None
     manual: bool
-    ray: Ray | None
+    ray: Ray | None = field(repr=False)
 
 
 def cast_rays(depth: DepthImage) -> list[Ray]:

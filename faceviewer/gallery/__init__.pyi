@@ -1,3 +1,5 @@
+from .contradictions import Contradiction as Contradiction
+from .contradictions import audit_gallery as audit_gallery
 from .enrolment import Enrolment as Enrolment
 from .enrolment import enroll as enroll
 from .file import GalleryFile as GalleryFile

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,6 +14,7 @@ from faceviewer.errors import FaceviewerError
 APPLICATION_ID = int.from_bytes(b"FVgl")
 FORMAT_VERSION = 1
 WAIT_FOR_OTHERS_S = 120.0
+WAIT_FOR_READERS_MS = 3000
 
 # Blobs are in the layout of `faceviewer.packed`. They have tables of their own, so that listing
 # people reads no templates and loading templates reads no faces.
@@ -93,9 +94,41 @@ def transaction(path: Path, writing: bool = False) -> Iterator[sqlite3.Connectio
 
 
 def compact(path: Path) -> None:
-    """Rewrite the file from its live rows, which leaves no stale copy in any page."""
+    """Rewrite the file from its live rows, which leaves no stale copy in any page or log.
+
+    A plain VACUUM would copy every face to the temporary folder, which may be on another disk.
+    """
     with _connection(path) as connection:
-        connection.execute("VACUUM")
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
+            _compact_in_memory(connection, path)
+        else:
+            # The rows are already overwritten, so a disk too full to compact on is no failure.
+            with suppress(sqlite3.OperationalError, OSError):
+                _compact_beside(connection, path.with_name(f"{path.name}-compacting"))
+
+
+def _compact_beside(connection: sqlite3.Connection, copy: Path) -> None:
+    connection.execute("BEGIN EXCLUSIVE")
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # nobody may write between the copies
+    connection.execute("COMMIT")
+    try:
+        os.close(os.open(copy, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
+        connection.execute("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(copy.absolute()),))
+        with closing(sqlite3.connect(copy)) as compacted:
+            compacted.backup(connection)
+    finally:
+        copy.unlink(missing_ok=True)
+
+
+def _compact_in_memory(connection: sqlite3.Connection, path: Path) -> None:
+    """Another program has set write-ahead logging, and may hold the file: it cannot be locked."""
+    connection.execute("VACUUM")
+    connection.execute(f"PRAGMA busy_timeout = {WAIT_FOR_READERS_MS}")
+    if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise FaceviewerError(
+            f"The removal is recorded, but another program is reading {path}, and the old bytes "
+            "stay in the file until it is closed. Close that program."
+        )
 
 
 @contextmanager
@@ -104,6 +137,7 @@ def _connection(path: Path, options: str = "mode=rw") -> Iterator[sqlite3.Connec
     try:
         connection = sqlite3.connect(address, WAIT_FOR_OTHERS_S, isolation_level=None, uri=True)
         with closing(connection):
+            connection.execute("PRAGMA temp_store = MEMORY")
             yield connection
     except sqlite3.Error as error:
         raise FaceviewerError(_explained(error, path)) from error

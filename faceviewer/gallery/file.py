@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import difflib
 import sqlite3
 import unicodedata
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Literal
 
 from faceviewer.batch.cache import clear_cache
 from faceviewer.errors import FaceviewerError
+from faceviewer.folders import forget_paths
 from faceviewer.gallery import database
 from faceviewer.problems import Status
 from faceviewer.settings import PRESETS, Settings
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 KINDS_KEPT = 8  # sets of templates, one for each matcher and settings used lately
 MAX_NAME_LENGTH = 200
 
-Change = Literal["added", "updated", "known"]
+Change = Literal["added", "updated", "known", "held"]
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,18 @@ class StoredScan:
 
 @dataclass(frozen=True)
 class NewScan:
-    """A scan to enrol, with its packed face and, by kind, its packed templates."""
+    """A scan to enrol, with its packed face and, by kind, its packed templates.
+
+    `corrected` is true of corrections that are set aside too. A `held` scan is not added.
+    """
 
     subject: str
     name: str
     summary: ScanSummary
     face: bytes
     templates: Mapping[str, bytes]
+    corrected: bool = False
+    held: bool = False
 
 
 class GalleryFile:
@@ -71,11 +76,14 @@ class GalleryFile:
         """Return each person's number of scans, by name."""
         return dict(sorted(Counter(scan.subject for scan in self.scans()).items()))
 
-    def face(self, scan_id: int, settings: Settings = PRESETS["default"]) -> Face:
-        """Return an enrolled face, as `settings` see it."""
+    def face(
+        self, scan_id: int, settings: Settings = PRESETS["default"], corrections: bool = True
+    ) -> Face:
+        """Return an enrolled face, as `settings` see it, with its manual `corrections` or not."""
         from faceviewer.gallery.rebuilding import face_from
 
-        return face_from(self.packed_face(scan_id), settings)
+        corrected, packed = self._stored_face(scan_id)
+        return face_from(packed, settings, bool(corrected), plain=not corrections)
 
     def rename(self, subject: str, new_name: str, merge: bool = False) -> None:
         """Rename a person. A name in use is refused, unless the two are to `merge`."""
@@ -110,17 +118,13 @@ class GalleryFile:
         """Erase scans from the file, and empty the cache. Return how many."""
         return self._remove(lambda scans: self._by_id(scan_ids, scans))
 
-    def add(self, scans: Sequence[NewScan]) -> list[tuple[Change, str]]:
+    def add(self, scans: Sequence[NewScan]) -> list[tuple[Change, str | None]]:
         """Store scans, all or none. Return what each changed, and whom it is enrolled as."""
         with database.transaction(self.path, writing=True) as db:
             return [_add(db, scan) for scan in scans]
 
     def packed_face(self, scan_id: int) -> bytes:
-        with database.transaction(self.path) as db:
-            row = db.execute("SELECT data FROM faces WHERE scan = ?", (scan_id,)).fetchone()
-        if row is None:
-            raise FaceviewerError(f"Scan {scan_id} is no longer in {self.path}.")
-        return row[0]
+        return self._stored_face(scan_id)[1]
 
     def packed_templates(self, kind: str) -> list[tuple[StoredScan, bytes | None]]:
         """Return every scan with its template of this kind, if it has one. Reads no face."""
@@ -151,6 +155,14 @@ class GalleryFile:
                 (KINDS_KEPT,),
             )
 
+    def _stored_face(self, scan_id: int) -> tuple[int, bytes]:
+        query = "SELECT corrected, data FROM scans JOIN faces ON scan = id WHERE id = ?"
+        with database.transaction(self.path) as db:
+            row = db.execute(query, (scan_id,)).fetchone()
+        if row is None:
+            raise FaceviewerError(f"Scan {scan_id} is no longer in {self.path}.")
+        return row
+
     def _remove(self, choose: Callable[[list[StoredScan]], list[StoredScan]]) -> int:
         with database.transaction(self.path, writing=True) as db:
             chosen = choose(_scans(db))
@@ -158,9 +170,8 @@ class GalleryFile:
             # All of it, since nothing tells which cached probes and copies show these people.
             # Before the commit: should this fail, the person is still there for another try.
             clear_cache()
-        # The rows are already overwritten, so a disk too full to compact on is no failure.
-        with contextlib.suppress(FaceviewerError):
-            database.compact(self.path)
+            forget_paths()
+        database.compact(self.path)
         return len(chosen)
 
     def _known(self, subject: str, people: set[str]) -> str:
@@ -205,25 +216,27 @@ def _scans(db: sqlite3.Connection) -> list[StoredScan]:
     ]
 
 
-def _add(db: sqlite3.Connection, scan: NewScan) -> tuple[Change, str]:
+def _add(db: sqlite3.Connection, scan: NewScan) -> tuple[Change, str | None]:
     summary, subject = scan.summary, checked_name(scan.subject)
     change: Change = "added"
     known = db.execute(
-        """SELECT id, subject, data = ? FROM scans JOIN faces ON scan = id
+        """SELECT id, subject, corrected, data = ? FROM scans JOIN faces ON scan = id
            WHERE key = ?""",
         (scan.face, summary.key),
     ).fetchone()
     if known:
-        old_id, enrolled_as, unchanged = known
-        if unchanged or enrolled_as != subject or not summary.corrected:
+        old_id, enrolled_as, was_corrected, unchanged = known
+        if unchanged or enrolled_as != subject or not (scan.corrected or was_corrected):
             return "known", enrolled_as
         # It gets a new id, so that a template still being built from the old face is not kept.
         db.execute("DELETE FROM scans WHERE id = ?", (old_id,))
         change = "updated"
     elif owner := _owner_of_copy(db, summary.likenesses):
         return "known", owner
+    elif scan.held:
+        return "held", None
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    quality = (summary.status.value, summary.confidence, summary.corrected)
+    quality = (summary.status.value, summary.confidence, scan.corrected)
     scan_id = db.execute(
         "INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
         (subject, _tidied(scan.name), summary.key, *quality, now),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from faceviewer.batch.failures import cannot_match
 from faceviewer.batch.files import analyse_files, load_face
+from faceviewer.batch.labelling import Scans, grouped
 from faceviewer.batch.likeness import Likeness
 from faceviewer.batch.progress import Batch
 from faceviewer.batch.summary import ScanSummary
@@ -33,6 +34,8 @@ class Entry:
         Its file's name.
     key : str
         Names the scan by its points; empty if the file could not be read.
+    corrected : bool
+        Whether manual corrections are in force.
     path, summary
         None for a scan in a gallery file.
     stored : tuple or None
@@ -64,7 +67,7 @@ class Entry:
         """Fetch the face, to draw it or to explain a match. It may have to be analysed again."""
         if self.stored is not None:
             gallery, scan_id = self.stored
-            return gallery.face(scan_id, settings)
+            return gallery.face(scan_id, settings, self.corrected)
         assert self.path is not None
         return load_face(self.path, settings, self.corrected)
 
@@ -76,19 +79,27 @@ def is_gallery_file(source: object) -> bool:
     return suffix_of(Path(source)) not in READERS
 
 
+def entries_of(source: Scans, settings: Settings, batch: Batch) -> list[Entry]:
+    """Load a gallery file, or analyse a folder or a list of labelled scans."""
+    if isinstance(source, str | Path) and is_gallery_file(source):
+        return entries_of_gallery(Path(source), settings, batch)
+    return entries_of_files(grouped(source).scans, settings, batch, "Reading the gallery")
+
+
 def entries_of_gallery(path: Path, settings: Settings, batch: Batch) -> list[Entry]:
     """Load a gallery file's templates in bulk."""
     gallery, entries = GalleryFile(path), []
     likenesses = gallery.likenesses()
     for scan, built in load_templates(gallery, settings, batch):
+        template = None if isinstance(built, CannotMatchError) else built
         entries.append(
             Entry(
                 scan.subject,
                 scan.name,
                 scan.key,
-                scan.corrected,
+                template is not None and bool(template["corrected"]),
                 problems=(cannot_match(built),) if isinstance(built, CannotMatchError) else (),
-                template=None if isinstance(built, CannotMatchError) else built,
+                template=template,
                 stored=(gallery, scan.id),
                 likenesses=likenesses.get(scan.id, ()),
             )

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from faceviewer.batch.failures import cannot_match, reason_in
 from faceviewer.batch.files import analyse_files
-from faceviewer.batch.labelling import Scans, grouped
+from faceviewer.batch.labelling import Scans
 from faceviewer.batch.progress import DEFAULT_BATCH, Batch
 from faceviewer.errors import CannotMatchError
-from faceviewer.face import Face, analysis_fingerprint
-from faceviewer.gallery.members import Entry, entries_of_files, entries_of_gallery, is_gallery_file
+from faceviewer.face import Face
+from faceviewer.gallery.members import Entry, entries_of
 from faceviewer.io import find_scans
 from faceviewer.matching import Identification, Matcher, Recogniser, get_matcher
 from faceviewer.problems import Problem, Status, overall_status
@@ -41,15 +41,16 @@ class OpenGallery:
     def people(self) -> tuple[str, ...]:
         return self.recogniser.people
 
+    def __repr__(self) -> str:
+        return f"<OpenGallery: {len(self.entries):,} scans of {len(self.people):,} people>"
+
     def face(self, index: int) -> Face:
         """Fetch the face of `entries[index]`, for a thumbnail or an explanation."""
         return self.entries[index].face(self.settings)
 
     def identify(self, face: Face) -> Identification:
         """Search for one face. One analysed under other settings is first rebuilt under these."""
-        if face.fingerprint != analysis_fingerprint(self.settings):
-            face = face.rebuilt(self.settings)
-        return self.recogniser.identify(self.matcher.describe(face))
+        return self.recogniser.identify(self.matcher.describe(face.rebuilt(self.settings)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +75,7 @@ def open_gallery(
     source: Scans, settings: Settings = PRESETS["default"], batch: Batch = DEFAULT_BATCH
 ) -> OpenGallery:
     """Make a gallery file, a folder of scans or a list of labelled scans ready to search."""
-    if isinstance(source, str | Path) and is_gallery_file(source):
-        entries = entries_of_gallery(Path(source), settings, batch)
-    else:
-        entries = entries_of_files(grouped(source).scans, settings, batch, "Reading the gallery")
+    entries = entries_of(source, settings, batch)
     templates = [entry.template for entry in entries if entry.template is not None]
     usable = tuple(entry for entry in entries if entry.template is not None)
     skipped = tuple(entry for entry in entries if entry.template is None)

@@ -23,10 +23,14 @@ _OFTEN_SIDE_FILES = (".csv", ".tsv", ".txt", ".png")
 
 
 class Subject(NamedTuple):
-    """`place` tells namesakes apart, and `doubt` says why the name may not be what is meant."""
+    """`place` tells namesakes apart, and `doubt` says why the name may not be what is meant.
+
+    More scans of someone in a gallery or probes folder, which `has_role`, may come from anywhere.
+    """
 
     name: str
     place: tuple[str, ...]
+    has_role: bool = False
     doubt: str = ""
 
 
@@ -105,7 +109,7 @@ class _Layout:
             sites = []
         if any(s.name != site.name and os.path.isdir(s / name) for s in sites):  # noqa: PTH112
             name = f"{site.name}/{name}"
-        return Subject(unicodedata.normalize("NFC", name), place)
+        return Subject(unicodedata.normalize("NFC", name), place, words.is_role(person.parent.name))
 
 
 def _listing(directory: Path) -> tuple[list[Path], list[str]]:

@@ -108,16 +108,17 @@ def _by_name(roots: dict[Path, Path]) -> tuple[Grouping, str]:
 
 def _told_apart(subjects: dict[Path, Subject]) -> dict[Path, Subject]:
     """Doubt a name that two places share: CASIA's 001 is not Texas's, but an Ada may be Ada."""
-    places: dict[str, dict[tuple[str, ...], Path]] = defaultdict(dict)
+    places: dict[tuple[str, bool], dict[tuple[str, ...], Path]] = defaultdict(dict)
     for path, subject in subjects.items():
-        places[subject.name].setdefault(subject.place, path)
+        places[subject.name, subject.has_role].setdefault(subject.place, path)
 
     def told_apart(subject: Subject) -> Subject:
-        first, *others = places[subject.name].values()
+        namesakes = places[subject.name, subject.has_role]
+        first, *others = namesakes.values()
         if not others:
             return subject
         doubt = f"{first} and {others[0]} may be of one {subject.name}, or of two."
-        number = list(places[subject.name]).index(subject.place) + 1
+        number = list(namesakes).index(subject.place) + 1
         return subject._replace(name=f"{subject.name} ({number})", doubt=doubt)
 
     return {path: told_apart(subject) for path, subject in subjects.items()}

@@ -39,18 +39,22 @@ class FusedMatcher(Matcher):
         return template_of(face, self.model, load_variation())
 
     def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
-        best: dict[str, Template] = {}
-        for template, subject in zip(*training, strict=True):
-            if subject not in best or template["support"] > best[subject]["support"]:
-                best[subject] = template
-        people = [_measurement(t) for t in best.values() if t["support"] > 0]
-        people = people[:: 1 + len(people) // MAX_PEOPLE_IN_MEAN]
-        population = Population(people, len(gallery[0][0]["values"]))
-        enrolled = Enrolled([_measurement(template) for template in gallery[0]], population)
-        return lambda probe: Scores(distance_of(enrolled.log_ratios(_measurement(probe))))
+        population = population_of(training, len(gallery[0][0]["values"]))
+        enrolled = Enrolled([measurement_of(template) for template in gallery[0]], population)
+        return lambda probe: Scores(distance_of(enrolled.log_ratios(measurement_of(probe))))
 
     def explain(self, probe: Face, enrolled: Face) -> Explanation:
         return explain_at_rest(probe, enrolled, self.model)
+
+
+def population_of(scans: Labelled, size: int) -> Population:
+    """Estimate the population from each person's soundest scan."""
+    best: dict[str, Template] = {}
+    for template, subject in zip(*scans, strict=True):
+        if subject not in best or template["support"] > best[subject]["support"]:
+            best[subject] = template
+    people = [measurement_of(t) for t in best.values() if t["support"] > 0]
+    return Population(people[:: 1 + len(people) // MAX_PEOPLE_IN_MEAN], size)
 
 
 def template_of(face: Face, model: FaceModel, variation: Variation) -> Template:
@@ -92,7 +96,7 @@ def _scan_errors(model: FaceModel, variation: Variation) -> ScanErrors:
     return ScanErrors(relief_frame(model), variation)
 
 
-def _measurement(template: Template) -> Measurement:
+def measurement_of(template: Template) -> Measurement:
     return Measurement(template["axes"], template["values"], template["variances"])
 
 

@@ -96,11 +96,13 @@ class Matcher(ABC):
         return fingerprint_of(f"{self.name} {self.version} {analysis_fingerprint(self.settings)}")
 
     def describe(self, face: Face) -> Template:
-        """Return the face's template: what is measured, and how much of the face backs it."""
+        """Return the face's template: what is measured, how well, and of which capture."""
         support = 0.0 if face.doubtful else face.confidence.coverage
         return self.measure(face) | {
             "support": np.array(0 if face.ambiguous else support, np.float32),
             "ambiguous": np.array(face.ambiguous),
+            "corrected": np.array(bool(face.corrections)),
+            "patch_mm": face.patch_mm,
         }
 
 

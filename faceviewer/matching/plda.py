@@ -91,6 +91,11 @@ class Enrolled:
         self._population = population
         self._means, self._variances = population.posteriors(scans)
 
+    def add(self, scan: Measurement) -> None:
+        mean, variances = self._population.posteriors([scan])
+        self._means = np.concatenate([self._means, mean])
+        self._variances = np.concatenate([self._variances, variances])
+
     def log_ratios(self, probe: Measurement) -> np.ndarray:
         """Return the natural logarithm of each scan's likelihood ratio, of shape (G,)."""
         axes = probe.axes.astype(np.float32)

@@ -66,6 +66,9 @@ class Identification:
     likelihood_ratio: float | None = None
     strength: str | None = None
 
+    def __repr__(self) -> str:
+        return f"<Identification: match={self.match!r}. {self.verdict}>"
+
 
 class Recogniser:
     """A gallery of templates, each with its subject, ready to search."""
@@ -112,7 +115,25 @@ class Recogniser:
     def decide(
         self, template: Template, scores: Scores, skip: Collection[int] = ()
     ) -> Identification:
-        """Rank the people by `scores`, leaving out the gallery scans in `skip`."""
+        """Rank the people by `scores`, leaving out the gallery scans in `skip`.
+
+        A doubtful or partial scan of the best candidate does not bar a match to a sounder one.
+        """
+        found = again = self._decide(template, scores, skip)
+        left_out, best = list(skip), found.candidates[0].subject if found.candidates else None
+        while not again.match and again.candidates and again.candidates[0].subject == best:
+            nearest = again.candidates[0].scan
+            theirs = np.flatnonzero(self._owners == self._owners[nearest]).tolist()
+            supports = [self._templates[scan]["support"] for scan in theirs if scan not in left_out]
+            if self._templates[nearest]["support"] >= min(max(supports), WHOLE_SUPPORT):
+                break
+            left_out.append(nearest)
+            again = self._decide(template, scores, left_out)
+        if again is found or again.match != best:
+            return found
+        return replace(again, scores=replace(again.scores, distances=found.scores.distances))
+
+    def _decide(self, template: Template, scores: Scores, skip: Collection[int]) -> Identification:
         if len(skip):
             skipped = np.isin(np.arange(len(self._subjects)), list(skip))
             scores = self.matcher.without(scores, skipped, self._subjects)

@@ -57,12 +57,17 @@ class Cloud:
         _fit_planes(np.require(self.points, np.float32, ("C", "W")), neighbours, normals)
         return normals
 
-    def within(self, centres: np.ndarray, radius_mm: float) -> Cloud:
-        """Keep the points near any of `centres`; all, if those are too few to be a surface."""
+    def near(self, centres: np.ndarray, radius_mm: float) -> np.ndarray:
+        """Tell which points lie within `radius_mm` of any of `centres`."""
         near = np.zeros(len(self.points), bool)
         for centre in np.reshape(centres, (-1, 3)).astype(np.float32):
             spokes = self.points - centre
             near |= np.einsum("ij,ij->i", spokes, spokes) < radius_mm**2
+        return near
+
+    def within(self, centres: np.ndarray, radius_mm: float) -> Cloud:
+        """Keep the points near any of `centres`; all, if those are too few to be a surface."""
+        near = self.near(centres, radius_mm)
         return self._part(near) if near.sum() >= FEWEST_POINTS else self
 
     def thinned(self, spacing_mm: float) -> Cloud:

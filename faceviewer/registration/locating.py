@@ -101,9 +101,9 @@ class Locator:
                 continue
             # To miss a face in front of the first would be to name a bystander.
             is_rival = (_head_of(first.pose) - centre_mm) @ towards < MIN_LEAD_MM
-            for effort in (Effort.USUAL, Effort.HARD)[: 1 + is_rival]:
+            for effort in (Effort.USUAL, Effort.HARD):
                 pose = next((p for p in view.search.anywhere(effort) if is_new(_head_of(p))), None)
-                if pose is None or pose.score < HOPELESS_SCORE:
+                if pose is None or pose.score < (HOPELESS_SCORE if is_rival else FAINT_SCORE):
                     break
                 attempt = self._fit(scene, pose) if pose.score > FAINT_SCORE else None
                 if attempt and attempt.evidence.is_face and is_new(_head_of(attempt.pose)):

@@ -62,8 +62,7 @@ def register(
         tip = Landmark(np.array(hints.nose_tip, float), True)
     elif settings.registration == "variance":
         view = scene.whole
-        nearest = view.cloud.points[view.cloud.points[:, 2].argmax()]
-        tip = Landmark(apply(np.linalg.inv(scene.transform), nearest), True)
+        tip = Landmark(apply(np.linalg.inv(scene.transform), _foremost(view)), True)
     else:
         tip = landmarks["nose_tip"]
     around = view.cloud.points - scene.place(tip.position).astype(np.float32)
@@ -76,6 +75,7 @@ def register(
 
     face_tips = [mark.position for mark in {tip, landmarks.get("nose_tip", tip)}]
     kept = view.cloud.within(scene.place(face_tips), KEPT_RADIUS_MM)
+    spare = _spare_points(view, scene.place(face_tips)) if len(faces) == 1 else kept.points[:0]
     to_registered = (transform @ np.linalg.inv(scene.transform)).astype(np.float32)
     units = next((name for name, mm in MM_PER_UNIT.items() if mm == scene.mm_per_unit), None)
     registration = Registration(
@@ -84,6 +84,7 @@ def register(
         landmarks=landmarks | {"nose_tip": tip},
         points_mm=apply(to_registered, kept.points),
         spikes_mm=apply(to_registered, view.strays),
+        spare_mm=apply(to_registered, spare),
         spacing_mm=view.cloud.spacing_mm,
         fit=_face_fit(attempt, model) if attempt else None,
         confidence=confidence_of(attempt.fit, attempt.evidence)
@@ -110,7 +111,19 @@ def nudged(registration: Registration, angles_deg: tuple[float, float, float]) -
         transform=nudge @ registration.transform,
         points_mm=apply(nudge.astype(np.float32), registration.points_mm),
         spikes_mm=apply(nudge.astype(np.float32), registration.spikes_mm),
+        spare_mm=apply(nudge.astype(np.float32), registration.spare_mm),
     )
+
+
+def discounted(registration: Registration) -> Registration:
+    """Lower the fit's confidence as the tip and the pose in force depart from the fit's own."""
+    if registration.fit is None:
+        return registration
+    tip_mm = np.linalg.norm(apply(registration.transform, registration.fitted_tip))
+    angle_deg = angle_between_deg(registration.transform, registration.fit.transform)
+    doubt = (tip_mm / FARTHEST_RIGHT_TIP_MM) ** 4 + (angle_deg / LARGEST_FRONTAL_TURN_DEG) ** 4
+    score = float(registration.confidence.score / (1 + doubt))
+    return replace(registration, confidence=replace(registration.confidence, score=score))
 
 
 def pose_problems(registration: Registration) -> list[Problem]:
@@ -142,6 +155,18 @@ def _find_faces(
         for tip in [place_landmarks(attempt, model)["nose_tip"]]
     )
     return used, tuple(sorted(faces, key=lambda face: face.behind_mm))
+
+
+def _foremost(view: View) -> np.ndarray:
+    """Return the paper's nose tip: the point nearest the scanner."""
+    return view.cloud.points[view.cloud.points[:, 2].argmax()]
+
+
+def _spare_points(view: View, tips_mm: np.ndarray) -> np.ndarray:
+    """Return the points that the paper's registration would keep, beyond those about `tips_mm`."""
+    cloud = view.cloud
+    spare = cloud.near(_foremost(view), KEPT_RADIUS_MM) & ~cloud.near(tips_mm, KEPT_RADIUS_MM)
+    return cloud.points.compress(spare, axis=0)
 
 
 def _face_fit(attempt: Attempt, model: FaceModel) -> FaceFit:

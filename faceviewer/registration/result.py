@@ -137,6 +137,8 @@ class Registration:
     points_mm, spikes_mm : ndarray of shape (N, 3)
         The scan around the face, evenly resampled, and the stray points taken out of it; both in
         the registered frame.
+    spare_mm : ndarray of shape (N, 3)
+        Further points, which the paper's registration would need.
     spacing_mm : float
         Distance between neighbours in `points_mm`.
     fit, confidence
@@ -150,14 +152,24 @@ class Registration:
     landmarks: dict[str, Landmark]
     points_mm: np.ndarray
     spikes_mm: np.ndarray
+    spare_mm: np.ndarray
     spacing_mm: float
     fit: FaceFit | None
     confidence: Confidence
     faces: tuple[FoundFace, ...] = ()
 
+    def __repr__(self) -> str:
+        angles = ", ".join(f"{angle:.1f}°" for angle in self.angles_deg)
+        return f"<Registration: turned by {angles}, confidence {self.confidence.score:.2f}>"
+
     @property
     def nose_tip(self) -> np.ndarray:
         return self.landmarks["nose_tip"].position
+
+    @property
+    def fitted_tip(self) -> np.ndarray:
+        """Where the face model puts the nose tip, whichever tip is in force."""
+        return np.array(next(face.nose_tip for face in self.faces if face.in_use))
 
     @property
     def mm_per_unit(self) -> float:

@@ -24,10 +24,10 @@ HEAD_REACH_MM = 175.0  # from a head's centre, which hair and the neck pull far 
 class View:
     """Part of a `scene`, or all of it, evenly resampled."""
 
-    def __init__(self, scene: Scene, cloud: Cloud) -> None:
+    def __init__(self, scene: Scene, cloud: Cloud, is_clean: bool = False) -> None:
         self.scene, self.cloud = scene, cloud
         self.strays = np.empty((0, 3), np.float32)
-        if self.usable:
+        if self.usable and not is_clean:
             self.cloud, self.strays = self.cloud.without_strays()
 
     @property
@@ -99,6 +99,9 @@ class Scene:
         return np.clip(self.place(points), -FARTHEST_MM, FARTHEST_MM).astype(np.float32)
 
     def _view(self, points: np.ndarray, triangles: np.ndarray) -> View:
+        if self._scan.resampled_mm:  # a second resampling would move the paper's tip and pose
+            spacing_mm = self._scan.resampled_mm * self.mm_per_unit
+            return View(self, Cloud(self.place(points).astype(np.float32), spacing_mm), True)
         return View(self, resample(points, triangles, self._middle, self.mm_per_unit))
 
 

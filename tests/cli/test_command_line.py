@@ -206,7 +206,52 @@ def test_two_faces_side_by_side_are_listed_and_neither_is_enrolled(run, tmp_path
     assert (record["status"], len(record["faces"])) == ("warning", 2)
     assert record["sensor"]["noise_mm"] > 0.4
     assert run("identify", "gallery", scan, "--json").records[0]["match"] is None
-    done = run("enroll", tmp_path / "people.gallery", scan)
+    done = run("enroll", tmp_path / "people.gallery", scan, "--subject", "Ada")
     assert done.status == 2
     assert "unclear which to enrol" in done.out
     assert not fv.GalleryFile(tmp_path / "people.gallery").scans()
+
+
+def test_a_contradiction_is_held_back_confirmed_and_found_by_the_audit(run, tmp_path):
+    gallery = tmp_path / "people.gallery"
+    run("enroll", gallery, "gallery")
+    assert run("gallery", "audit", gallery).status == 0
+    wrong = ["enroll", gallery, "stranger.ply", "--subject", "Ada"]
+    done = run(*wrong)
+    assert done.status == 2 and "held back" in done.out and "--confirm" in done.err
+    assert run("identify", gallery, "stranger.ply", "--json").records[0]["match"] is None
+    assert run(*wrong, "--confirm").status == 0
+    done = run("gallery", "audit", gallery, "--json")
+    (found,) = done.records
+    assert (done.status, found["kind"]) == (1, "different face")
+    assert {found["scan"]["id"], found["other"]["id"]} == {1, 5}
+
+
+def test_the_commands_say_that_a_stored_face_was_corrected(run, home, tmp_path):
+    gallery, key = tmp_path / "g", fv.scan_key(fv.read_scan("gallery/Ada/neutral.ply"))
+    fv.save_corrections(key, fv.Corrections(nudge_deg=(4, 0, 0)))
+    run("enroll", gallery, "gallery")
+    for words in (["gallery", "list", gallery], ["gallery", "list", gallery, "--scans"]):
+        assert run(*words).out.count("corrected by hand") == 1
+    for options, is_used in (([], True), (["--no-corrections"], False)):
+        done = run("identify", gallery, "probes/Ada", "--json", *options)
+        assert done.records[0]["candidates"][0]["corrected"] is is_used
+        assert ("manual corrections" in done.err) is is_used
+
+
+@pytest.mark.parametrize("whole_file", [False, True])
+@pytest.mark.parametrize("depth_mm", [16, 20, 30])
+def test_a_stated_iso_depth_is_used(run, tmp_path, depth_mm, whole_file):
+    text = run("settings").out if whole_file else "iso_depth_mm = 12.0"
+    (path := tmp_path / "s.toml").write_text(text.replace("_mm = 12.0", f"_mm = {depth_mm}"))
+    (record,) = run("inspect", "stranger.ply", "--settings", path, "--json").records
+    depths_mm = [-point[2] for point in record["keypoints"][1:] if point]
+    assert depths_mm == pytest.approx([depth_mm] * max(len(depths_mm), 4))
+    assert record["iso_depth_mm"] == depth_mm
+
+
+def test_a_home_that_cannot_be_written_stops_no_inspection(run, tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("FACEVIEWER_HOME", str(tmp_path / "a file" / "home"))
+    for options in (["--no-cache"], []):
+        assert run("inspect", "stranger.ply", *options).status == 0

@@ -24,3 +24,17 @@ def test_the_manuals_examples_run(samples, tmp_path, monkeypatch, capsys, home):
         ".svg",
         ".pdf",
     }
+
+
+def test_a_path_is_analysed_and_results_print_briefly(samples):
+    analysis = faceviewer.analyse(str(samples / "stranger.ply"))
+    assert "stranger.ply" in repr(analysis) and "ok, 9 of 9 keypoints" in repr(analysis)
+    gallery, face = faceviewer.open_gallery(samples / "gallery"), faceviewer.Face.of(analysis)
+    plan = faceviewer.plan_experiment(samples / "gallery", samples / "probes")
+    results = [
+        analysis, analysis.registration, analysis.keypoints[1], face, gallery,
+        *faceviewer.identify(gallery, samples / "stranger.ply"),
+        *faceviewer.analyse_files([samples / "stranger.ply"], templates=True, faces=True),
+        (study := faceviewer.run_study(plan)), *study.evaluations,
+    ]  # fmt: skip
+    assert max(len(repr(result)) for result in results) < 400

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from faceviewer import __version__, export_study
-from faceviewer.evaluation.charts import factor_charts
+from faceviewer.evaluation.charts import Axis, Chart, Series, factor_charts
+from faceviewer.evaluation.drawing import draw
 from faceviewer.evaluation.export import write_plot
+from faceviewer.evaluation.fonts import families_for
 from faceviewer.io.atomic import WouldOverwriteError
 from tests.evaluation.made_up import random_evaluation, study_of
 
@@ -88,3 +90,13 @@ def test_nothing_is_written_if_anything_would_be_replaced(study, tmp_path):
     with pytest.raises(WouldOverwriteError):
         export_study(study, tmp_path, PARTS)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_labels_in_any_script_are_told_apart():
+    def picture(label):
+        axis, line = Axis("", (0, 1), [(0.5, label)]), Series(label, np.ones(2), np.ones(2))
+        return draw(Chart("", label, axis, axis, (line,)), ["png"])["png"]
+
+    assert len({picture(label) for label in ("東京", "大阪", "서울", "부산")}) == 4
+    assert families_for("Zürich 東京")[1] == set()

@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 import faceviewer as fv
+from faceviewer.gallery.file import NewScan
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
 
@@ -93,3 +94,45 @@ def test_two_processes_create_fill_and_empty_one_gallery(tmp_path):
         print(file=rival.stdin, flush=True)
     assert [rival.communicate()[1] for rival in rivals] == ["", ""]
     assert whole_scans(tmp_path / "g") == 15 + 2 * 15
+
+
+@pytest.mark.parametrize("is_reading", [False, True])
+def test_a_name_leaves_a_file_that_another_program_holds_with_a_log(path, is_reading):
+    fv.GalleryFile(path).rename("Ben", "Benedikta")
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("PRAGMA journal_mode = WAL")
+        if is_reading:
+            other.execute("BEGIN")
+        other.execute("SELECT * FROM scans").fetchall()
+        if is_reading:
+            with pytest.raises(fv.FaceviewerError, match="Close that program"):
+                fv.GalleryFile(path).remove_person("Benedikta")
+            other.close()
+        else:
+            fv.GalleryFile(path).remove_person("Benedikta")
+        assert not [file for file in path.parent.glob("g*") if b"Benedikta" in file.read_bytes()]
+    assert whole_scans(path) == 3
+
+
+def test_a_removal_writes_nothing_in_the_temporary_folder(path, tmp_path, monkeypatch):
+    large = NewScan("Eve", "", fv.ScanSummary("key", ()), bytes(20_000_000), {})
+    fv.GalleryFile(path).add([large])
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    os.utime(elsewhere, (0, 0))
+    monkeypatch.setenv("SQLITE_TMPDIR", str(elsewhere))
+    before = path.stat().st_size
+    removal = "import faceviewer; faceviewer.GalleryFile(sys.argv[1]).remove_person('Ada')"
+    assert start(removal, path).communicate()[1] == ""
+    assert elsewhere.stat().st_mtime == 0
+    assert path.stat().st_size < before and [file.name for file in tmp_path.glob("g*")] == ["g"]
+
+
+def test_a_batch_under_way_does_not_refill_the_cache_after_a_removal(home, path, samples):
+    results = fv.analyse_files(fv.find_scans(samples / "probes"), batch=fv.Batch(workers=1))
+    next(results)
+    (home / "config").mkdir(exist_ok=True)
+    (home / "config/window.ini").write_text("[General]\nrecent=/Ben/1.ply\ntheme=light\n")
+    fv.GalleryFile(path).remove_person("Ben")
+    assert len(list(results)) == 3
+    assert not list(home.glob("cache/scans/*/*"))
+    assert (home / "config/window.ini").read_text() == "[General]\ntheme=light\n"

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import faceviewer as fv
+from faceviewer.geometry import angle_between_deg, turn
 
 
 @pytest.fixture(params=["format-1"])
@@ -32,3 +33,24 @@ def test_corrections_are_found_by_their_scan(stored):
     found = fv.load_corrections(fv.scan_key(fv.read_scan(stored / "probe.ply")))
     eyes = ((-45, 35, -930), (40, 35, -945))
     assert found == fv.Corrections((0, 0, -900), eyes, (1, 2, 3), ((2, (11, 0.5)),), 9, 24, 15)
+
+
+@pytest.mark.parametrize("stored", ["corrections-2"], indirect=True)
+def test_each_registration_keeps_its_own_nudge(stored):
+    found = fv.load_corrections("0123456789abcdef0123456789abcdef")
+    default, paper = (found.under(fv.PRESETS[name].pose_method) for name in ("default", "paper"))
+    assert (default.nudge_deg, default.keypoints) == ((1, 2, 3), ())
+    assert (paper.nudge_deg, paper.keypoints) == ((-12, 4, 0), ((2, (11, 0.5)),))
+    assert default.iso_depth_mm == paper.iso_depth_mm == 9
+
+
+@pytest.mark.parametrize("stored", ["format-1-corrected"], indirect=True)
+@pytest.mark.parametrize("settings", [fv.Settings(), fv.Settings(smoothing_mm=1.01)])
+def test_a_stored_face_keeps_its_corrections(stored, settings):
+    """It was nudged by 8° of yaw, with c2 moved to (14, 1) and a contour 9 mm deep."""
+    gallery = fv.GalleryFile(stored / "people.gallery")
+    face, plain = (gallery.face(1, settings, corrections) for corrections in (True, False))
+    assert angle_between_deg(face.rotation, turn(8) @ plain.rotation) < 0.5
+    assert face.keypoints_mm[1, :2] == pytest.approx((14, 1))
+    assert face.keypoints_mm[2:, 2] == pytest.approx([-9] * 7)
+    assert fv.open_gallery(gallery.path, settings).entries[0].corrected
