@@ -55,7 +55,17 @@ def confirm(question: str, detail: str, yes: str) -> bool:
 def confirm_overwrite(paths: Sequence[Path]) -> bool:
     names = [str(path) for path in paths[:6]] + ["…"] * (len(paths) > 6)
     question = "Replace this file?" if len(paths) == 1 else f"Replace these {len(paths):,} files?"
-    return confirm(question, "\n".join(names), "Replace")
+    return confirm(question, "" if _are_names_hidden() else "\n".join(names), "Replace")
+
+
+def may_show_names() -> bool:
+    """Ask first, if names are hidden, before a dialog that cannot do without them."""
+    detail = "The next dialog lists files and folders, whose names may be people's."
+    return not _are_names_hidden() or confirm("Names are hidden.", detail, "Show the dialog")
+
+
+def _are_names_hidden() -> bool:
+    return Preferences().get("names_hidden", False)
 
 
 def _dialog(title: str, mode: QFileDialog.FileMode) -> QFileDialog:
@@ -65,7 +75,8 @@ def _dialog(title: str, mode: QFileDialog.FileMode) -> QFileDialog:
 
 
 def _answer(dialog: QFileDialog) -> list[Path]:
-    paths = [Path(name) for name in dialog.selectedFiles()] if dialog.exec() else []
+    is_answered = may_show_names() and dialog.exec()
+    paths = [Path(name) for name in dialog.selectedFiles()] if is_answered else []
     dialog.deleteLater()
     if paths:
         Preferences().set("folder", str(paths[0].parent))

@@ -17,7 +17,7 @@ from faceviewer.errors import FaceviewerError
 from faceviewer.settings import Settings
 from faceviewer.ui.head_start import HeadStart
 from faceviewer.ui.jobs import Job, Jobs
-from faceviewer.ui.loading import OpenScan, load_scan
+from faceviewer.ui.loading import OpenScan, load_scan, stamp_of
 
 SAVE_DELAY_MS = 200
 LINGER_S = 0.025
@@ -70,7 +70,7 @@ class Document(QObject):
             if head_start:
                 return load_scan(path, settings, head_start.examine)
             ready = self._preloaded
-            if ready and ready.path == path and ready.stamp == _stamp(path):
+            if ready and ready.path == path and ready.stamp == stamp_of(path):
                 opened = ready.loading.result()
                 return opened.reanalysed(settings, load_corrections(opened.key))
             return load_scan(path, settings)
@@ -83,7 +83,7 @@ class Document(QObject):
         path, settings = path.absolute(), self.settings
 
         def work(job: Job) -> None:
-            self._preloaded = ahead = Preloaded(path, _stamp(path), Future())
+            self._preloaded = ahead = Preloaded(path, stamp_of(path), Future())
             try:
                 ahead.loading.set_result(load_scan(path, settings))
             except Exception as error:  # reported only if the scan is then opened
@@ -94,7 +94,7 @@ class Document(QObject):
 
     def correct(self, text: str, *, gesture: bool = False, **changes: Any) -> None:
         """Change fields of the corrections. The steps of one `gesture` are undone together."""
-        wanted = replace(self.corrections, **changes)
+        wanted = replace(self.corrections, **changes).under(self.settings.pose_method)
         if self.current and wanted != self.corrections:
             key, path = self.current.key, self.current.path
             self.history.push(
@@ -137,7 +137,7 @@ class Document(QObject):
         self._jobs.cancel("analyse")
         self.end_gesture()
         if self.current is None or self.current.key != opened.key:
-            self.corrections = opened.analysis.corrections
+            self.corrections = opened.analysis.corrections.under(self.settings.pose_method)
         self.current = opened
         self.opened.emit()
         self.edited.emit()
@@ -151,12 +151,12 @@ class Document(QObject):
             return
         if not self._saver.isActive():
             self._saver.start()
-        self.corrections = corrections
+        self.corrections = corrections.under(self.settings.pose_method)
         self.edited.emit()
         self._catch_up()
 
     def _set_settings(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self.corrections = settings, self.corrections.under(settings.pose_method)
         self.edited.emit()
         self.settings_changed.emit()
         self._catch_up()
@@ -199,11 +199,3 @@ class Edit(QUndoCommand):
 
     def undo(self) -> None:
         self._apply(self._before)
-
-
-def _stamp(path: Path) -> tuple[int, int]:
-    try:
-        status = path.stat()
-    except OSError:  # reading it will say what is wrong
-        return 0, 0
-    return status.st_mtime_ns, status.st_size

@@ -56,7 +56,11 @@ class Job:
 
     def batch(self) -> Batch:
         """Return a batch that reports to this job and stops with it."""
-        return Batch(lambda step: self.progress(step.done, step.total), self.cancelled)
+        return Batch(
+            lambda step: self.progress(step.done, step.total),
+            self.cancelled,
+            cache=self._runner.uses_cache,
+        )
 
     def post(self, callback: Callable[..., object], *arguments: Any) -> None:
         """Call `callback` on the window's thread, unless the job is stale by then."""
@@ -76,6 +80,7 @@ class Jobs(QObject):
         self._wanted: dict[str, Job] = {}
         self._threads: dict[str, threading.Thread] = {}
         self._closed = False
+        self.uses_cache = True
         self.posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 

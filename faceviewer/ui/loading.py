@@ -43,6 +43,15 @@ def short_name(path: Path) -> str:
     return f"{path.parent.name} / {path.name}"
 
 
+def stamp_of(path: Path) -> tuple[int, int]:
+    """Return what changes when a file does."""
+    try:
+        status = path.stat()
+    except OSError:  # reading it will say what is wrong
+        return 0, 0
+    return status.st_mtime_ns, status.st_size
+
+
 def load_scan(
     path: Path, settings: Settings, examiner: Callable[[Path, Settings], Examined] = examine
 ) -> OpenScan:

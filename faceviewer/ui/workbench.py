@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from faceviewer.folders import cache_folder
 from faceviewer.io import SCAN_SUFFIXES
+from faceviewer.io.labels import ROLE_WORDS
 from faceviewer.io.landmarks import LANDMARK_SUFFIXES
 from faceviewer.problems import Status
 from faceviewer.settings import Settings
@@ -84,11 +86,20 @@ class Workbench(QObject):
             self.preferences.set("names_hidden", hidden)
             self.names_switched.emit()
 
+    def note_erasure(self) -> None:
+        """Someone was erased. Nothing tells which probes and paths are theirs, so keep none."""
+        self.jobs.uses_cache = False
+        self.preferences.forget_paths()
+
     def name_of(self, scan: Path, name: str) -> str:
         """Return a scan's `name`, or the number that stands for it while names are hidden."""
         if not self.names_hidden:
             return name
         return f"Scan {self._numbers.setdefault(scan, len(self._numbers) + 1)}"
+
+    def of_trouble(self, message: str) -> str:
+        """Return a message, unless names are hidden: it may quote a name or a path."""
+        return message and "Show names (Ctrl+H) to read why." if self.names_hidden else message
 
     @property
     def recent(self) -> list[Path]:
@@ -124,6 +135,15 @@ class Workbench(QObject):
         self._asked_for = paths[0].absolute() if len(paths) == 1 else None
         if self._asked_for and self._asked_for.is_dir():
             self.preferences.add_recent(self._asked_for)
+        is_unchosen = self.gallery_source is None or self.is_synthetic(self.gallery_source)
+        if self.wants_listed_scan and is_unchosen and (listed := self.listed_gallery()):
+            self.request_gallery(*listed)
+
+    def listed_gallery(self) -> tuple[Path, Path | None] | None:
+        """Return the gallery and the probes that the browser's folder holds, if it has them."""
+        inside = next(os.walk(self.browsed[0]), ("", [], []))[1] if len(self.browsed) == 1 else []
+        roles = {ROLE_WORDS.get(name.casefold()): self.browsed[0] / name for name in inside}
+        return (roles["gallery"], roles.get("probe")) if "gallery" in roles else None
 
     def open_demo(self) -> None:
         def write(job: Job) -> Demo:

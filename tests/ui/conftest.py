@@ -20,12 +20,11 @@ def window(qapp, qtbot, tmp_path, monkeypatch, private_home):
     """The real main window, empty, with its own preferences and corrections."""
     from PySide6.QtCore import QEvent
 
-    from faceviewer import correction_store
-    from faceviewer.ui import preferences
+    from faceviewer import correction_store, folders
     from faceviewer.ui.window import MainWindow
     from faceviewer.ui.workbench import Workbench
 
-    monkeypatch.setattr(preferences, "config_folder", lambda: tmp_path)
+    monkeypatch.setattr(folders, "config_folder", lambda: tmp_path)
     monkeypatch.setattr(correction_store, "data_folder", lambda: tmp_path)
     gc.disable()  # as in the app: a job's thread must not be the one to free Qt objects
     main = MainWindow(Workbench(Settings()))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLabel, QWidget
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLabel, QLineEdit, QWidget
 
 from faceviewer.ui.recognise.search_state import SearchState
 from tests.ui.driving import LEFT, click, scan_file
@@ -62,7 +62,7 @@ def words_on_show(window):
     for widget in window.findChildren(QWidget):
         if widget.isVisible():
             words += [widget.toolTip(), widget.accessibleName()]
-            if isinstance(widget, QLabel | QAbstractButton):
+            if isinstance(widget, QLabel | QAbstractButton | QLineEdit):
                 words.append(widget.text())
             if isinstance(widget, QAbstractItemView):
                 model = widget.model()

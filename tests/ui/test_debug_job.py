@@ -287,3 +287,22 @@ def test_another_face_is_picked_with_one_click_and_undone(window, tmp_path):
     assert analysis(window).registration.nose_tip == pytest.approx(near, abs=5)
     open_scan(window, scan_file(tmp_path))
     assert not first.isVisible()
+
+
+def test_each_registration_keeps_its_own_nudge_and_caption(window, tmp_path):
+    inspect, document = open_scan(window, scan_file(tmp_path)), window.bench.document
+    frontal = analysis(window).registration.transform
+    assert "paper" not in inspect.plots._picks["xz"].text()
+    document.change_settings(PRESETS["paper"])
+    window.wait_until_drawn()
+    assert "paper" in inspect.plots._picks["xz"].text()
+    slide(inspect.correct.nudges["Pitch"], 6, 13)
+    nudged = analysis(window).registration.transform
+
+    document.change_settings(PRESETS["default"])
+    window.wait_until_drawn()
+    assert np.allclose(analysis(window).registration.transform, frontal)
+    slide(inspect.correct.nudges["Yaw"], 1, 2)
+    stored = correction_store.load_corrections(document.current.key)
+    again = analyse(document.current.scan, PRESETS["paper"], stored)
+    assert np.allclose(again.registration.transform, nudged)

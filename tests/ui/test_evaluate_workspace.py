@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QScrollArea
 import faceviewer as fv
 from faceviewer.ui import dialogs
 from tests.batch.samples import samples  # noqa: F401
+from tests.ui.searching import words_on_show
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -182,3 +183,81 @@ def test_the_demo_evaluates_itself_and_is_labelled_synthetic(demo_window):
     demo_window.wait_until_drawn()
     results = demo_window.workspace.results
     assert len(results.study.matchers[0].people) >= 30 and results.synthetic.isVisible()
+
+
+def test_a_probe_opens_in_inspect_as_its_run_saw_it(window, space, click):
+    space.setup.variants["fused"].setChecked(False)
+    space.setup.variants["paper"].setChecked(True)
+    click(space.run_button)
+    results = space.results
+    click(**cell(results.list, listed(results).index("turned.ply")))
+    click(results.inspect)
+    assert window.bench.document.current.analysis.settings == fv.PRESETS["paper"]
+    assert results.outdated.isHidden()
+
+
+def test_results_are_marked_while_they_are_out_of_date(window, space, click, database):
+    document, results = window.bench.document, space.results
+    click(space.run_button)
+    assert results.outdated.isHidden()
+    document.change_settings(fv.Settings(smoothing_mm=2))
+    assert results.outdated.isVisible() and "settings" in results.outdated.text()
+    document.history.undo()
+    assert results.outdated.isHidden()
+    document.open(database / "gallery/Ada/neutral.ply")
+    window.wait_until_drawn()
+    document.correct("Nudge", nudge_deg=(5, 0, 0))
+    assert "corrections" in results.outdated.text()
+    click(space.run_button)
+    assert results.outdated.isHidden()
+
+
+def test_results_go_when_one_of_their_people_is_removed(window, space, click, qtbot, database):
+    fv.enroll(path := database / "people.gallery", database / "gallery")
+    space.setup.gallery.set_path(path)
+    window.wait_until_drawn()
+    click(space.run_button)
+    fv.GalleryFile(path).rename("Dee", "Di")
+    qtbot.waitUntil(space.results.outdated.isVisible, timeout=20_000)
+    fv.GalleryFile(path).remove_person("Ben")
+    qtbot.waitUntil(space.empty.isVisible, timeout=20_000)
+    assert "Ben" not in words_on_show(window)
+
+
+def test_hidden_names_stay_out_of_paths_notes_errors_and_dialogs(
+    window, space, click, database, monkeypatch
+):
+    (manifest := database / "Ada.csv").write_text(
+        "file,subject\ngallery/Ada/neutral.ply,Ada\nprobes/Ben/misfiled.ply,Ada\n"
+    )
+    space.setup.manifest.set_path(manifest)
+    window.wait_until_drawn()
+    click(space.run_button)
+    space.results.tabs.setCurrentIndex(2)
+    space.setup.training.set_path(database / "Dee")
+    window.wait_until_drawn()
+    assert all(name in words_on_show(window) for name in ("Ada", "Ben", "Dee"))
+    window.bench.set_names_hidden(True)
+    assert not [w for w in ("Ada", "Ben", "Dee", "scans/") if w in words_on_show(window)]
+
+    asked = []
+    monkeypatch.setattr(dialogs, "confirm", lambda *words: asked.append(words))
+    space.setup.training.set_path(None)
+    window.wait_until_drawn()
+    click(space.setup.review)
+    assert dialogs.ask_folder("Choose") is None
+    dialogs.confirm_overwrite([manifest])
+    assert len(asked) == 3 and "Ada" not in str(asked)
+
+
+def test_an_ambiguous_folder_runs_only_once_its_grouping_is_reviewed(
+    window, space, click, database
+):
+    for site in ("leeds", "york"):
+        shutil.copytree(database / "gallery/Ada", database / "sites" / site / "Ada")
+    space.setup.gallery.set_path(database / "sites")
+    window.wait_until_drawn()
+    assert "unclear whose" in space.setup.summary.text() and not space.run_button.isEnabled()
+    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().accept())
+    click(space.setup.review)
+    assert [scan.subject for scan in space.setup.experiment.gallery] == ["Ada (1)", "Ada (2)"]

@@ -5,7 +5,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+from faceviewer.batch.cache import cache_bytes
 from faceviewer.gallery import GalleryFile, enroll
+from faceviewer.io.labels import LabelledScan
 from faceviewer.ui import dialogs
 from tests.ui.driving import click, open_scan
 from tests.ui.searching import (
@@ -108,3 +110,52 @@ def test_saving_a_folder_over_a_gallery_loses_nobody(window, gallery, monkeypatc
     click_button(window, "Save as a gallery file…")
     assert gallery.people() == dict.fromkeys(PEOPLE, 2)
     assert "was not replaced" in window.banner.text.text()
+
+
+@pytest.mark.parametrize("by_window", [True, False])
+def test_a_removed_person_leaves_the_screen_the_cache_and_the_recent_list(
+    window, gallery, qtbot, monkeypatch, by_window
+):
+    people = start(window, "recognise", gallery=gallery.path, probes=own_scans() / "probes").people
+    assert finding(window).match == "Cyrus" and window.bench.recent and cache_bytes()
+    if by_window:
+        monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
+        click_button(window, "People")
+        click_card(people.grid, 2)
+        people.person.remove.trigger()
+    else:
+        gallery.remove_person("Cyrus")
+    qtbot.waitUntil(lambda: "Cyrus" not in people.grid.titles, timeout=20_000)
+    window.wait_until_drawn()
+    assert finding(window).match is None and len(finding(window).candidates) == 3
+    assert (window.bench.recent, cache_bytes()) == ([], 0)
+
+
+@pytest.mark.parametrize("is_confirmed", [False, True])
+def test_a_scan_under_a_wrong_name_is_put_to_the_user(window, gallery, monkeypatch, is_confirmed):
+    asked = []
+    monkeypatch.setattr(dialogs, "confirm", lambda *words: asked.append(words) or is_confirmed)
+    start(window, "recognise", gallery=gallery.path)
+    type_when_asked("Ada")
+    click_button(window, "Enrol…")
+    assert "given as Ada, is the same face as Cyrus" in asked[0][1]
+    assert gallery.people()["Ada"] == 1 + is_confirmed
+
+
+def test_the_check_shows_a_contradiction_and_leads_to_its_person(window, gallery):
+    enroll(gallery.path, [LabelledScan(probe_of("Dilys"), "Zed")], confirmed=True)
+    people = start(window, "recognise", gallery=gallery.path).people
+    click_button(window, "People")
+    click_button(window, "Check")
+    audit = QApplication.activeModalWidget()
+    assert (audit.summary.text(), audit.findings.titles) == ("1 contradiction", ["Zed and Dilys"])
+    second = audit.pair.visualRect(audit.pair.model().index(1)).center()
+    QTest.mouseClick(audit.pair.viewport(), Qt.MouseButton.LeftButton, pos=second)
+    click_button(window, "Go to this person")
+    assert people.person.subjects == ["Dilys"]
+
+
+def test_a_folder_with_a_gallery_and_probes_is_matched_against_its_own(window):
+    open_scan(window, own_scans())
+    assert finding(window).gallery.people == tuple(PEOPLE)
+    assert window.bench.probe_source == own_scans() / "probes"

@@ -1,5 +1,6 @@
 """Presenting recognition to an audience."""
 
+import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtGui import QImage
@@ -8,9 +9,11 @@ from PySide6.QtWidgets import QLabel
 
 from faceviewer.disturb import UNDISTURBED, Disturbance
 from faceviewer.geometry import angle_between_deg
+from faceviewer.settings import Settings
 from faceviewer.ui import dialogs
 from faceviewer.ui.pictures import picture_of
 from faceviewer.ui.present.story import Step
+from faceviewer.ui.recognise.probe_state import Accuracy, ProbeState
 from tests.ui.driving import analysis, open_scan, pixels, press
 from tests.ui.searching import PEOPLE, own_scans, probe_of, start, words_on_show
 from tests.ui.test_launch import python
@@ -149,3 +152,25 @@ def test_the_command_opens_a_workspace_and_waits_for_its_faces(qapp, tmp_path, w
     assert (red > blue + 20).mean() > 0.04
     if workspace == "recognise":  # the difference map is the last to arrive, and agrees
         assert (blue > red + 80).mean() > 0.02
+
+
+def test_the_figures_count_names_and_guessing_allows_for_failures(window, present):
+    probes = window.bench.shared(ProbeState)
+    probes.accuracy = Accuracy(np.array([8, 9, 9, 9]) / 12, 12, 8, 3, 1, 0, 0)
+    present.go_to(Step.ACCURACY)
+    stage = present.stage
+    assert stage.title.text() == "Named rightly: 25%"
+    assert (
+        "3 of 12 test scans got the right name; 8 got no name, 1 got a wrong" in stage.body.text()
+    )
+    assert "66.7%" in stage.body.text()
+    tops = [line.getData()[1].max() for line in stage.plot.chart.listDataItems()]
+    assert max(tops) == pytest.approx(75)
+
+
+@pytest.mark.parametrize(("matcher", "use"), [("fused", "whole face"), ("ssd", "only they")])
+def test_the_flower_step_says_whether_the_matcher_uses_it(window, present, matcher, use):
+    window.bench.document.change_settings(Settings(matcher=matcher))
+    window.wait_until_drawn()
+    present.go_to(Step.FLOWER)
+    assert use in present.stage.body.text()

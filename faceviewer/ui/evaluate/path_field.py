@@ -23,6 +23,7 @@ class PathField(QWidget):
     def __init__(self, title: str, hint: str, folders: bool = True, file_kinds: str = "") -> None:
         super().__init__()
         self.path: Path | None = None
+        self._names_hidden = False
         self._title, self._file_kinds = title, file_kinds
         self.text = QLineEdit(placeholderText=hint)
         self.text.setAcceptDrops(False)
@@ -41,11 +42,20 @@ class PathField(QWidget):
         self.setAcceptDrops(True)
 
     def set_path(self, path: Path | None) -> None:
-        self.text.setText("" if path is None else str(path))
-        self.text.setToolTip("" if path is None else plain_tip(str(path)))
-        if path != self.path:
-            self.path = path
+        is_new, self.path = path != self.path, path
+        self._show()
+        if is_new:
             self.changed.emit()
+
+    def set_names_hidden(self, hidden: bool) -> None:
+        self._names_hidden = hidden
+        self._show()
+
+    def _show(self) -> None:
+        text = "" if self.path is None else "Hidden" if self._names_hidden else str(self.path)
+        self.text.setText(text)
+        self.text.setToolTip(text and plain_tip(text))
+        self.text.setReadOnly(self._names_hidden)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()[:1]):

@@ -23,6 +23,7 @@ from faceviewer.ui.widgets import (
     label,
     row,
     scrolling,
+    set_tone,
 )
 from faceviewer.ui.workbench import Workbench
 
@@ -41,6 +42,7 @@ VIEWS = {
     "database": "Database",
 }
 LIST_WIDTH = 256
+HIDDEN_NOTE = "Show names (Ctrl+H) to read this note."
 
 
 class ResultsView(QWidget):
@@ -51,6 +53,9 @@ class ResultsView(QWidget):
         self.pages: dict[str, dict[str, Page]] = {}
         self.title = ElidedLabel(role="title")
         self.synthetic = label("Synthetic", "chip")
+        self.outdated = label(wrap=True)
+        set_tone(self.outdated, "warning")
+        self.outdated.hide()
         self.export = button("Export", icon="download")
         self.menu = ExportMenu(bench, self.export)
         self.export.setMenu(self.menu)
@@ -76,7 +81,11 @@ class ResultsView(QWidget):
         halves.setSizes([5600, 4400])
         heading = row(self.title, self.synthetic, STRETCH, self.export)
         centre = column(
-            heading, row(self.views, STRETCH, self.choice), halves, margins=(14, 10, 14, 10)
+            heading,
+            self.outdated,
+            row(self.views, STRETCH, self.choice),
+            halves,
+            margins=(14, 10, 14, 10),
         )
         centre.setStretchFactor(halves, 1)
 
@@ -107,13 +116,31 @@ class ResultsView(QWidget):
         self.probes.set_names_hidden(self._bench.names_hidden)
         self.probe_view.show_outcome(None)
         self.inspect.setEnabled(False)
+        if study := self.study:
+            # The notes on the files, and on why a matcher could not run, quote names and paths.
+            safe = {note for run in study.matchers for note in run.notes}
+            hidden = self._bench.names_hidden
+            notes = (
+                HIDDEN_NOTE if hidden and not note.endswith(tuple(safe)) else note
+                for note in study.notes
+            )
+            self.notes.setText("\n".join(f"•  {note}" for note in notes))
+
+    def forget(self) -> None:
+        self.study, self.pages = None, {}
+        self.probes.set_probes(None, np.empty(0, int))
+        self._switch_names()
+
+    def mark_outdated(self, why: str) -> None:
+        self.outdated.setText(why and f"Out of date: {why}. Run it again.")
+        self.outdated.setVisible(bool(why))
 
     def show_study(self, study: Study, pages: dict[str, dict[str, Page]]) -> None:
         self.study, self.pages = study, pages
         first, notes = study.matchers[0], study.notes
         self.title.setText(f"{len(first.probes):,} probes against {len(first.people):,} people")
         self.synthetic.setVisible(self._bench.is_synthetic(study.experiment.probes[0].path))
-        self.notes.setText("\n".join(f"•  {note}" for note in notes))
+        self._switch_names()
         self.tabs.setTabText(2, f"Notes ({len(notes)})")
         self.tabs.setCurrentIndex(0)
         for view, choice in self.views.buttons.items():
@@ -188,6 +215,12 @@ class ResultsView(QWidget):
             self.inspect.setEnabled(True)
 
     def _inspect(self) -> None:
-        if path := self.probes.outcome(self.list.currentIndex().row()).probe.path:
-            self._bench.document.open(path)
+        """Open the probe as the listed run saw it, which may take other settings."""
+        probe = self.probes.outcome(self.list.currentIndex().row()).probe
+        document, run = self._bench.document, self.probes.evaluation
+        if probe.path and run:
+            if run.settings != document.settings:
+                document.change_settings(run.settings, "Use the evaluation's settings")
+                self._bench.notify(f"The settings are now those of {run.label}. Ctrl+Z undoes it.")
+            document.open(probe.path)
             self._bench.show_workspace("inspect")

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QGridLayout
 
 from faceviewer.errors import FaceviewerError
 from faceviewer.settings import MATCHER_NAMES
-from faceviewer.ui.dialogs import file_filter
+from faceviewer.ui.dialogs import file_filter, may_show_names
 from faceviewer.ui.evaluate.grouping_review import GroupingReview, grouping_in_words
 from faceviewer.ui.evaluate.path_field import PathField
 from faceviewer.ui.jobs import Job
@@ -44,7 +44,8 @@ class SetupPanel(QFrame):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self._jobs = bench.jobs
+        self._bench, self._jobs = bench, bench.jobs
+        self._told = "", ""
         self.selection: Selection | None = None
         self.experiment: Experiment | None = None
         self._sources: tuple[Path | None, ...] = ()
@@ -90,6 +91,8 @@ class SetupPanel(QFrame):
         self.protocol.currentIndexChanged.connect(self._refresh)
         for field in fields:
             field.changed.connect(self._refresh)
+        bench.names_switched.connect(self._follow_names)
+        self._follow_names()
         self._refresh()
 
     @property
@@ -161,17 +164,30 @@ class SetupPanel(QFrame):
         self._tell(message, "failed")
 
     def _tell(self, text: str, tone: str = "") -> None:
-        self.summary.setText(text.replace("/", "/\N{ZERO WIDTH SPACE}"))  # lets a long path wrap
-        set_tone(self.summary, tone)
+        self._told = text, tone
+        self._show_summary()
         self.review.setEnabled(self.selection is not None)
         self.changed.emit()
 
+    def _show_summary(self) -> None:
+        text, tone = self._told
+        text = self._bench.of_trouble(text) if tone else text
+        self.summary.setText(text.replace("/", "/\N{ZERO WIDTH SPACE}"))  # lets a long path wrap
+        set_tone(self.summary, tone)
+
+    def _follow_names(self) -> None:
+        for field in self.findChildren(PathField):
+            field.set_names_hidden(self._bench.names_hidden)
+        self._show_summary()
+
     def _review(self) -> None:
         assert self.selection is not None
+        if not may_show_names():
+            return
         roles = self.protocol.currentData() in (TWO_SETS, BY_ROLE)
         dialog = GroupingReview(self.selection.grouping, self, roles)
         if dialog.exec():
-            self.selection = replace(self.selection, grouping=dialog.grouping)
+            self.selection = replace(self.selection, grouping=dialog.grouping, is_guess=False)
             self._refresh()
         dialog.deleteLater()
 

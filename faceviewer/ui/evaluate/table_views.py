@@ -128,7 +128,7 @@ class ProbesModel(QAbstractTableModel):
         is_enrolled = entry.subject in people
         return f"Person {people.index(entry.subject) + 1}" if is_enrolled else "Someone", ""
 
-    def set_probes(self, evaluation: Evaluation, probes: np.ndarray) -> None:
+    def set_probes(self, evaluation: Evaluation | None, probes: np.ndarray) -> None:
         self.beginResetModel()
         self.evaluation, self.probes = evaluation, probes
         self.endResetModel()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,11 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from faceviewer.batch.progress import Progress
 from faceviewer.problems import Status
+from faceviewer.settings import Settings
 from faceviewer.ui import dialogs
 from faceviewer.ui.evaluate.results_view import ResultsView
 from faceviewer.ui.evaluate.setup_panel import SetupPanel
+from faceviewer.ui.gallery_watch import GalleryWatch
 from faceviewer.ui.jobs import Job
 from faceviewer.ui.widgets import EmptyState, action, button, column, frame, label, row
 from faceviewer.ui.workbench import Workbench
@@ -33,6 +36,9 @@ class EvaluateWorkspace(QWidget):
         self._bench = bench
         self._offer_due = True
         self._run_when_ready = False
+        self._ran_with: list[Settings] = []
+        self._outdated_by = ""
+        self._watch = GalleryWatch(bench, f"{LANE}: watch")
         self.setup = SetupPanel(bench)
         self.results = ResultsView(bench)
         self.empty = EmptyState(
@@ -65,6 +71,9 @@ class EvaluateWorkspace(QWidget):
 
         self.setup.changed.connect(self._set_up)
         bench.gallery_requested.connect(self._note_gallery)
+        bench.document.settings_changed.connect(self._refresh)
+        bench.document.corrections_saved.connect(self._note_correction)
+        self._watch.changed.connect(self._note_change)
         self._refresh()
 
     def pictures(self) -> dict[str, QWidget]:
@@ -95,7 +104,7 @@ class EvaluateWorkspace(QWidget):
         self._bench.jobs.submit(
             LANE,
             work,
-            self._accept,
+            partial(self._accept, settings),
             title="Evaluating",
             on_error=self._fail,
             on_cancel=self._refresh,
@@ -157,8 +166,31 @@ class EvaluateWorkspace(QWidget):
         self.bar.setMaximum(progress.total)
         self.bar.setValue(progress.done)
 
-    def _accept(self, outcome: tuple[Study, dict[str, dict[str, Page]]]) -> None:
+    def _note_correction(self, path: Path) -> None:
+        study = self.results.study
+        if study and any(path == scan.absolute() for scan in study.experiment.inputs):
+            self._outdated_by = "a scan's corrections have changed"
+            self._refresh()
+
+    def _note_change(self, is_erased: bool) -> None:
+        self._outdated_by = "the gallery has changed"
+        if is_erased:  # the results would go on showing that person's name
+            self.results.forget()
+            self.empty.title.setText("The results are gone, since a scan was removed")
+        elif study := self.results.study:
+            self._watch_gallery(study, removals_only=True)
+        self._refresh()
+
+    def _watch_gallery(self, study: Study, removals_only: bool = False) -> None:
+        entries = study.matchers[0].gallery
+        self._watch.watch(entries[0].stored and entries[0].stored[0], entries, removals_only)
+
+    def _accept(
+        self, settings: Settings, outcome: tuple[Study, dict[str, dict[str, Page]]]
+    ) -> None:
         study, pages = outcome
+        self._ran_with, self._outdated_by = [settings, *(r.settings for r in study.matchers)], ""
+        self._watch_gallery(study)
         self.pages.setCurrentWidget(self.results)  # first, so that its columns fit its width
         self.results.show_study(study, pages)
         if study.refused:
@@ -176,4 +208,7 @@ class EvaluateWorkspace(QWidget):
         self.run_button.setHidden(running)
         if self.results.study is None:
             self.pages.setCurrentWidget(self.waiting if running else self.empty)
+        settings = self._bench.document.settings
+        is_current = any(replace(s, matcher=settings.matcher) == settings for s in self._ran_with)
+        self.results.mark_outdated(self._outdated_by if is_current else "the settings have changed")
         self.run_button.setEnabled(bool(self.setup.experiment and self.setup.variant_names))

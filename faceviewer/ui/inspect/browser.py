@@ -95,6 +95,7 @@ class Browser(QFrame):
         bench.document.opened.connect(self._follow_document)
         bench.document.history.indexChanged.connect(self._leave_be)
         bench.shared(InspectState).changed.connect(self._leave_be)
+        bench.names_switched.connect(self.search.clear)
         bench.names_switched.connect(self._name_listing)
 
     def step(self, by: int) -> None:

@@ -43,6 +43,7 @@ SECTIONS = {
     "Contour and regions": tuple(LENGTHS),
     "Keypoints": ("keypoints",),
 }
+SET_ASIDE = "A nudge or keypoint set under another registration is kept for that one."
 RULES = {setting.name: setting.metadata for setting in fields(Settings)}
 
 
@@ -92,13 +93,14 @@ class CorrectPanel(QWidget):
             for title, reset in self.resets.items()
         }
         self._moved = label(role="small", wrap=True)
+        self._aside = label(SET_ASIDE, "small", wrap=True)
         self.reset_all = button(
             "Reset all", partial(self._document.correct, "Reset all", **asdict(NO_CORRECTIONS))
         )
 
         page = column(
             self._heading("Nose tip"), row(*self.tools.values()), 4,
-            self._heading("Pose"), *self.nudges.values(), 2,
+            self._heading("Pose"), *self.nudges.values(), self._aside, 2,
             self._heading("Contour and regions"), *self.lengths.values(), 2,
             self._heading("Keypoints"), self._moved, 6,
             row(label("Units of files", "heading"), STRETCH, self.units),
@@ -167,7 +169,8 @@ class CorrectPanel(QWidget):
             f"Moved: {moved}" if moved else "Drag one on the face or the depth image."
         )
         self.units.setCurrentIndex(self.units.findData(settings.units))
-        self.reset_all.setEnabled(bool(hand))
+        self.reset_all.setEnabled(hand != NO_CORRECTIONS)
+        self._aside.setVisible(bool(hand.set_aside))
 
 
 def _length_slider(name: str, title: str) -> ValueSlider:

@@ -59,5 +59,6 @@ class FacePicker(QWidget):
             eye_corners=None,
             nudge_deg=(0.0, 0.0, 0.0),
             keypoints=(),
+            set_aside=(),
         )
         self.refresh()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 TIPS = {
     "Turned by": "Yaw, pitch and roll from the file's axes to frontal, in degrees",
-    "From the sweeps": "The angle between this pose and the one that the paper's sweeps pick",
+    "From the sweeps": "The angle between this pose and the one that the sweeps about its tip pick",
     "Points": "In the file",
     "Units": "Of the file",
     "Noise": "Estimated from this scan: its height across the skin, and the size of its blotches",

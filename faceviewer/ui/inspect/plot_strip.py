@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QFrame, QStackedLayout
 from faceviewer.registration.variance import PLANES
 from faceviewer.ui.figures import signed
 from faceviewer.ui.icons import set_icon
+from faceviewer.ui.inspect.stages import sweeper_of
 from faceviewer.ui.inspect.state import InspectState
 from faceviewer.ui.plots.ray import RayPlot
 from faceviewer.ui.plots.variance import VariancePlot
@@ -30,8 +31,9 @@ from faceviewer.ui.workbench import Workbench
 SWEEP_MS = 2200  # for each plane
 CURVE_TIP = (
     "<qt>Variance in mm² along {0} (solid) and {1} (dashed) as the crop turns. The dot and the "
-    "level line mark the designated variance that the paper picks within the shaded range; the "
-    "upright line is the angle in force.<br>Drag to turn the face.</qt>"
+    "level line mark the designated variance that the sweep picks within the shaded range; the "
+    "upright line is the angle in force. The crop is about the nose tip in use, so the curves are "
+    "the paper's own only under its registration.<br>Drag to turn the face.</qt>"
 )
 
 
@@ -85,9 +87,8 @@ class PlotStrip(QFrame):
                     analysis.registration.angles_deg[index],
                 )
                 plot.set_curve(curve, in_force)
-                self._picks[plane].setText(
-                    f"paper {signed(curve.picked_deg)} · in force {signed(in_force)}"
-                )
+                picked = f"{sweeper_of(analysis)} {signed(curve.picked_deg)}"
+                self._picks[plane].setText(f"{picked} · in force {signed(in_force)}")
             else:
                 plot.set_curve(None)
                 self._picks[plane].setText("needs a nose tip")

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 
-from faceviewer.errors import FaceviewerError
 from faceviewer.io import find_scans
+from faceviewer.io.labels import UnclearSubjectsError
 from faceviewer.problems import Cause, Problem, Status
 from faceviewer.settings import Settings
 from faceviewer.ui.jobs import Job
@@ -75,7 +75,8 @@ class ScanList(QAbstractListModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
-            return self.rows[index.row()].path.name
+            path = self.rows[index.row()].path
+            return self._bench.name_of(path, path.name)
         if role == Qt.ItemDataRole.ToolTipRole and not self._bench.names_hidden:
             entry = self.rows[index.row()]
             problems = entry.summary.problems if entry.summary else ()
@@ -190,7 +191,8 @@ def _entries(sources: Sequence[Path]) -> list[Entry]:
     from faceviewer.io.grouping import group_scans
 
     try:
-        subjects = {scan.path: scan.subject for scan in group_scans(sources).scans}
-    except FaceviewerError:  # scans can be looked at even when it is unclear whose they are
-        subjects = {}
+        grouping = group_scans(sources)
+    except UnclearSubjectsError as error:  # scans can be looked at all the same
+        grouping = error.guess
+    subjects = {scan.path: scan.subject for scan in grouping.scans}
     return [Entry(path, subjects.get(path, path.parent.name)) for path in find_scans(sources)]

@@ -48,6 +48,12 @@ def swept_rotation(analysis: Analysis, plane: str, angle_deg: float | None) -> n
     return turn(*angles)
 
 
+def sweeper_of(analysis: Analysis) -> str:
+    """The sweeps are the paper's only about its own nose tip, which may be far from the fitted."""
+    is_papers = analysis.settings.registration == "variance" and not analysis.corrections.nose_tip
+    return "paper" if is_papers else "sweep"
+
+
 def filled_share(depth: DepthImage) -> float:
     on_face = np.isfinite(depth.z_mm)
     return (on_face & ~depth.measured).sum() / max(on_face.sum(), 1)
@@ -108,7 +114,7 @@ def _crop_numbers(analysis: Analysis) -> list[str]:
 def _sweep_numbers(analysis: Analysis, plane: str, sweep_deg: float | None) -> list[str]:
     assert analysis.registration and analysis.sweep
     curve = analysis.sweep.curves[PLANES.index(plane)]
-    picked = f"paper picks {signed(curve.picked_deg)}"
+    picked = f"{sweeper_of(analysis)} picks {signed(curve.picked_deg)}"
     if sweep_deg is None:
         extreme = "minimum" if plane == "xy" else "maximum"
         in_force = signed(analysis.registration.angles_deg[PLANES.index(plane)])

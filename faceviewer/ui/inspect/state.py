@@ -23,7 +23,7 @@ class Look:
     beside : str
         What is shown to its left: "none", "raw", "depth" or "paper".
     sweep_deg : float or None
-        On the stages xz, yz and xy, the angle tried instead of the one that the paper picks.
+        On the stages xz, yz and xy, the angle tried instead of the one that the sweep picks.
     colouring, curves
         Keys of `maps.COLOURINGS` and `maps.CURVES`.
     flowers : frozenset

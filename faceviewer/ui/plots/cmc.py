@@ -9,6 +9,7 @@ from itertools import cycle
 import numpy as np
 from PySide6.QtCore import QPointF
 
+from faceviewer.ui.figures import share_in_words
 from faceviewer.ui.plots.base import Plot, pen
 from faceviewer.ui.theme import SERIES_COLOURS, colours, faded
 
@@ -47,7 +48,7 @@ class CmcPlot(Plot):
             )
             self.add_dot(1, rates[0], colour)
         if alone:
-            self.add_text(f" {rates[0]:.1f}%", 1, rates[0], colours().text, (0, 0))
+            self.add_text(f" {share_in_words(rates[0] / 100)}", 1, rates[0], colours().text, (0, 0))
         step = next(s for s in np.outer(10 ** np.arange(7), [1, 2, 5]).flat if last <= 7 * s)
         ranks = sorted({1, *range(step, last + 1, step)})
         self.chart.getAxis("bottom").setTicks([[(rank, str(rank)) for rank in ranks]])
@@ -56,7 +57,7 @@ class CmcPlot(Plot):
     def _read_out(self, position: QPointF) -> None:
         rank = max(1, round(self.chart.vb.mapSceneToView(position).x()))
         lines = [
-            f"{html.escape(name)}: {rates[min(rank, len(rates)) - 1]:.1f}% within rank {rank}"
+            f"{html.escape(name)}: {share_in_words(rates[:rank][-1] / 100)} within rank {rank}"
             for name, rates in self.curves.items()
         ]
         self.setToolTip(f"<qt>{'<br>'.join(lines)}</qt>" if lines else "")

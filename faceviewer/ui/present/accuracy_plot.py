@@ -21,9 +21,11 @@ class AccuracyPlot(CmcPlot):
     def draw(self) -> None:
         super().draw()
         for rates in self.curves.values():
-            people = len(rates)
+            people, compared = len(rates), rates[-1]  # a failed scan gets no list to guess from
             guessing = pen(colours().muted, self.text_pixels / 10, dashed=True)
-            self.add_line(np.array([1, people]), np.array([100 / people, 100]), guessing)
+            self.add_line(np.array([1, people]), np.array([compared / people, compared]), guessing)
             middle = (1 + people) / 2
-            self.add_text("Guessing", middle, 100 * middle / people, colours().muted, (-0.1, 0))
+            self.add_text(
+                "Guessing", middle, compared * middle / people, colours().muted, (-0.1, 0)
+            )
             self.chart.setYRange(0, 100, padding=0.04)

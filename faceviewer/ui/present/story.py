@@ -7,12 +7,13 @@ from enum import IntEnum
 
 from faceviewer.disturb import Disturbance
 from faceviewer.geometry import angle_between_deg
+from faceviewer.ui.figures import share_in_words
 from faceviewer.ui.present.trial import Trial
 from faceviewer.ui.recognise.gallery_state import VOTING_MATCHERS, GalleryState
 from faceviewer.ui.recognise.names import Names
 from faceviewer.ui.recognise.probe_state import ProbeState
 from faceviewer.ui.recognise.waiting import activity_in_words
-from faceviewer.ui.recognise.words import people_in_words, scans_in_words, share_in_words
+from faceviewer.ui.recognise.words import people_in_words, scans_in_words
 from faceviewer.ui.workbench import Workbench
 
 
@@ -88,10 +89,10 @@ def words_for(step: Step, trial: Trial, bench: Workbench) -> Words:
         )
     count = len(analysis.regions)
     found = "Nine patches grow" if count == 9 else f"Here only {count} of its nine patches grow"
-    return Words(
-        "The flower",
-        f"{found} from the tip and that line. This part of a face changes least with expression.",
-    )
+    use = "They change least with expression, so only they are compared."
+    if analysis.settings.matcher not in VOTING_MATCHERS:
+        use = "They show that the face is lined up. The search itself uses the whole face."
+    return Words("The flower", f"{found} from the tip and that line. {use}")
 
 
 def result_in_words(trial: Trial, bench: Workbench) -> Words:
@@ -145,13 +146,16 @@ def _accuracy_in_words(probes: ProbeState) -> Words:
     if accuracy is None:
         advice = "To find out, test it with other scans of the same people."
         return Words("How often is it right?", "Testing…" if probes.is_coming else advice)
-    wrong = "No wrong name was given"
-    if accuracy.misnamed:
-        wrong = f"A wrong name was given to {scans_in_words(accuracy.misnamed)}"
-    elif accuracy.strangers:
-        wrong += f", even to {scans_in_words(accuracy.strangers)} of strangers"
-    return Words(
-        f"Right first time: {share_in_words(accuracy.first / accuracy.tried)}",
+    nameless = accuracy.tried - accuracy.named - accuracy.misnamed
+    rest = {"no name": nameless, "a wrong name": accuracy.misnamed}
+    others = ", ".join(f"{count:,} got {what}" for what, count in rest.items() if count)
+    strangers = f"{accuracy.strangers_named:,} of {scans_in_words(accuracy.strangers)} of strangers"
+    sentences = [
+        f"{accuracy.named:,} of {accuracy.tried:,} test scans got the right name"
+        + (f"; {others}." if others else "."),
+        f"{strangers} got a name." * bool(accuracy.strangers),
         f"Among {people_in_words(len(accuracy.cmc))}, the right one came first for "
-        f"{accuracy.first:,} of {accuracy.tried:,} test scans. {wrong}.",
-    )
+        f"{accuracy.first:,} ({share_in_words(accuracy.first / accuracy.tried)}).",
+    ]
+    named = share_in_words(accuracy.named / accuracy.tried)
+    return Words(f"Named rightly: {named}", " ".join(filter(None, sentences)))

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from faceviewer.io.labels import Grouping, UnclearSubjectsError
 from faceviewer.ui import dialogs
 from faceviewer.ui.jobs import Job
 from faceviewer.ui.recognise.gallery_state import GalleryState
 from faceviewer.ui.recognise.sources import Source
 from faceviewer.ui.workbench import Workbench
-
-if TYPE_CHECKING:
-    from faceviewer.io.labels import Grouping
 
 GALLERY_FILES = dialogs.file_filter("Galleries", [".gallery"])
 
@@ -57,7 +54,10 @@ def group_and_review(
     def work(job: Job) -> Grouping:
         from faceviewer.batch.labelling import grouped
 
-        return grouped(paths, subject=subject)
+        try:
+            return grouped(paths, subject=subject)
+        except UnclearSubjectsError as error:
+            return error.guess
 
     bench.jobs.submit(
         "grouping", work, lambda found: review(found, use, verb), title="Listing the scans"
@@ -68,6 +68,8 @@ def review(grouping: Grouping, use: Callable[[Grouping], object], verb: str = ""
     """Let the user correct `grouping`, and `use` it if they agree."""
     from faceviewer.ui.evaluate.grouping_review import GroupingReview
 
+    if not dialogs.may_show_names():
+        return
     dialog = GroupingReview(grouping, dialogs.owner())
     if verb:
         dialog.done_button.setText(verb)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCompleter, QDialog, QLineEdit
 
 from faceviewer.io import SCAN_SUFFIXES
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from faceviewer.gallery import Enrolment, GalleryFile
 
 News = tuple[str, Status]
+HELD_LISTED = 6
 ERASED = "This erases the face data from the gallery and the cache, and cannot be undone."
 
 
@@ -84,13 +86,13 @@ class Editor:
     def remove_people(self, subjects: Sequence[str]) -> None:
         who = self._names.of(subjects[0]) if len(subjects) == 1 else people_in_words(len(subjects))
         if dialogs.confirm(f"Remove {who}?", ERASED, "Remove"):
-            self._change(lambda file: file.remove_person(*subjects), f"Removed {who}.")
+            self._change(lambda file: file.remove_person(*subjects), f"Removed {who}.", erases=True)
 
     def remove_scan(self, scan: Member) -> None:
         names, entry = self._names, scan.entry
         what = f"{names.unless_hidden(entry.name, 'a scan')} of {names.of(entry.subject)}"
         if dialogs.confirm(f"Remove {what}?", ERASED, "Remove"):
-            self._change(lambda file: file.remove_scans([scan.id]), f"Removed {what}.")
+            self._change(lambda file: file.remove_scans([scan.id]), f"Removed {what}.", erases=True)
 
     @property
     def _people(self) -> list[str]:
@@ -130,7 +132,7 @@ class Editor:
             kept = f"{path.name} was not replaced: it keeps its {people_in_words(held)}. "
             news, status = f"Created {path.name}.", Status.OK
             if scans:
-                news, status = _report(enroll(path, scans, settings, job.batch()))
+                news, status = self._reported(job, path, enroll(path, scans, settings, job.batch()))
             return (kept + news * bool(scans), Status.WARNING) if held else (news, status)
 
         def finish(news: News) -> None:
@@ -141,19 +143,49 @@ class Editor:
         self._bench.document.save()
         self._bench.jobs.submit(self._lane(), work, finish, title="Making the gallery")
 
-    def _enrol(self, scans: Scans) -> None:
-        path, settings = self._file.path, self._bench.document.settings
+    def _enrol(self, scans: Scans, confirmed: bool = False, path: Path | None = None) -> None:
+        path, settings = path or self._file.path, self._bench.document.settings
 
         def work(job: Job) -> News:
             from faceviewer.gallery import enroll
 
-            return _report(enroll(path, scans, settings, job.batch()))
+            return self._reported(
+                job, path, enroll(path, scans, settings, job.batch(), confirmed=confirmed)
+            )
 
         self._bench.document.save()  # so that the latest corrections are enrolled
         self._run(work, "Enrolling")
 
-    def _change(self, change: Callable[[GalleryFile], object], news: str) -> None:
+    def _reported(self, job: Job, path: Path, enrolments: Sequence[Enrolment]) -> News:
+        """Called from the job. Whatever was held back is put to the user afterwards."""
+        if held := [each for each in enrolments if each.contradiction]:
+            job.post(QTimer.singleShot, 0, self._state, partial(self._ask_about_held, path, held))
+        return _report(enrolments)
+
+    def _ask_about_held(self, path: Path, held: Sequence[Enrolment]) -> None:
+        from faceviewer.io.labels import LabelledScan
+
+        def line(each: Enrolment) -> str:
+            assert each.contradiction is not None
+            is_same, other = each.contradiction.kind == "same face", each.contradiction.other
+            fault = "is the same face as" if is_same else "is not the same face as another scan of"
+            scan = self._names.unless_hidden(
+                f"{each.path.name}, given as {each.subject},", "A scan"
+            )
+            return f"{scan} {fault} {self._names.of(other.subject)}."
+
+        lines = [*map(line, held[:HELD_LISTED]), *["…"] * (len(held) > HELD_LISTED)]
+        question = f"{scans_in_words(len(held))} held back: the face contradicts the name."
+        advice = "A scan under a wrong name leads to wrong matches."
+        if dialogs.confirm(question, "\n".join([*lines, "", advice]), "Enrol anyway"):
+            self._enrol([LabelledScan(each.path, each.subject) for each in held], True, path)
+
+    def _change(
+        self, change: Callable[[GalleryFile], object], news: str, erases: bool = False
+    ) -> None:
         file = self._file
+        if erases:
+            self._bench.note_erasure()
 
         def work(job: Job) -> News:
             change(file)
@@ -166,6 +198,7 @@ class Editor:
             self._bench.notify(*news)
             self._state.reload(delay_s)
 
+        self._state.expect_change()
         stopped = "Stopped. What was saved so far stays in the gallery.", Status.WARNING
         self._bench.jobs.submit(
             self._lane(),
@@ -188,6 +221,8 @@ def _report(enrolments: Sequence[Enrolment]) -> News:
     lines = [f"Enrolled {scans_in_words(counts['added'] + counts['updated'])}."]
     if counts["known"]:
         lines.append(f"Already in the gallery: {counts['known']:,}.")
+    if counts["held"]:
+        lines.append(f"Held back: {counts['held']:,}.")
     failed = [e for e in enrolments if e.outcome == "failed"]
     elsewhere = [e for e in enrolments if e.enrolled_as not in (None, e.subject)]
     doubtful = sum(e.outcome == "added" and e.status is Status.WARNING for e in enrolments)
@@ -199,4 +234,4 @@ def _report(enrolments: Sequence[Enrolment]) -> News:
         for e in failed[:3]:
             reason = reason_in(e.problems)
             lines.append(f"\n{reason}" if e.path.name in reason else f"\n{e.path}: {reason}")
-    return " ".join(lines), Status.WARNING if failed or elsewhere else Status.OK
+    return " ".join(lines), Status.WARNING if failed or elsewhere or counts["held"] else Status.OK

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from faceviewer.ui.gallery_watch import GalleryWatch
 from faceviewer.ui.jobs import Job
 from faceviewer.ui.recognise.sources import Roster, Source, read_roster
 from faceviewer.ui.workbench import Workbench
@@ -15,7 +16,7 @@ from faceviewer.ui.workbench import Workbench
 if TYPE_CHECKING:
     from faceviewer.gallery import OpenGallery
 
-LIST, OPEN, VOTERS = "gallery: list", "gallery", "gallery: voters"
+LIST, OPEN, VOTERS, WATCH = "gallery: list", "gallery", "gallery: voters", "gallery: watch"
 VOTING_MATCHERS = ("ssd", "ssd-fixed")
 MOST_VOTING_SCANS = 500  # beyond this, training KFA only for a second opinion takes too long
 SETTLE_S = 0.4
@@ -47,6 +48,8 @@ class GalleryState(QObject):
         self.gallery: OpenGallery | None = None
         self.voters: OpenGallery | None = None
         self.trouble = self.voters_trouble = ""
+        self._watch = GalleryWatch(bench, WATCH)
+        self._watch.changed.connect(lambda: self.reload())
         bench.gallery_requested.connect(self._take_request)
         bench.document.settings_changed.connect(self._open)
         bench.document.corrections_saved.connect(self._note_correction)
@@ -75,6 +78,7 @@ class GalleryState(QObject):
 
         def adopt(roster: Roster) -> None:
             self.source, self.probes, self.roster = source, probes, roster
+            self._watch.watch(roster.file, (s.entry for own in roster.people.values() for s in own))
             self._share()
             if roster.file:
                 self._bench.preferences.set("gallery", str(source.path.absolute()))
@@ -95,6 +99,10 @@ class GalleryState(QObject):
         if self.source:
             self._forget()
             self.load(self.source, self.probes, delay_s)
+
+    def expect_change(self) -> None:
+        """The window is about to change the file, and will `reload` when it has finished."""
+        self._watch.watch(None)
 
     def set_probes(self, probes: Source) -> None:
         self.probes = probes

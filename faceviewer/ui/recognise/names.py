@@ -23,4 +23,4 @@ class Names:
         return instead if self._bench.names_hidden else text
 
     def of_trouble(self, message: str) -> str:
-        return self.unless_hidden(message, message and "Show names (Ctrl+H) to read why.")
+        return self._bench.of_trouble(message)

@@ -8,6 +8,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
+from faceviewer.ui.recognise.audit import AuditDialog
 from faceviewer.ui.recognise.cards import Card, CardList
 from faceviewer.ui.recognise.choosing import ask_gallery_file, regroup_gallery
 from faceviewer.ui.recognise.editing import Editor
@@ -24,6 +25,7 @@ from faceviewer.ui.widgets import (
     column,
     frame,
     row,
+    tool_button,
 )
 from faceviewer.ui.workbench import Workbench
 
@@ -48,9 +50,13 @@ class PeopleView(QWidget):
         self.regroup = button("Review the grouping…", partial(regroup_gallery, bench), "pencil")
         tip = "A gallery file can be edited, and needs none of the scans' own files"
         self.save = button("Save as a gallery file…", editor.save_folder, "download", tip, True)
+        self.audit = action(
+            self, "Check", self._audit, icon="circle-check", tip="Find scans under a wrong name"
+        )
         self._for_file = (self.add_open, self.add_files, self.add_folder)
         self._for_folder = (self.regroup, self.save)
-        top = row(self.filter, 4, self.count, *self._for_file, *self._for_folder, margins=12)
+        choices = (tool_button(self.audit, True), *self._for_file, *self._for_folder)
+        top = row(self.filter, 4, self.count, *choices, margins=12)
         top.setStretchFactor(self.count, 1)
         self._top = frame(top, "bar")
         self._no_gallery = EmptyState(
@@ -79,6 +85,7 @@ class PeopleView(QWidget):
         self.grid.selectionModel().selectionChanged.connect(self._show_selected)
         self._state.listed.connect(self._list)
         self._state.changed.connect(self._note_unusable)
+        bench.names_switched.connect(self.filter.clear)
         bench.names_switched.connect(self._list)
         bench.document.opened.connect(self._enable)
         self._list()
@@ -113,6 +120,15 @@ class PeopleView(QWidget):
         self._show_selected()
         self._enable()
 
+    def _audit(self) -> None:
+        dialog = AuditDialog(self._bench)
+        dialog.person_chosen.connect(self._go_to)
+        dialog.open()
+
+    def _go_to(self, subject: str) -> None:
+        self.filter.clear()
+        self.grid.select(self._subjects.index(subject))
+
     def _note_unusable(self) -> None:
         if self._state.gallery and self._state.gallery.skipped:
             self._list()
@@ -125,6 +141,7 @@ class PeopleView(QWidget):
         for choice in wanted:
             choice.show()
         self._top.setHidden(roster is None)
+        self.audit.setEnabled(bool(roster and roster.people))
         self.add_open.setEnabled(self._bench.document.current is not None)
 
     def _show_selected(self) -> None:

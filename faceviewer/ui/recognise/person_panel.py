@@ -88,6 +88,8 @@ class PersonPanel(QWidget):
                 )
             elif member.status is Status.WARNING:
                 detail, tone = f"{detail}, with warnings", "warning"
+            if member.entry.stored and member.entry.corrected and not failed:
+                detail += ", corrected"
             cards.append(Card(member.entry, detail, tone))
         titles = [
             names.unless_hidden(member.entry.name, f"Scan {number}")

@@ -33,6 +33,8 @@ def fill_gallery_menu(menu: QMenu, bench: Workbench) -> None:
     if last.is_file() and not (roster and roster.path.absolute() == last):
         name = bench.shared(Names).unless_hidden(last.name, "the last gallery")
         menu.addAction(f"Reopen {name}".replace("&", "&&"), lambda: state.load(Source(last)))
+    if (listed := bench.listed_gallery()) and not (roster and roster.path == listed[0]):
+        menu.addAction("Use the open folder's gallery", lambda: bench.request_gallery(*listed))
     if not state.is_synthetic:
         menu.addAction("Use the demo", bench.open_demo)
     if roster:

@@ -26,23 +26,32 @@ MEASURE, RIVAL = "probes", "probes: rival"
 class Accuracy:
     """A CMC over the `tried` scans of enrolled people, failed ones too, of which `first` led.
 
-    `misnamed` counts wrong names, whether given to those scans or to the scans of `strangers`.
+    Of those, `named` got the right name and `misnamed` a wrong one.
     """
 
     cmc: np.ndarray
     tried: int
     first: int
-    strangers: int
+    named: int
     misnamed: int
+    strangers: int
+    strangers_named: int
 
     @classmethod
     def of(cls, run: Evaluation) -> Accuracy:
         counts = run.counts
         if not counts["member_probes"]:
             raise FaceviewerError("No probe is of a person in the gallery. Check their names.")
-        misnamed = int((run.is_named & ~run.is_named_rightly).sum())
-        tried, first = counts["member_probes"], counts["rank1_hits"]
-        return cls(run.cmc, tried, first, counts["stranger_probes"], misnamed)
+        is_wrong = run.is_named & ~run.is_named_rightly
+        return cls(
+            cmc=run.cmc,
+            tried=counts["member_probes"],
+            first=counts["rank1_hits"],
+            named=int(run.is_named_rightly[run.is_member].sum()),
+            misnamed=int(is_wrong[run.is_member].sum()),
+            strangers=counts["stranger_probes"],
+            strangers_named=int(is_wrong[~run.is_member].sum()),
+        )
 
 
 class ProbeState(QObject):

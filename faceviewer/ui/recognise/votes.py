@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 
 from PySide6.QtCore import QRectF, Qt
@@ -10,33 +11,37 @@ from PySide6.QtWidgets import QWidget
 
 from faceviewer.ui.icons import drawing
 from faceviewer.ui.painting import RIGHT, draw_text
+from faceviewer.ui.recognise.finding import Finding
 from faceviewer.ui.recognise.gallery_state import GalleryState
 from faceviewer.ui.recognise.names import Names
 from faceviewer.ui.recognise.search_state import SearchState
 from faceviewer.ui.recognise.words import distance_in_words
 from faceviewer.ui.theme import colours, font
-from faceviewer.ui.widgets import STRETCH, column, label, row
+from faceviewer.ui.widgets import STRETCH, ElidedLabel, column, label, row
 from faceviewer.ui.workbench import Workbench
 
-CLASSIFIERS, LINE, NAME_WIDTH, SCORE_WIDTH, MARK_WIDTH = 4, 19, 120, 34, 19
+CLASSIFIERS, LINE, NAME_WIDTH, MARK_WIDTH = 4, 19, 120, 19
 ABOUT = (
     "Whom each of the four classifiers of the paper's ssd matcher puts first.\n"
     "Each picks someone even for a stranger, so a vote alone is no match."
 )
-SCORES = "\nThe number is the chosen candidate's score: 0 is identical, 1 is the gallery's average."
+SCORES = (
+    "The chosen candidate's score from each of ssd's classifiers, and whether it is their best.\n"
+    "0 is identical, and 1 is the gallery's average."
+)
 
 
 class VotesView(QWidget):
-    """`scored` adds each classifier's score for the chosen candidate."""
+    """Whom each classifier puts first or, if `scored`, how each rates the chosen candidate."""
 
     def __init__(self, bench: Workbench, scored: bool = False) -> None:
         super().__init__()
         self._search = bench.shared(SearchState)
-        self._scored = scored
-        self.heading = label("Votes of ssd's classifiers", "heading")
+        self._bench, self._scored = bench, scored
+        self.heading = ElidedLabel("Votes of ssd's classifiers", "heading")
         self.tally = label(role="heading" if scored else "small")
         self.table = _Table(bench, scored)
-        self.setToolTip(ABOUT + SCORES * scored)
+        self.setToolTip(SCORES if scored else ABOUT)
         self.setLayout(column(row(self.heading, STRETCH, self.tally), self.table, spacing=4))
         for signal in (self._search.voted, self._search.chose, bench.names_switched):
             signal.connect(self._refresh)
@@ -49,8 +54,10 @@ class VotesView(QWidget):
         if votes and finding and finding.match:
             tally = f"{Counter(votes.values())[finding.match]} of {len(votes)} agree"
         if self._scored:
-            self.heading.setText(f"ssd scores of no. {self._search.chosen + 1}")
-            tally = tally and f"Votes: {tally}"
+            rank, names = self._search.chosen, self._bench.shared(Names)
+            chosen = finding.candidates[rank].subject if finding and finding.candidates else None
+            self.heading.setText(f"ssd on {names.of(chosen)}" if chosen else "ssd")
+            tally = tally and f"{list(votes.values()).count(chosen or '')} of {len(votes)} votes"
         self.tally.setText(tally)
         self.table.update()
 
@@ -74,19 +81,33 @@ class _Table(QWidget):
                 painter.setPen(QColor(c.muted))
                 painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, excuse)
                 return
-            chosen = finding.candidates[self._search.chosen].subject
-            scores = vote.scores_of(chosen, "classifier") if self._scored else {}
             line = QRectF(0, 0, self.width(), self.height() / len(vote.votes))
-            for classifier, subject in vote.votes.items():
+            for classifier in vote.votes:
                 draw_text(painter, line, classifier, c.muted, 12)
-                words = line.adjusted(NAME_WIDTH, 0, -MARK_WIDTH * bool(finding.match), 0)
-                if classifier in scores:
-                    draw_text(painter, words, distance_in_words(scores[classifier]), c.text, 12)
-                    words.adjust(SCORE_WIDTH, 0, 0, 0)
-                agrees = subject == finding.match
-                tone = c.text if agrees else c.muted
-                draw_text(painter, words, self._names.of(subject), tone, 12, RIGHT)
-                if finding.match:
-                    mark = drawing("check", c.ok) if agrees else drawing("x", c.warning)
-                    mark.render(painter, QRectF(line.right() - 13, line.center().y() - 6.5, 13, 13))
+                paint = self._paint_score if self._scored else self._paint_vote
+                paint(painter, line.adjusted(NAME_WIDTH, 0, 0, 0), classifier, finding, vote)
                 line.translate(0, line.height())
+
+    def _paint_vote(
+        self, painter: QPainter, box: QRectF, classifier: str, finding: Finding, vote: Finding
+    ) -> None:
+        subject, c = vote.votes[classifier], colours()
+        agrees, words = (
+            subject == finding.match,
+            box.adjusted(0, 0, -MARK_WIDTH * bool(finding.match), 0),
+        )
+        draw_text(painter, words, self._names.of(subject), c.text if agrees else c.muted, 12, RIGHT)
+        if finding.match:
+            mark = drawing("check", c.ok) if agrees else drawing("x", c.warning)
+            mark.render(painter, QRectF(box.right() - 13, box.center().y() - 6.5, 13, 13))
+
+    def _paint_score(
+        self, painter: QPainter, box: QRectF, classifier: str, finding: Finding, vote: Finding
+    ) -> None:
+        """All of a row is about the chosen candidate."""
+        chosen, c = finding.candidates[self._search.chosen].subject, colours()
+        score = vote.scores_of(chosen, "classifier").get(classifier, math.nan)
+        draw_text(painter, box, distance_in_words(score), c.text, 12)
+        is_first = vote.votes[classifier] == chosen
+        words, tone = ("first", c.ok) if is_first else ("not first", c.muted)
+        draw_text(painter, box, words, tone, 12, RIGHT)

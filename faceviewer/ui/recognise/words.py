@@ -23,8 +23,3 @@ def distance_in_words(distance: float) -> str:
         return "–"
     decimals = 2 if abs(distance) < 10 else 1 if abs(distance) < 1000 else 0
     return f"{distance:.{decimals}f}".replace("-", "−")
-
-
-def share_in_words(share: float) -> str:
-    """Round down, so that 100% means all."""
-    return f"{math.floor(1000 * share + 1e-9) / 10:g}%"

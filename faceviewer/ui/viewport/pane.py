@@ -27,7 +27,7 @@ LIGHTS = (  # direction from the viewer, colour, strength: a portrait's key, fil
 # screen, yet they clear the scan's noise, and the nose still hides what lies behind it.
 LIFT_MM = {Tier.TINT: 3.0, Tier.LINE: 4.0, Tier.GLASS: 0.0}
 EYE_DISTANCE_MM = 2500.0
-HEAD_DEPTH_MM = 280.0  # before and behind the middle of a face: room for a turned head and shoulders
+HEAD_DEPTH_MM = 280.0  # either side of a face's middle: room for a turned head and shoulders
 
 
 class Pane:

@@ -20,7 +20,7 @@ GAP = 14
 
 class VarianceLayer(Layer):
     name, title, keys = "variance", "Variance curves", "V"
-    about = "A dot marks the angle that the paper picks, and a line the angle in force"
+    about = "A dot marks the angle that the sweep picks, and a line the angle in force"
 
     def paint(self, painter: QPainter, scene: Scene) -> None:
         analysis, area = scene.analysis, self.pane.rect
