@@ -29,6 +29,8 @@ class Cause(StrEnum):
     """The kinds of problem. Each value is a label for people."""
 
     UNREADABLE = "Unreadable file"
+    INCOMPLETE_FILES = "No texture or depth unit"
+    LANDMARKS_OFF_SCAN = "Landmarks off the scan"
     NO_FACE = "No face found"
     SEVERAL_FACES = "Several faces"
     UNCLEAR_FACE = "Unclear which face"

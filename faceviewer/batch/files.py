@@ -102,7 +102,7 @@ def _merged(
 def _with_notices(result: ScanResult) -> ScanResult:
     """Notices belong to a file and its folder, so they are not cached with its points."""
     remarks = tuple(
-        Problem(Stage.READING, Cause.UNREADABLE, *notice, Status.OK)
+        Problem(Stage.READING, Cause.INCOMPLETE_FILES, *notice, Status.OK)
         for notice in (notices_of(result.path) if result.summary.key else ())
     )
     if not remarks:

@@ -127,7 +127,7 @@ def _show_landmarks(tally: Tally, done: "Done", theirs: Path | None, report: Rep
         words += f"; not paired: {', '.join(unpaired[:MAX_LABELS_SHOWN])}{more}"
     if warning := fields.pop("off_surface", ""):
         advice = "Check that they are this scan's, in its units and axes (RAS or LPS)."
-        problems = (Problem(Stage.READING, Cause.UNREADABLE, warning, advice), *problems)
+        problems = (Problem(Stage.READING, Cause.LANDMARKS_OFF_SCAN, warning, advice), *problems)
     tally.scan(done.path, problems, done.corrected, words, against=theirs and str(theirs), **fields)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from faceviewer.batch.progress import Progress
-from faceviewer.problems import Problem, Status, overall_status
+from faceviewer.problems import Cause, Problem, Status, overall_status
 
 SOME_FAILED, NOTHING_DONE = 1, 2
 LOG_EVERY_S = 5.0
@@ -69,6 +69,7 @@ class Tally:
             worst = [p for p in problems if p.severity is status is not Status.OK]
             doubts = [f"{p.message.removeprefix(f'{path} ')} {p.advice}" for p in worst[:1]]
             doubts += [f"(--json lists {len(worst) - 1} more)"] * (len(worst) > 1)
+            doubts += [p.message for p in problems if p.cause is Cause.INCOMPLETE_FILES][:3]
             marks = ["(corrected by hand)"] * corrected
             show("  ".join(filter(None, [f"{status:<7}", str(path), words, *marks, *doubts])))
 

@@ -80,7 +80,11 @@ class _Layout:
         if any(map(words.is_collection, between.parts)) or coded:
             return _Reading(not coded and self._has_peers(folder, between), is_certain=False)
         is_personal = words.is_subject_code(folder.name) or words.is_role(folder.parent.name)
-        if described or is_personal or (serial and len(stems) == 1):
+        if described or is_personal:
+            return _Reading(by_folder=True, is_certain=True)
+        if words.suggests_collection(folder.name):
+            return _Reading(by_folder=False, is_certain=False)
+        if serial and len(stems) == 1:
             return _Reading(by_folder=True, is_certain=True)
         is_proper_name = folder.name.istitle() and not any(stem.istitle() for stem in stems)
         is_likely = serial or is_proper_name or folder.name.isdigit()

@@ -39,6 +39,11 @@ def is_collection(folder: str) -> bool:
     return is_role(folder) or bool(_COLLECTION.fullmatch(folder))
 
 
+def suggests_collection(folder: str) -> bool:
+    """Tell a name such as "scans 2024", which is likelier to be many people's than one's."""
+    return any(map(is_collection, _words(folder)))
+
+
 def names_nobody(folder: str) -> bool:
     """Tell a collection, or a name such as "session2" or "mesh", which anyone's folder may hold."""
     return is_collection(folder) or bool(_CAPTURE_FOLDER.fullmatch(folder))

@@ -27,6 +27,7 @@ PROFILE_ALLOWANCE, PROFILE_NOSE_COVERAGE = 0.1, 0.3
 NOISE_ALLOWANCE, CAMERA_NOISE_MM = 0.15, 0.7
 LEAST_NOSE_COVERAGE = 0.15
 LEAST_WHOLE_COVERAGE = 0.55
+CLEAR_NOISE_MM, CLEAR_MERIT = 0.55, 0.5
 TRUSTED = 0.3
 FULL_MERIT, FULL_COVERAGE = 0.7, 0.95  # of a good frontal scan
 
@@ -91,6 +92,12 @@ class Evidence:
     def lacks_nose(self) -> bool:
         """Whether the face is there, but the fit explains little of its nose."""
         return self.coverage >= LEAST_WHOLE_COVERAGE > self.nose_found
+
+    @property
+    def may_have_slid(self) -> bool:
+        """Whether the scan is whole and clean enough that a right fit should look better."""
+        is_clear = self.coverage >= LEAST_WHOLE_COVERAGE and self.noise_mm < CLEAR_NOISE_MM
+        return is_clear and self.merit < CLEAR_MERIT
 
     @property
     def is_sure(self) -> bool:

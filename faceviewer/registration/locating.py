@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -33,7 +34,8 @@ LAST_TRIES = 6
 HEADS_AT_OTHER_SCALES = 2
 HINT_REACH_MM = 25.0
 HEAD_CENTRE_MM = np.array([0.0, 10.0, -90.0])  # in the model's frame
-SAME_HEAD_MM = 110.0
+SAME_HEAD_MM, SAME_TIP_MM = 110.0, 8.0
+SLIDE_MM, MIN_GAIN = np.array([0.0, 14.0, 0.0]), 0.05
 _HINTED = [LANDMARK_NAMES.index(n) for n in ("nose_tip", "eye_outer_right", "eye_outer_left")]
 
 
@@ -86,7 +88,9 @@ class Locator:
                     break
             if best and best.evidence.is_sure:
                 break
-        return self._at_true_scale(best) if best and best.evidence.is_face else best
+        if not (best and best.evidence.is_face):
+            return best
+        return self._challenged(self._at_true_scale(best))
 
     def others(self, first: Attempt) -> list[Attempt]:
         """Return the faces besides `first`, looking at each head that no face accounts for."""
@@ -147,6 +151,8 @@ class Locator:
             yield view, Effort.GLANCE, CLEAR_SCORE
         for view in self._views(likeliest):
             yield view, Effort.HARD, PROMISING_SCORE
+        for view in self._views(likeliest, 1):
+            yield view, Effort.BOLD, FAINT_SCORE
         for view in self._views(self.likely_scales[1:]):
             yield view, Effort.USUAL, PROMISING_SCORE
         for view in self._views([*sized, *swept], HEADS_AT_OTHER_SCALES):
@@ -205,7 +211,25 @@ class Locator:
         zoomed = Pose(
             pose.rotation, pose.shift * zoom, pose.size * zoom, attempt.evidence.start_likeness
         )
-        return self._fit(self.scene(scale), zoomed) or attempt
+        refit = self._fit(self.scene(scale), zoomed)
+        return (
+            refit if refit and (refit.evidence.is_face or not attempt.evidence.is_sure) else attempt
+        )
+
+    def _challenged(self, attempt: Attempt) -> Attempt:
+        """Try rival starts against a fit that may have slid down a flat nose or an open mouth."""
+        if not attempt.evidence.may_have_slid or self._hints.nose_tip is not None:
+            return attempt
+        pose, view = attempt.pose, attempt.view
+        higher = replace(pose, shift=pose.shift + pose.size * pose.rotation @ SLIDE_MM)
+        elsewhere = (
+            rival
+            for rival in view.search.anywhere(Effort.BOLD)[:1]
+            if SAME_TIP_MM < np.linalg.norm(rival.shift - pose.shift) < SAME_HEAD_MM
+        )
+        rivals = filter(None, (self._fit(view.scene, start) for start in (*elsewhere, higher)))
+        better = [r for r in rivals if r.evidence.merit > attempt.evidence.merit + MIN_GAIN]
+        return max(better, key=lambda rival: rival.evidence.rank, default=attempt)
 
 
 def _head_of(pose: Pose) -> np.ndarray:

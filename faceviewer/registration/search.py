@@ -22,7 +22,8 @@ TOLERANCES_MM = (10.0, 7.0, 5.0, 4.0, 3.0)
 # The face that is searched for may grow, flatten, deepen and widen; one deviation of each is:
 SIZE_SD, RELIEF_SD, DEPTH_SD, WIDTH_SD = 0.1, 0.25, 0.12, 0.05
 STIFFNESS = 15.0
-FLATTENING = 0.15  # the model's average is a bold face, and cameras blur
+# The model's average is a bold face, and cameras blur; but a long nose in profile needs a bolder.
+FLATTENING, SHARPENING = 0.15, -0.1
 PLAIN_VARIANCE = 0.005  # of the slopes; keeps a nearly featureless surface from correlating
 JUDGES = GRID.every(3)  # the grid is densest about the nose and eyes, where a fit is best judged
 NORMAL_POINTS = 11
@@ -30,11 +31,12 @@ FEATURE_SIZE_MM = 12.0
 
 
 class Effort(Enum):
-    """One sample in how many votes, and how many proposals are tried."""
+    """One sample in how many votes, how many proposals are tried, and how flat a face is sought."""
 
-    GLANCE = 23, 3
-    USUAL = 10, 10
-    HARD = 4, 24
+    GLANCE = 23, 3, FLATTENING
+    USUAL = 10, 10, FLATTENING
+    HARD = 4, 24, FLATTENING
+    BOLD = 3, 32, SHARPENING
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +63,11 @@ class _Target:
     blur: np.ndarray
 
 
-@lru_cache(maxsize=2)
-def _target(model: FaceModel) -> _Target:
+@lru_cache(maxsize=4)
+def _target(model: FaceModel, flattening: float) -> _Target:
     exact = GRID.normals(model.mean_mm)
     relief = _relief(model.fine_mean_mm)
-    fine = model.fine_mean_mm - FLATTENING * relief
+    fine = model.fine_mean_mm - flattening * relief
     mean = fine[FINE_GRID.every(2)]
     # Normals are taken as on a scan, so that both are smoothed alike.
     normals = Cloud(fine).thinned(SEARCH_SPACING_MM).normals_at(mean, NORMAL_POINTS)
@@ -102,7 +104,7 @@ class Search:
     """The search of one scan at one scale."""
 
     def __init__(self, cloud: Cloud, model: FaceModel) -> None:
-        self._target = _target(model)
+        self._model, self._target = model, _target(model, FLATTENING)
         self._cloud = cloud.thinned(SEARCH_SPACING_MM)
         self._spacing_mm = max(cloud.spacing_mm, SEARCH_SPACING_MM)
         samples = self._cloud.thinned(SAMPLE_SPACING_MM).points
@@ -117,11 +119,12 @@ class Search:
         return self._found[effort]
 
     def _vote(self, effort: Effort) -> list[Pose]:
-        points, (stride, count) = self._samples.points, effort.value
+        points, (stride, count, flattening) = self._samples.points, effort.value
+        target = _target(self._model, flattening)
         stride = max(min(stride, len(points) // 60), 1 + len(points) // MOST_VOTERS)
-        rotations, shifts, votes = vote(self._target.table, points, self._normals, stride)
+        rotations, shifts, votes = vote(target.table, points, self._normals, stride)
         leaders = _leaders(rotations, shifts, votes, count)
-        return self.settle(rotations[leaders], shifts[leaders])
+        return self._settle(target, rotations[leaders], shifts[leaders])
 
     def at_nose(self, tip: np.ndarray) -> list[Pose]:
         """Return the likeliest poses that put the nose at `tip`, trying every roll."""
@@ -135,11 +138,10 @@ class Search:
         rolls = rotation_of(np.outer(np.arange(12) * np.pi / 6, (0, 0, 1)))
         yaws = rotation_of(np.outer((-0.6, 0, 0.6), (0, 1, 0)))
         rotations = (axes.T @ rolls[:, None] @ yaws).reshape(-1, 3, 3)
-        return self.settle(rotations, np.tile(tip, (len(rotations), 1)))
+        return self._settle(self._target, rotations, np.tile(tip, (len(rotations), 1)))
 
-    def settle(self, rotations: np.ndarray, shifts: np.ndarray) -> list[Pose]:
+    def _settle(self, target: _Target, rotations: np.ndarray, shifts: np.ndarray) -> list[Pose]:
         """Slide the average face from each start onto the scan; return distinct poses by merit."""
-        target = self._target
         arms, bends = target.points - FACE_CENTRE_MM, np.zeros((len(shifts), len(target.modes)))
         bending = np.einsum("mvi,vi->vm", target.modes, target.normals)
         slopes = np.column_stack([np.cross(arms, target.normals), target.normals, bending])

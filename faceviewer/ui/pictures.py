@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from faceviewer.errors import FaceviewerError
 from faceviewer.io.atomic import replacing
+from faceviewer.io.protection import check_outputs
 from faceviewer.ui.plots.base import Plot
 from faceviewer.ui.theme import colours
 from faceviewer.ui.viewport.view import Viewport
@@ -41,6 +42,7 @@ def picture_of(widget: QWidget, scale: float | None = None) -> QImage:
 
 
 def save_picture(image: QImage, path: Path) -> None:
+    check_outputs([path], overwrite=True)
     with replacing(path) as temporary:
         if not image.save(str(temporary)):
             raise FaceviewerError(f"{path} could not be saved. End its name in .png or .jpg.")

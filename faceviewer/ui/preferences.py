@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QSettings
 
-from faceviewer.folders import config_folder
+from faceviewer.folders import REMEMBERED_PATHS, preferences_file
 
 FORMAT_VERSION = 1
 RECENT_COUNT = 10
@@ -15,7 +15,7 @@ RECENT_COUNT = 10
 
 class Preferences:
     def __init__(self) -> None:
-        self._store = QSettings(str(config_folder() / "window.ini"), QSettings.Format.IniFormat)
+        self._store = QSettings(str(preferences_file()), QSettings.Format.IniFormat)
         self._store.setValue("version", FORMAT_VERSION)
 
     def get(self, name: str, default: Any) -> Any:
@@ -31,6 +31,11 @@ class Preferences:
     @property
     def recent(self) -> list[Path]:
         return [Path(text) for text in self.get("recent", []) if text]
+
+    def forget_paths(self) -> None:
+        for name in REMEMBERED_PATHS:
+            self._store.remove(name)
+        self.save()
 
     def add_recent(self, path: Path) -> None:
         paths = dict.fromkeys([path.absolute(), *self.recent])

@@ -28,7 +28,7 @@ with_loops = [
 analysis = Analysis(
     ["main.py"],
     hiddenimports=by_name,
-    datas=collect_data_files("faceviewer") + collect_data_files("trimesh") + copy_metadata("faceviewer")
+    datas=collect_data_files("faceviewer") + copy_metadata("faceviewer")
     + collect_data_files("matplotlib_fontja") + copy_metadata("matplotlib-fontja"),
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
     excludes=["tkinter", "readline", "pytest", "IPython"],

@@ -150,3 +150,8 @@ def test_no_output_replaces_what_cannot_be_made_again(run, folder, monkeypatch):
         assert done.status == 2 and "never replaced" in done.err, words
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     assert run("corners.ply", "--screenshot", "earlier.png").status == 0
+
+
+def test_inspect_names_a_missing_library(run, tmp_path):
+    (tmp_path / "a.obj").write_text(TEXTURED["a.obj"])
+    assert "my skin.mtl is missing" in run("inspect", tmp_path / "a.obj").out

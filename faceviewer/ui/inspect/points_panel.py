@@ -92,7 +92,7 @@ class PointsPanel(QWidget):
         path, count = self._references.path, len(self._references.pairs)
         hidden, trouble = self._bench.names_hidden, self._references.trouble
         if trouble:
-            return "The landmark file beside this scan cannot be read." if hidden else trouble
+            return "The landmark file is unreadable, or is not this scan's." if hidden else trouble
         if not self.table.topLevelItemCount():
             return "There are no points until a face is found."
         if path is None:
