@@ -23,6 +23,7 @@ ANALYSIS_VERSION = 2  # raise it when the same scan and settings would give anot
 _UNGUIDED = {Cause.NO_FACE, Cause.DOUBTFUL_FIT, Cause.SEVERAL_FACES, Cause.UNCLEAR_FACE}
 _EYES = ("eye_outer_right", "eye_outer_left")
 PATCH_POINTS = 120
+MAX_ORIGIN_MM = 160.0
 _HALF_PRECISION = ("points_mm", "offsets_mm", "identity_spread", "z_mm")
 
 
@@ -93,11 +94,8 @@ class Face:
             raise CannotMatchError(" ".join(p.message for p in analysis.problems[:1]))
         fit, rotation = registration.fit, rotation_in(registration.transform)
         guides = [registration.fitted_tip, *(registration.landmarks[n].position for n in _EYES)]
-        points_mm = np.concatenate([registration.points_mm, registration.spare_mm])
-        points_mm = points_mm @ rotation.astype(np.float32)
-        # The foremost point is the paper's nose tip. Put first, it wins the ties of rounding.
-        points_mm = np.roll(points_mm, -points_mm[:, 2].argmax(), axis=0)
-        to_points = rigid(rotation.T) @ registration.transform
+        points_mm, origin_mm = _lasting_points(registration)
+        to_points = rigid(rotation.T, rotation @ origin_mm) @ registration.transform
         missing = np.full(3, np.nan)
         radii = {region.number > 1: region.radius_mm for region in analysis.regions}
         face = cls(
@@ -188,6 +186,19 @@ class Face:
             return self
         face = self.from_lasting(self.to_arrays(), settings, self.corrections)
         return replace(face, ambiguous=self.ambiguous)
+
+
+def _lasting_points(registration: Registration) -> tuple[np.ndarray, np.ndarray]:
+    """Return the points in the file's axes, and their origin as seen from the nose tip.
+
+    The paper's sweeps feel the least rounding. They work on points rounded about the foremost, so
+    that is the origin here, unless it is so far off that the face would be rounded coarsely.
+    """
+    points_mm = np.concatenate([registration.points_mm, registration.spare_mm])
+    points_mm = points_mm @ rotation_in(registration.transform).astype(np.float32)
+    points_mm = np.roll(points_mm, -points_mm[:, 2].argmax(), axis=0)  # first, so it wins ties
+    origin_mm = points_mm[0] * (np.abs(points_mm[0]).max() < MAX_ORIGIN_MM)
+    return points_mm - origin_mm, origin_mm
 
 
 def _moved(corrections: Corrections, transform: np.ndarray) -> Corrections:

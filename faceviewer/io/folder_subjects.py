@@ -122,7 +122,7 @@ def _listing(directory: Path) -> tuple[list[Path], list[str]]:
     files = [Path(name) for name in names if not name.startswith(".")]
     scans = [file for file in files if suffix_of(file) in READERS]
     likely = [file for file in scans if suffix_of(file) not in _OFTEN_SIDE_FILES]
-    stems = {stem_of(file) for file in likely or scans}
+    stems = {file.name.partition(".")[0] for file in likely or scans}
     return [directory / name for name in sorted(folders) if not name.startswith(".")], list(stems)
 
 

@@ -31,6 +31,7 @@ from faceviewer.settings import Settings
 from faceviewer.timing import timed
 
 KEPT_RADIUS_MM = 150.0
+HALF_RANGE_MM = float(np.finfo(np.float16).max)
 FARTHEST_RIGHT_TIP_MM = 8.0
 LARGEST_FRONTAL_TURN_DEG = 10.0
 
@@ -66,6 +67,8 @@ def register(
     else:
         tip = landmarks["nose_tip"]
     around = view.cloud.points - scene.place(tip.position).astype(np.float32)
+    if settings.registration == "variance":  # rounded as in a gallery, so that both sweep alike
+        around = around.clip(-HALF_RANGE_MM, HALF_RANGE_MM).astype(np.float16).astype(np.float32)
     crop = around.compress(in_crop(around, settings), axis=0)
     with timed(seconds, Stage.VARIANCE):
         sweep = sweep_variances(crop if len(crop) > 2 else around)
