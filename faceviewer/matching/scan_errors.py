@@ -13,6 +13,7 @@ import numpy as np
 from faceviewer.face import Face
 from faceviewer.matching.relief import PLACES, TWINS, ReliefFrame
 from faceviewer.matching.variation import Variation
+from faceviewer.registration.result import LANDMARK_NAMES
 
 POSE_MM, STRETCH = 5.0, 0.004
 DAY_TO_DAY_MM = ((0.3, 50), (0.12, 14))  # size and length of each smooth field
@@ -20,6 +21,7 @@ WHITE_MM, MODEL_NOISE_SHARE = 0.2, 0.2
 CALM_SHARE, ANY_EXPRESSION_SHARE = 0.6, 0.1
 HAIR_MM, HAIR_LENGTH_MM = 3.0, 10
 MOVED_SHARE, MOVED_LENGTH_MM, CALM_MM = 0.2, 12, 0.5
+EYE_MM, EYE_LENGTH_MM, EYE_RADII_MM = 1.2, 6, (14, 7)
 JAW_MM, JAW_LENGTH_MM = 2.5, 25
 # The fit takes the larger blotches for shape, so the offsets show less noise than there is.
 NOISE_GAIN, USUAL_GRAIN_MM = 1.3, 1.5
@@ -33,7 +35,7 @@ class ScanErrors:
     def __init__(self, frame: ReliefFrame, variation: Variation) -> None:
         self._frame, self._kernel = frame, cache(frame.kernel)
         model, expression = frame.model, frame.expression_mm
-        self._always = calm_covariance(frame) + _gram(variation.sitting)
+        self._always = calm_covariance(frame) + _gram(variation.sitting) + _eye_covariance(frame)
         self._camera = _gram(variation.camera) + _gram(STRETCH * frame.stretches)
         self._movement = _gram(variation.movement) + ANY_EXPRESSION_SHARE * _gram(expression)
         self._turned = _gram(variation.turned), _gram(variation.turned[TWINS])
@@ -84,6 +86,16 @@ def calm_covariance(frame: ReliefFrame) -> np.ndarray:
     total += sum(size**2 * frame.kernel(length) for size, length in DAY_TO_DAY_MM)
     total += np.outer(hair_mm, hair_mm) * frame.kernel(HAIR_LENGTH_MM)
     return total + np.diag(WHITE_MM**2 + (MODEL_NOISE_SHARE * model.noise_mm[PLACES]) ** 2)
+
+
+def _eye_covariance(frame: ReliefFrame) -> np.ndarray:
+    """Lids move, eyes reflect badly, and a modelled head has surfaces behind its lids."""
+    corners = [LANDMARK_NAMES.index(name) for name in ("eye_outer_left", "eye_inner_left")]
+    centre_mm = frame.model.landmark_mean_mm[corners, :2].mean(axis=0)
+    x, y, _ = frame.points_mm.T
+    apart = (np.column_stack([np.abs(x), y]) - centre_mm) / EYE_RADII_MM
+    sizes_mm = (EYE_MM * np.exp(-0.5 * (apart**2).sum(axis=1))).astype(np.float32)
+    return np.outer(sizes_mm, sizes_mm) * frame.kernel(EYE_LENGTH_MM)
 
 
 def _gram(factor: np.ndarray) -> np.ndarray:
