@@ -71,7 +71,7 @@ class CrossCheck:
             for place, (entry, scan) in enumerate(zip(entries, scans, strict=True)):
                 ratios = self._enrolled.log_ratios(scan)
                 own, rival = (_best(ratios, chosen) for chosen in (is_own, ~is_own))
-                if rival[1] >= max(least_same, own[1]):
+                if rival[1] > max(least_same, own[1]):
                     found.append(_told("same face", entry, self._entries, *rival))
                 elif peers is None and own[1] < DIFFERENT_LOG_RATIO:
                     found.append(_told("different face", entry, self._entries, *own))
