@@ -113,7 +113,9 @@ def _compact_beside(connection: sqlite3.Connection, copy: Path) -> None:
     connection.execute("COMMIT")
     try:
         os.close(os.open(copy, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
+        connection.execute("PRAGMA synchronous = OFF")  # the copy need not survive a power cut
         connection.execute("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(copy.absolute()),))
+        connection.execute("PRAGMA synchronous = FULL")
         with closing(sqlite3.connect(copy)) as compacted:
             compacted.backup(connection)
     finally:
