@@ -132,12 +132,13 @@ def _register(so_far: Analysis) -> Analysis:
 
 
 def _image(so_far: Analysis) -> Analysis:
+    from faceviewer.compute import one_thread
     from faceviewer.features.depth_fitting import make_depth_image
     from faceviewer.registration.register import discounted, nudged, pose_problems
 
     assert so_far.registration is not None
     seconds = dict(so_far.seconds)
-    with timed(seconds, Stage.DEPTH):
+    with timed(seconds, Stage.DEPTH), one_thread():
         registration = discounted(nudged(so_far.registration, so_far.corrections.nudge_deg))
         depth = make_depth_image(registration, so_far.settings)
     problems = (*so_far.problems, *pose_problems(registration))

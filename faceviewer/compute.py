@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import AbstractContextManager
 from functools import cache
 
@@ -11,9 +12,13 @@ from threadpoolctl import ThreadpoolController
 
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 
-_controller = cache(ThreadpoolController)
+
+@cache
+def _controller(has_scipy: bool) -> ThreadpoolController:
+    """SciPy brings a BLAS of its own, so the libraries are looked for again once it is loaded."""
+    return ThreadpoolController()
 
 
 def one_thread() -> AbstractContextManager[object]:
     """Keep BLAS and OpenMP on one thread: faster on small matrices, and repeatable."""
-    return _controller().limit(limits=1)
+    return _controller("scipy.linalg" in sys.modules).limit(limits=1)

@@ -45,7 +45,7 @@ _SHARED_SUFFIXES = {
 
 def suffix_of(path: Path) -> str:
     """Return the ending that decides the format: ".abs" for "A.ABS.gz"."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122 (quicker)
 
 
 def stem_of(path: Path) -> str:

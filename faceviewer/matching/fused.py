@@ -61,14 +61,17 @@ def template_of(face: Face, model: FaceModel, variation: Variation) -> Template:
     """Measure a face's identity by generalised least squares, allowing for glasses and a beard."""
     from scipy.linalg import cholesky, solve_triangular
 
-    relief = relief_frame(model).relief(face).astype(np.float32)
-    seen = np.flatnonzero(np.isfinite(relief))
-    covariance = _scan_errors(model, variation).covariance(face).take(seen, 0).take(seen, 1)
-    factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
-    columns = np.column_stack([relief, variation.identity, variation.glasses, variation.beard])
-    whitened = solve_triangular(factor, columns[seen], lower=True, check_finite=False)
-    gram = _without_covers((whitened.T @ whitened).astype(float), variation) / ERROR_SHARE
-    found = Measurement.of(gram[1:, 1:], gram[0, 1:])
+    from faceviewer.compute import one_thread
+
+    with one_thread():
+        relief = relief_frame(model).relief(face).astype(np.float32)
+        seen = np.flatnonzero(np.isfinite(relief))
+        covariance = _scan_errors(model, variation).covariance(face).take(seen, 0).take(seen, 1)
+        factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+        columns = np.column_stack([relief, variation.identity, variation.glasses, variation.beard])
+        whitened = solve_triangular(factor, columns[seen], lower=True, check_finite=False)
+        gram = _without_covers((whitened.T @ whitened).astype(float), variation) / ERROR_SHARE
+        found = Measurement.of(gram[1:, 1:], gram[0, 1:])
     return {
         "axes": found.axes.astype(np.float16),
         "values": found.values.astype(np.float32),

@@ -21,7 +21,7 @@ WHITE_MM, MODEL_NOISE_SHARE = 0.2, 0.2
 CALM_SHARE, ANY_EXPRESSION_SHARE = 0.6, 0.1
 HAIR_MM, HAIR_LENGTH_MM = 3.0, 10
 MOVED_SHARE, MOVED_LENGTH_MM, CALM_MM = 0.2, 12, 0.5
-EYE_MM, EYE_LENGTH_MM, EYE_RADII_MM = 1.2, 6, (14, 7)
+EYE_MM, EYE_LENGTH_MM, EYE_RADII_MM = 0.7, 4, (14, 7)
 JAW_MM, JAW_LENGTH_MM = 2.5, 25
 # The fit takes the larger blotches for shape, so the offsets show less noise than there is.
 NOISE_GAIN, USUAL_GRAIN_MM = 1.3, 1.5

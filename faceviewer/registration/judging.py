@@ -21,7 +21,7 @@ from faceviewer.registration.search import JUDGES, Pose, Search
 # Set on right and wrong fits to real frames and to simulated scans and rooms. Of a thousand fits to
 # necks, ears, cloth and upside-down faces the best reached 0.31, and 96% of the right fits 0.36.
 LEAST_FACE_MERIT, LEAST_SURE_MERIT, LEAST_NOSELESS_MERIT = 0.28, 0.36, 0.4
-UNMISTAKABLE_START = 0.34
+LEAST_UNSCALED_MERIT, UNMISTAKABLE_START = 0.32, 0.34
 STRAIN_COST, LEAST_STRAIN = 0.28, 0.6
 PROFILE_ALLOWANCE, PROFILE_NOSE_COVERAGE = 0.1, 0.3
 NOISE_ALLOWANCE, CAMERA_NOISE_MM = 0.15, 0.7
@@ -78,6 +78,11 @@ class Evidence:
         if self.nose_coverage < LEAST_NOSE_COVERAGE:
             return self.merit >= LEAST_NOSELESS_MERIT and self.coverage >= LEAST_WHOLE_COVERAGE
         return self.merit >= LEAST_FACE_MERIT
+
+    @property
+    def is_face_at_any_scale(self) -> bool:
+        """With the scale free too, a torso can pass for half a face, so more is asked."""
+        return self.merit >= LEAST_UNSCALED_MERIT or self.start_likeness >= UNMISTAKABLE_START
 
     @property
     def rank(self) -> tuple[bool, bool, float]:

@@ -90,7 +90,15 @@ class Locator:
                 break
         if not (best and best.evidence.is_face):
             return best
-        return self._challenged(self._at_true_scale(best))
+        best = self._challenged(self._at_true_scale(best))
+        has_unit = best.view.scene.mm_per_unit in MM_PER_UNIT.values()
+        is_credible = has_unit or self._hints.nose_tip or best.evidence.is_face_at_any_scale
+        return best if is_credible else None
+
+    def release(self) -> None:
+        """Let go of the views, which would keep the scan in memory until a garbage collection."""
+        for scene in self._scenes.values():
+            scene.forget_views()
 
     def others(self, first: Attempt) -> list[Attempt]:
         """Return the faces besides `first`, looking at each head that no face accounts for."""

@@ -45,6 +45,19 @@ def register(
     model = load_model(settings.model_path)
     stated_units = scan.units if settings.units == "auto" else settings.units
     locator = Locator(scan, model, stated_units, hints, seconds)
+    try:
+        return _register(locator, model, settings, hints, seconds)
+    finally:
+        locator.release()
+
+
+def _register(
+    locator: Locator,
+    model: FaceModel,
+    settings: Settings,
+    hints: Corrections,
+    seconds: dict[Stage, float],
+) -> tuple[Registration | None, VarianceSweep | None, list[Problem]]:
     with timed(seconds, Stage.NOSE_TIP):
         attempt, faces = _find_faces(locator, hints, model)
     if attempt:

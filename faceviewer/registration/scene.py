@@ -73,6 +73,10 @@ class Scene:
         else:
             yield self.whole
 
+    def forget_views(self) -> None:
+        self._head_views.clear()
+        vars(self).pop("whole", None)
+
     def head_view(self, number: int) -> View:
         """Return a quick view, without triangles, that is good enough to search but not to fit."""
         if number not in self._head_views:

@@ -141,8 +141,9 @@ class Workbench(QObject):
 
     def listed_gallery(self) -> tuple[Path, Path | None] | None:
         """Return the gallery and the probes that the browser's folder holds, if it has them."""
-        inside = next(os.walk(self.browsed[0]), ("", [], []))[1] if len(self.browsed) == 1 else []
-        roles = {ROLE_WORDS.get(name.casefold()): self.browsed[0] / name for name in inside}
+        names = (spell(word) for word in ROLE_WORDS for spell in (str.upper, str.title, str.lower))
+        places = (self.browsed[0] / name for name in names) if len(self.browsed) == 1 else ()
+        roles = {ROLE_WORDS[place.name.lower()]: place for place in filter(os.path.isdir, places)}
         return (roles["gallery"], roles.get("probe")) if "gallery" in roles else None
 
     def open_demo(self) -> None:

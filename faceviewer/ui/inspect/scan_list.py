@@ -195,4 +195,5 @@ def _entries(sources: Sequence[Path]) -> list[Entry]:
     except UnclearSubjectsError as error:  # scans can be looked at all the same
         grouping = error.guess
     subjects = {scan.path: scan.subject for scan in grouping.scans}
-    return [Entry(path, subjects.get(path, path.parent.name)) for path in find_scans(sources)]
+    paths = find_scans(sources) if grouping.notes else subjects  # notes tell of scans left out
+    return [Entry(path, subjects.get(path, path.parent.name)) for path in paths]
