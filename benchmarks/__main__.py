@@ -8,11 +8,11 @@ import sys
 
 from benchmarks.data import arguments
 from faceviewer import __version__
-from faceviewer.batch.pool import core_count
+from faceviewer.pipeline.pool import core_count
 
 NAMES = (
-    "real_people", "cameras", "registration", "recognition", "contradictions", "evaluation_speed",
-    "reading", "scaling", "window", "presenting",
+    "real_people", "cameras", "registration", "recognition", "contradictions", "plugins",
+    "evaluation_speed", "reading", "scaling", "window", "presenting",
 )  # fmt: skip
 
 

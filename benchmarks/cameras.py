@@ -19,8 +19,8 @@ from benchmarks.report import share, table
 from benchmarks.scanner.depth_camera import CAMERAS
 from benchmarks.scanner.make_scans import population
 from benchmarks.scanner.rooms import frame_of, furniture
-from faceviewer.matching import get_matcher
-from faceviewer.problems import Cause
+from faceviewer.core.problems import Cause
+from faceviewer.matching.function import get_matcher
 
 SCALES = {"0.75 to 1.25": (0.75, 1.25), "0.001 to 1,000": (1e-3, 1e3)}
 BYSTANDER_BEHIND_MM = {"Alone": None, "Another behind": (150, 700), "Side by side": (-30, 30)}

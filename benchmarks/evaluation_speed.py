@@ -20,8 +20,8 @@ import faceviewer as fv
 from benchmarks.data import arguments, suite, truth_of
 from benchmarks.processes import empty_home, measured
 from benchmarks.report import table
-from faceviewer.batch.pool import core_count
 from faceviewer.io.tables import write_table
+from faceviewer.pipeline.pool import core_count
 
 FRGC_SCANS, SCANS_A_SUBJECT = 4007, 3
 PEER_SUBJECTS = 12

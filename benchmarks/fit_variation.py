@@ -17,9 +17,13 @@ from scipy.linalg import eigh
 import faceviewer as fv
 from benchmarks.data import arguments, frames, real_frames, suite, truth_of
 from benchmarks.scanner.depth_camera import CAMERAS
-from faceviewer.matching.relief import TWINS, relief_frame
-from faceviewer.matching.scan_errors import calm_covariance
-from faceviewer.matching.variation import BUILT_IN, Variation
+from faceviewer.matching.displacements import (
+    MIRRORED,
+    VARIATION_FILE,
+    Variation,
+    base_covariance,
+    displacement_basis,
+)
 from faceviewer.model.face_model import load_model
 
 FIRST_SEED, PEOPLE = 210, 50  # for each camera
@@ -27,8 +31,8 @@ IDENTITY_RANK, RANK = 120, 50
 UNKNOWN_PEOPLE_MM = ((0.7, 25), (0.57, 12), (0.35, 6))  # symmetric fields that widen the model
 ASYMMETRY_MM = (0.15, 15)
 CALM_EXPRESSIONS = ("neutral", "frown", "eyes-closed")
-FRAME = relief_frame(load_model())
-CALM = calm_covariance(FRAME).astype(float)
+FRAME = displacement_basis(load_model())
+CALM = base_covariance(FRAME).astype(float)
 NOISY = CALM + 0.25 * FRAME.kernel(3)
 
 
@@ -45,7 +49,9 @@ def samples_of(folder: Path) -> dict[str, list[Sample]]:
     results = fv.analyse_files([folder / row["file"] for row in rows], faces=True, ordered=True)
     for row, result in zip(rows, results, strict=True):
         if result.face and not result.face.doubtful:
-            people[row["subject"]].append(Sample(row, result.face, FRAME.relief(result.face)))
+            people[row["subject"]].append(
+                Sample(row, result.face, FRAME.displacements(result.face))
+            )
     return people
 
 
@@ -69,7 +75,7 @@ def usual_relief(samples: Sequence[Sample]) -> np.ndarray:
 
 def covariance_of(differences: Sequence[np.ndarray], mirror: bool = True) -> np.ndarray:
     rows = np.array(differences)
-    rows = np.vstack([rows, rows[:, TWINS]]) if mirror else rows
+    rows = np.vstack([rows, rows[:, MIRRORED]]) if mirror else rows
     rows = np.nan_to_num(rows) / np.sqrt(np.isfinite(rows).sum(axis=0) + 0.03 * len(rows))
     return rows.T @ rows
 
@@ -95,7 +101,7 @@ def simulated_differences(data: Path) -> dict[str, list[np.ndarray]]:
             for sample in (*filmed, *(s for s in laser[person] if s not in calm)):
                 difference, condition = aligned(sample.relief - usual), sample.row["condition"]
                 if condition == "turned" and sample.face.sensor.direction[0] < 0:
-                    difference = difference[TWINS]
+                    difference = difference[MIRRORED]
                 found[condition.replace("gallery", "neutral")].append(difference)
     return found
 
@@ -106,7 +112,7 @@ def identity_factor(camera: np.ndarray) -> np.ndarray:
     between += ASYMMETRY_MM[0] ** 2 * FRAME.kernel(ASYMMETRY_MM[1])
     for size_mm, length_mm in UNKNOWN_PEOPLE_MM:
         kernel = FRAME.kernel(length_mm)
-        between += size_mm**2 * (kernel + kernel[:, TWINS]) / 2
+        between += size_mm**2 * (kernel + kernel[:, MIRRORED]) / 2
     posed = np.linalg.qr(FRAME.similarity)[0]
     unposed = np.eye(len(posed)) - posed @ posed.T
     usual_errors = CALM + 0.15 * FRAME.kernel(3) + 0.35 * camera @ camera.T
@@ -122,7 +128,7 @@ def simulated_variation(data: Path) -> Variation:
 
     def cover(condition: str) -> np.ndarray:
         average = np.nan_to_num(mean_of(found[condition]) - mean_of(found["neutral"]))
-        average = (average + average[TWINS]) / 2
+        average = (average + average[MIRRORED]) / 2
         scatter = covariance_of([difference - average for difference in found[condition]])
         return np.column_stack([average, factor_of(scatter, NOISY, RANK - 1)]).astype("f4")
 
@@ -164,7 +170,7 @@ def with_real_people(simulated: Variation, people: Iterable[Sequence[Sample]]) -
 def main() -> None:
     data = arguments(__doc__).parse_args().data
     real = samples_of(real_frames(data))
-    with_real_people(simulated_variation(data), real.values()).save(BUILT_IN)
+    with_real_people(simulated_variation(data), real.values()).save(VARIATION_FILE)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ import numpy as np
 import faceviewer as fv
 from benchmarks.data import truth_of
 from benchmarks.report import share
-from faceviewer.matching import Identification, Recogniser, Template
+from faceviewer.matching.matcher import Template
+from faceviewer.matching.recogniser import Identification, Recogniser
 
 DEFAULT = fv.PRESETS["default"]
 HEADER = ("Rank-1", "Named", "Named wrongly", "Strangers named")

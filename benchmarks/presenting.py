@@ -19,39 +19,39 @@ from benchmarks.report import table
 from benchmarks.scaling import fill_gallery
 from benchmarks.window.__main__ import SCREEN
 from benchmarks.window.sessions import Session
-from faceviewer.disturb import Disturbance
-from faceviewer.model.demo import Demo, write_demo
-from faceviewer.ui import dialogs
-from faceviewer.ui.present.story import Step
-from faceviewer.ui.recognise.editing import Editor
+from faceviewer.analysis.disturb import Disturbance
+from faceviewer.datasets.demo import Demo, write_demo
+from faceviewer.ui.panels import dialogs
+from faceviewer.ui.panels.editing import Editor
+from faceviewer.ui.workspaces.present.story import Step
 
 
 def acts(
     session: Session, demo: Demo, gallery: Path, animation: Path
 ) -> Iterator[tuple[str, Callable[[], object]]]:
     """Yield what a user does, in order."""
-    bench, window = session.bench, session.window
+    state, window = session.state, session.window
     workspaces: dict[str, Any] = window.workspaces
-    yield "Open the gallery and match", partial(bench.request_gallery, gallery)
-    yield "Go to Recognise", partial(bench.show_workspace, "recognise")
+    yield "Open the gallery and match", partial(state.request_gallery, gallery)
+    yield "Go to Recognise", partial(state.show_workspace, "recognise")
     recognise = workspaces["recognise"]
     other = sorted(demo.probes.rglob("*.ply"))[5]
-    yield "Another probe, to its comparison", partial(bench.open_paths, [other])
+    yield "Another probe, to its comparison", partial(state.open_paths, [other])
     yield "Another candidate", partial(recognise.ranking.cards.select, 1)
     yield "List the people", partial(recognise.show_page, "people")
     people = recognise.people
     yield "Jump to the end of the list", people.grid.scrollToBottom
     yield "Find a person", partial(people.filter.setText, "s001")
     yield "Clear the search", people.filter.clear
-    yield "Remove a person, and match again", partial(bench.shared(Editor).remove_people, ["s0002"])
-    yield "Go to Present", partial(bench.show_workspace, "present")
+    yield "Remove a person, and match again", partial(Editor(state).remove_people, ["s0002"])
+    yield "Go to Present", partial(state.show_workspace, "present")
     present = workspaces["present"]
     for step in (Step.FLOWER, Step.SEARCH, Step.RESULT):
         yield f"Start the step {step.title}", partial(present.go_to, step)
     harder = Disturbance(30, 0.5, "mouth")
     yield "Disturb the probe, to the result", partial(present.trial.set_disturbance, harder)
     yield "Save the animation", partial(present.save_animation, animation)
-    yield "Back to Inspect", partial(bench.show_workspace, "inspect")
+    yield "Back to Inspect", partial(state.show_workspace, "inspect")
 
 
 def measure(demo: Demo, gallery: Path) -> dict[str, str]:

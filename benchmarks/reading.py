@@ -14,7 +14,7 @@ import trimesh
 
 from benchmarks.data import arguments
 from benchmarks.report import table
-from faceviewer.io import read_scan
+from faceviewer.io.reading import read_scan
 
 
 def range_image(rows: int, columns: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from benchmarks.scanner.heads import Head
 from benchmarks.scanner.make_scans import SUITES
 from benchmarks.scanner.rangefinder import measure, triangulate
 from faceviewer import Analysis, Scan
-from faceviewer.geometry import apply, turn
+from faceviewer.core.geometry import apply, turn
 
 FOLDER = Path(__file__).parents[2] / "shared" / "real_scans"
 

@@ -20,11 +20,11 @@ from benchmarks.fit_variation import samples_of, simulated_part, with_real_peopl
 from benchmarks.naming import Shot, searched, shots_of, true_tip
 from benchmarks.real_frames import ARCHIVE
 from benchmarks.report import share, table
-from faceviewer.matching import Identification
+from faceviewer.core.registry import MATCHERS
+from faceviewer.matching.displacements import load_variation
 from faceviewer.matching.fused import template_of
-from faceviewer.matching.variation import load_variation
+from faceviewer.matching.recogniser import Identification
 from faceviewer.model.face_model import load_model
-from faceviewer.settings import MATCHER_NAMES
 
 CROP_MM, VOXEL_MM, REACH_MM, ITERATIONS = 80, 2.0, 20.0, 50
 Trial = tuple[Shot, Identification | None, Identification | None]  # as a member, as a stranger
@@ -122,7 +122,7 @@ def main() -> None:
         return
 
     def others() -> Iterator[list[str]]:
-        for settings in (fv.Settings(matcher=name) for name in MATCHER_NAMES[1:]):
+        for settings in (fv.Settings(matcher=name) for name in [*MATCHERS.built_in][1:]):
             theirs = shots_of(folder, settings)
             people = {shot.subject for shot in theirs}
             yield [

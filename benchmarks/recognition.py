@@ -12,10 +12,11 @@ import faceviewer as fv
 from benchmarks import real
 from benchmarks.data import accuracy_options, simulate, suite
 from benchmarks.report import share, table
-from faceviewer.compute import one_thread
-from faceviewer.matching import Recogniser, get_matcher
-from faceviewer.model.training import fit_model
-from faceviewer.settings import MATCHER_NAMES
+from faceviewer.core.registry import MATCHERS
+from faceviewer.core.threads import one_thread
+from faceviewer.matching.function import get_matcher
+from faceviewer.matching.recogniser import Recogniser
+from faceviewer.training.fit import fit_model
 
 DEFAULT = fv.PRESETS["default"]
 GAVAB = ("neutral", "up", "down", "expression", "profile")
@@ -111,7 +112,7 @@ def rates(folder: Path) -> Iterator[tuple[str, ...]]:
     scans = labelled(folder)
     gallery = [scan for scan in scans if condition(scan) == "gallery"]
     probes = [scan.path for scan in scans if condition(scan) != "gallery"][:100]
-    for name in MATCHER_NAMES:
+    for name in MATCHERS.built_in:
         settings = fv.Settings(matcher=name)
         results = fv.analyse_files(probes, settings, templates=True)
         templates = [result.template for result in results if result.template]
@@ -129,7 +130,7 @@ def main() -> None:
     folders = {n: suite(data, n, seed, people) for n in ("gavab", "frgc", "bosphorus", "bu3dfe")}
     table("The default matcher, simulated", ["Suite", "Measure", "Result"], suites(folders))
 
-    runs = [(name, folders["gavab"], fv.Settings(matcher=name)) for name in MATCHER_NAMES]
+    runs = [(name, folders["gavab"], fv.Settings(matcher=name)) for name in MATCHERS.built_in]
     runs.append(("paper preset", folders["gavab"], fv.PRESETS["paper"]))
     for kind in ("extreme", "foreign"):
         runs.append((f"fused, {kind} people", suite(data, "gavab", seed, people, kind), DEFAULT))

@@ -18,8 +18,8 @@ from benchmarks import real
 from benchmarks.awkward_scans import Case, cases, turned
 from benchmarks.data import accuracy_options, suite, truth_of
 from benchmarks.report import share, table
-from faceviewer.batch.pool import WorkerPool, core_count
-from faceviewer.geometry import angle_between_deg, rotation_in
+from faceviewer.core.geometry import angle_between_deg, rotation_in
+from faceviewer.pipeline.pool import WorkerPool, core_count
 from faceviewer.registration.result import LANDMARK_NAMES
 
 PROFILES, FRONTAL = ("profile", "yaw90"), ("gallery", "neutral")

@@ -24,6 +24,7 @@ from benchmarks.report import table
 from benchmarks.scanner.heads import EXPRESSIONS, Population
 from benchmarks.scanner.make_scans import write_ply
 from benchmarks.scanner.rangefinder import Sensor, measure, triangulate
+from faceviewer.gallery.members import template_kind
 
 POINTS, PEOPLE = (10_000, 300_000, 3_000_000), (30, 1_000, 10_000)
 SEED, SUBJECTS, PROBES = 3, 30, 10
@@ -49,20 +50,17 @@ def scan_of(data: Path, count: int) -> Path:
 
 def fill_gallery(path: Path, scans: Path, people: int) -> None:
     """Enrol the scans again and again under new names, which fills the matcher's short list."""
-    from faceviewer.gallery.file import NewScan
-    from faceviewer.gallery.rebuilding import template_kind
-    from faceviewer.packed import pack
-
     kind = template_kind(fv.Settings())
-    stock = [
-        (result.summary, pack(result.face.to_arrays()), {kind: pack(result.template)})
-        for result in fv.analyse_files(fv.find_scans(scans), templates=True, faces=True)
-        if result.face and result.template
-    ]
+    results = fv.analyse_files(fv.find_scans(scans), templates=True, faces=True)
+    stock = enumerate(islice(cycle(r for r in list(results) if r.template), people), 1)
     fv.GalleryFile(path, create=True).add(
         [
-            NewScan(f"s{n:04d}", "", replace(summary, key=f"{n:032x}", likenesses=()), *stored)
-            for n, (summary, *stored) in enumerate(islice(cycle(stock), people), 1)
+            (
+                replace(r, subject=f"s{n:04d}", key=f"{n:032x}", signatures=()),
+                {kind: r.template},
+                False,
+            )
+            for n, r in stock
         ]
     )
 

@@ -16,16 +16,17 @@ from PIL import Image
 from PySide6.QtCore import QRect
 from PySide6.QtWidgets import QWidget
 
-from faceviewer.problems import Cause
-from faceviewer.settings import PRESETS
-from faceviewer.ui.app import open_window
-from faceviewer.ui.graphics import start_qt
-from faceviewer.ui.inspect.state import Look
-from faceviewer.ui.pictures import picture_of, save_picture
-from faceviewer.ui.theme import theme
+from faceviewer.core.problems import Cause
+from faceviewer.core.settings import PRESETS
+from faceviewer.datasets.demo import write_demo
+from faceviewer.ui.panels.pictures import picture_of, save_picture
+from faceviewer.ui.shell.app import open_window
+from faceviewer.ui.shell.launch import start_qt
+from faceviewer.ui.shell.window import MainWindow
+from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.viewport.camera import VIEWS, Camera
-from faceviewer.ui.window import MainWindow
-from faceviewer.ui.workbench import Workbench
+from faceviewer.ui.widgets.theme import theme
+from faceviewer.ui.workspaces.inspect.look import Look
 
 FOLDER = Path(__file__).parent / "pictures"
 SIZE = (1440, 860)
@@ -48,12 +49,12 @@ def shrink(path: Path) -> None:
 
 def look(window: MainWindow, camera: Camera = VIEWS["front"], **choices: object) -> None:
     inspect = window.workspaces["inspect"]
-    inspect.state.update(**vars(Look()) | choices)
+    inspect.viewing.update(**vars(Look()) | choices)
     inspect.canvas.viewport.set_camera(camera)
 
 
 def show(window: MainWindow, scan: Path) -> None:
-    window.bench.document.open(scan)
+    window.state.document.open(scan)
     window.wait_until_drawn()
 
 
@@ -80,20 +81,20 @@ def inspect(window: MainWindow, folder: Path) -> None:
 
 
 def debug(window: MainWindow, folder: Path) -> None:
-    parts, bench = window.workspaces["inspect"], window.bench
+    parts, state = window.workspaces["inspect"], window.state
     look(window)
     parts.tabs.setCurrentWidget(parts.problems)
-    show(window, bench.demo.failing_probe)
+    show(window, write_demo().failing_probe)
     parts.browser.list.scrollToTop()
     next(c for c in parts.problems.cards if c.problem.cause is Cause.RAY_MISSES).click()
     save(window, folder / "debug-problem.png", parts)
 
     parts.problems.mend.click()
-    bench.document.correct("Set iso depth", iso_depth_mm=2.5)
+    state.document.correct("Set iso depth", iso_depth_mm=2.5)
     save(window, folder / "debug-corrected.png", parts)
-    bench.document.history.undo()
+    state.document.history.undo()
 
-    show(window, next(bench.demo.failing_probe.parent.glob("smiling.*")))
+    show(window, next(write_demo().failing_probe.parent.glob("smiling.*")))
     flowers, layers = frozenset({"same", "other"}), frozenset()
     look(window, VIEWS["nose"], beside="none", flowers=flowers, layers=layers)
     save(window, folder / "debug-flowers.png", parts.canvas)
@@ -118,18 +119,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["FACEVIEWER_HOME"] = options.home or scratch  # never the user's own settings
         start_qt()
-        bench = Workbench(PRESETS["default"])
-        window = open_window(bench, "inspect")
+        state = AppState(PRESETS["default"])
+        window = open_window(state, "inspect")
         window.resize(*SIZE)
-        bench.open_demo()
+        state.open_demo()
         window.wait_until_drawn()
         # The first analysis also loads the compiled code, which would show in its stages' times.
-        show(window, bench.demo.failing_probe)
+        show(window, write_demo().failing_probe)
         for name in options.only:
-            show(window, bench.demo.first_probe)
+            show(window, write_demo().first_probe)
             CHAPTERS[name](window, options.out)
         window.close()
-        bench.jobs.close(patience_s=10)
+        state.jobs.close(patience_s=10)
     for path in options.out.glob("*.png"):
         shrink(path)
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 
 from docs.make_pictures import save
-from faceviewer.disturb import UNDISTURBED, Disturbance
-from faceviewer.ui.present.story import Step
-from faceviewer.ui.theme import theme
-from faceviewer.ui.window import MainWindow
+from faceviewer.analysis.disturb import UNDISTURBED, Disturbance
+from faceviewer.ui.shell.window import MainWindow
+from faceviewer.ui.widgets.theme import theme
+from faceviewer.ui.workspaces.present.story import Step
 
 ANIMATION_WIDTH = 760
 
@@ -42,7 +42,8 @@ def _present(window: MainWindow, folder: Path) -> None:
     present = window.workspace
     window.wait_until_drawn()
     present.set_full_screen(False)
-    window.set_bare(True)
+    for bar in (window.header, window.status):
+        bar.setHidden(True)
     window.resize(size)
     window.wait_until_drawn()
     present.save_animation(folder / "walk-through.gif", ANIMATION_WIDTH)

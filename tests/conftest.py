@@ -25,6 +25,6 @@ def real_scans():
 
 @pytest.fixture(scope="session")
 def demo(private_home):
-    from faceviewer.model.demo import write_demo
+    from faceviewer.datasets.demo import write_demo
 
     return write_demo()

@@ -9,7 +9,7 @@ from faceviewer.model.synthetic import SCANNER_OFFSET_MM, synthetic_scan
 
 
 def head(person, sitting=0):
-    face = synthetic_scan(person, sitting, least_facing=-1)
+    face = synthetic_scan(person, sitting, min_facing=-1)
     skull, skull_triangles = ellipsoid(np.array([0, 25, -135]), (74, 100, 85))
     points = np.concatenate([face.points - SCANNER_OFFSET_MM, skull])
     triangles = np.concatenate([face.triangles, skull_triangles + len(face.points)])

@@ -1,17 +1,23 @@
 import numpy as np
 import pytest
 
-from faceviewer.analysis import analyse
-from faceviewer.disturb import COVERS_MM, Disturbance, disturb, head_turn, scanner_frame
-from faceviewer.errors import FaceviewerError
-from faceviewer.geometry import angle_between_deg, apply, turn
+from faceviewer.analysis.disturb import COVERS_MM, Disturbance, disturb, head_turn, scanner_frame
+from faceviewer.analysis.stages import Analysis
+from faceviewer.core.corrections import NO_CORRECTIONS
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.geometry import angle_between_deg, apply, turn
+from faceviewer.core.scan import Scan
+from faceviewer.core.settings import Settings
 from faceviewer.model.synthetic import synthetic_scan
-from faceviewer.scan import Scan
-from faceviewer.settings import Settings
+from faceviewer.pipeline.source import analyse
 
 
 def registered(scan):
     return scan, analyse(scan, Settings()).registration
+
+
+def analysed(face):
+    return Analysis(face[0], Settings(), NO_CORRECTIONS, face[1])
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +26,7 @@ def face():
 
 
 def test_undisturbed_keeps_nearly_every_point_where_it_was(face):
-    points = disturb(*face, Disturbance()).scan.points
+    points = disturb(analysed(face), Disturbance()).scan.points
     before, after = ({*map(tuple, some.round(4))} for some in (face[0].points, points))
     assert len(after - before) < 5
     assert len(after) > 0.95 * len(before)
@@ -28,7 +34,7 @@ def test_undisturbed_keeps_nearly_every_point_where_it_was(face):
 
 @pytest.mark.parametrize("turn_deg", [-60, 30])
 def test_a_turn_is_what_registration_then_finds(face, turn_deg):
-    _, found = registered(disturb(*face, Disturbance(turn_deg)).scan)
+    _, found = registered(disturb(analysed(face), Disturbance(turn_deg)).scan)
     frame = scanner_frame(face[1])
     expected = face[1].transform @ np.linalg.inv(head_turn(turn_deg) @ frame) @ frame
     assert angle_between_deg(found.transform, expected) < 3
@@ -42,7 +48,7 @@ def test_a_turn_loses_the_far_cheek(face, as_cloud):
     scan, registration = face
     scan = Scan(scan.points) if as_cloud else scan
     frame = scanner_frame(registration)
-    points = disturb(scan, registration, Disturbance(80)).scan.points
+    points = disturb(analysed((scan, registration)), Disturbance(80)).scan.points
     x_mm = apply(np.linalg.inv(head_turn(80)) @ frame, points)[:, 0]
     assert (x_mm > 30).sum() < 0.2 * (x_mm < -30).sum()
 
@@ -50,7 +56,9 @@ def test_a_turn_loses_the_far_cheek(face, as_cloud):
 def test_noise_is_in_millimetres_whatever_the_units_and_axes(face):
     lying_in_metres = Scan(face[0].points @ turn(pitch_deg=90).T / 1000, face[0].triangles)
     scan, registration = registered(lying_in_metres)
-    clean, noisy = (disturb(scan, registration, Disturbance(noise_mm=mm)).scan for mm in (0, 2))
+    clean, noisy = (
+        disturb(analysed((scan, registration)), Disturbance(noise_mm=mm)).scan for mm in (0, 2)
+    )
     errors_mm = apply(registration.transform, noisy.points) - apply(
         registration.transform, clean.points
     )
@@ -59,7 +67,7 @@ def test_noise_is_in_millimetres_whatever_the_units_and_axes(face):
 
 @pytest.mark.parametrize("cover", COVERS_MM)
 def test_a_cover_is_scanned_in_place_of_the_skin(face, cover):
-    covered = disturb(*face, Disturbance(cover=cover))
+    covered = disturb(analysed(face), Disturbance(cover=cover))
     x, y, *half = COVERS_MM[cover]
     xy_mm = apply(face[1].transform, covered.scan.points)[:, :2]
     behind = np.linalg.norm((xy_mm - (x, y)) / half, axis=1) < 0.7

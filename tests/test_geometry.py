@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from faceviewer import geometry
+from faceviewer.core import geometry
 
 angles = st.tuples(st.floats(-179, 179), st.floats(-85, 85), st.floats(-179, 179))
 seeds = st.integers(0, 10_000)

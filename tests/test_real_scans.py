@@ -4,7 +4,8 @@ import pytest
 from benchmarks import real
 from benchmarks.awkward_scans import Case, turned
 from faceviewer import Face, Settings, Status, analyse, read_scan
-from faceviewer.matching import Recogniser, get_matcher
+from faceviewer.matching.function import get_matcher
+from faceviewer.matching.recogniser import Recogniser
 
 ENROLLED = ("meshmonk_demo_face.obj", "fran_cut.vtk", "infinite_head.ply")
 

@@ -17,7 +17,7 @@ from benchmarks.scanner.heads import DEFAULT_MODEL, EXPRESSIONS, LANDMARKS, Head
 from benchmarks.scanner.make_scans import landmark_columns, population, write_database, write_ply
 from benchmarks.scanner.rangefinder import Sensor, measure
 from benchmarks.scanner.unusual import varied
-from faceviewer.geometry import turn
+from faceviewer.core.geometry import turn
 
 VIEWS_DEG = ((52, -8), (-52, -8), (0, 22))
 OUTER_LANDMARKS = 60  # the rest are on the inner lips, which touch and part

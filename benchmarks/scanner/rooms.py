@@ -10,7 +10,7 @@ from numpy.random import Generator
 from benchmarks.scanner.depth_camera import Camera, photograph
 from benchmarks.scanner.heads import Head, ellipsoid, grid_triangles
 from faceviewer import Scan
-from faceviewer.geometry import turn
+from faceviewer.core.geometry import turn
 from faceviewer.io.grids import grid_scan
 
 Mesh = tuple[np.ndarray, np.ndarray]

@@ -157,9 +157,9 @@ def main() -> None:
         again = [sys.executable, "-m", "benchmarks.window", *sys.argv[1:]]
         sys.exit(subprocess.run(["xvfb-run", "-a", "-s", SCREEN, *again]).returncode)
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.data, Path(scratch), options.quick)
+        state = Bench(options.data, Path(scratch), options.quick)
         for part in options.only:
-            getattr(bench, part)()
+            getattr(state, part)()
 
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 
+from faceviewer.core.scan import Scan
 from faceviewer.io.ply import write_ply
 from faceviewer.model.grid import lattice_triangles
 from faceviewer.model.synthetic import synthetic_scan
-from faceviewer.scan import Scan
 
 FIRST_PERSON = 9000
 FACE_SHARE = 0.8  # of its bounding box

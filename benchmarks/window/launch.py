@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from faceviewer.cli import main
-from faceviewer.ui import app
+from faceviewer.ui.shell import app
 
 
 def launch(*arguments: str) -> dict[str, float]:
@@ -30,14 +30,14 @@ def launch(*arguments: str) -> dict[str, float]:
 
 def _follow(application: Any, figures: dict[str, float]) -> None:
     from benchmarks.window.meters import Watch, wait_for
-    from faceviewer.ui.window import MainWindow
+    from faceviewer.ui.shell.window import MainWindow
 
     (window,) = (w for w in application.topLevelWidgets() if isinstance(w, MainWindow))
-    watch, jobs = Watch(window), window.bench.jobs
+    watch, jobs = Watch(window), window.state.jobs
     wait_for(window.windowHandle().isExposed)
     figures["responsive_at"] = time.time()
     watch.take_stall_s()
-    watch.seconds_to_draw(lambda: None, lambda: window.bench.document.current)
+    watch.seconds_to_draw(lambda: None, lambda: window.state.document.current)
     figures["on_screen_at"] = time.time()
     watch.seconds_to_draw(lambda: None, lambda: jobs.idle)
     figures["complete_at"] = time.time()

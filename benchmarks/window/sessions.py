@@ -17,14 +17,14 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider, QStyle
 
 from benchmarks.window.meters import Watch, wait_for
-from faceviewer.settings import PRESETS
-from faceviewer.ui import dialogs
-from faceviewer.ui.app import open_window
-from faceviewer.ui.graphics import start_qt
-from faceviewer.ui.inspect.maps import CURVES, SCALES
-from faceviewer.ui.registry import WORKSPACES
+from faceviewer.core.settings import PRESETS
+from faceviewer.ui.panels import dialogs
+from faceviewer.ui.shell.app import open_window
+from faceviewer.ui.shell.launch import start_qt
+from faceviewer.ui.shell.menus import WORKSPACES
+from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.viewport.layers import LAYERS
-from faceviewer.ui.workbench import Workbench
+from faceviewer.ui.workspaces.inspect.maps import CURVES, SCALES
 
 WINDOW = (1366, 768)
 SLIDER_STEPS = 15
@@ -34,12 +34,12 @@ HANDLE_PIXELS = 14
 class Session:
     def __init__(self) -> None:
         start_qt()
-        self.bench = Workbench(PRESETS["default"])
-        self.window = open_window(self.bench, "inspect")
+        self.state = AppState(PRESETS["default"])
+        self.window = open_window(self.state, "inspect")
         self.window.showNormal()
         self.window.resize(*WINDOW)
         self.watch = Watch(self.window)
-        self.document, self.inspect = self.bench.document, self.window.workspace
+        self.document, self.inspect = self.state.document, self.window.workspace
         self.window.wait_until_drawn()
 
     def until_shown(self, act: Callable[[], object], rest: bool = True) -> float:
@@ -51,12 +51,12 @@ class Session:
         return seconds
 
     def open(self, path: Path) -> float:
-        return self.until_shown(partial(self.bench.open_paths, [path]))
+        return self.until_shown(partial(self.state.open_paths, [path]))
 
     def stall_of(self, act: Callable[[], object]) -> tuple[float, float]:
         """Return how long `act` and its jobs take, and their longest stall."""
         self.watch.take_stall_s()
-        seconds = self.watch.seconds_to_draw(act, lambda: self.bench.jobs.idle)
+        seconds = self.watch.seconds_to_draw(act, lambda: self.state.jobs.idle)
         self.window.wait_until_drawn()
         return seconds, self.watch.take_stall_s()
 
@@ -94,9 +94,9 @@ def one_size(folder: str, frames: int) -> dict[str, float]:
     inspect.correct.reset_all.click()
 
     layers = frozenset(layer.name for layer in LAYERS if layer.title)
-    inspect.state.update(beside="none", layers=frozenset())
+    inspect.viewing.update(beside="none", layers=frozenset())
     figures["plain_frame_s"] = session.turn(frames)
-    inspect.state.update(layers=layers, curves=frozenset(CURVES))
+    inspect.viewing.update(layers=layers, curves=frozenset(CURVES))
     figures["frame_s"] = session.turn(frames)
     viewport = inspect.canvas.viewport
     figures |= {"width": viewport.width(), "height": viewport.height()}
@@ -118,7 +118,7 @@ def stepping(folder: str) -> dict[str, float]:
 def features(folder: str) -> dict[str, tuple[float, float]]:
     """Use each feature once, on a scan that is open."""
     session = Session()
-    bench, state, commands = session.bench, session.inspect.state, session.window.commands
+    state, state, commands = session.state, session.inspect.viewing, session.window.commands
     session.open(min(Path(folder).iterdir()))
     with tempfile.TemporaryDirectory() as out:
         dialogs.ask_folder = lambda *_: Path(out)
@@ -134,8 +134,8 @@ def features(folder: str) -> dict[str, tuple[float, float]]:
             "Switch the theme": commands.switch_theme.trigger,
             "Export the scan": commands.export.trigger,
             "Save a 4K picture": commands.window_picture.trigger,
-            "Open the demo": bench.open_demo,
-            **{f"Go to {p.title}": partial(bench.show_workspace, n) for n, p in WORKSPACES.items()},
+            "Open the demo": state.open_demo,
+            **{f"Go to {p.title}": partial(state.show_workspace, n) for n, p in WORKSPACES.items()},
         }
         del acts["Go to Inspect"]
         figures = {title: session.stall_of(act) for title, act in acts.items()}
@@ -147,9 +147,9 @@ def browsing(folder: str) -> dict[str, float]:
     session = Session()
     browser, watch = session.inspect.browser, session.watch
     start = time.perf_counter()
-    opening = partial(session.bench.open_paths, [Path(folder)])
+    opening = partial(session.state.open_paths, [Path(folder)])
     figures = {"listed_s": watch.seconds_to_draw(opening, lambda: browser.scans.rows)}
-    wait_for(lambda: session.bench.jobs.idle)
+    wait_for(lambda: session.state.jobs.idle)
     figures |= {"done_s": time.perf_counter() - start, "stall_s": watch.take_stall_s()}
     session.window.wait_until_drawn()
     bar = browser.list.verticalScrollBar()

@@ -1,54 +1,68 @@
-"""The command line. Commands import what they need when they run, so that --help is instant."""
+"""The command line. Only the command that is run is imported, so that --help is instant."""
 
 from __future__ import annotations
 
+import difflib
 import io
 import multiprocessing
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
 from faceviewer import __version__
-from faceviewer.cli import evaluate, export, fit_model, gallery, identify, inspect, stores, view
 from faceviewer.cli.options import command
 from faceviewer.cli.output import NOTHING_DONE, say
-from faceviewer.errors import FaceviewerError
+from faceviewer.core.errors import FaceviewerError
 
-Commands = dict[str, Callable[..., int | None]]
-
-COMMANDS: Commands = {
-    "view": view.view,
-    "inspect": inspect.inspect,
-    "enroll": gallery.enroll,
-    "identify": identify.identify,
-    "evaluate": evaluate.evaluate,
-    "export": export.export,
-    "landmarks": export.landmarks,
-    "fit-model": fit_model.fit_model,
-    "settings": stores.show_settings,
+# Name: the function in this package, and its help.
+COMMANDS = {
+    "view": ("view:view", 'Open the window. The word "view" may be left out.'),
+    "inspect": (
+        "inspect:inspect",
+        "Register scans, and print each one's pose, keypoints and problems.",
+    ),
+    "enroll": ("gallery:enroll", "Add scans to a gallery file, which is created if need be."),
+    "identify": (
+        "identify:identify",
+        'Search a gallery for each scan, and name its person or say "no match".',
+    ),
+    "evaluate": (
+        "evaluate:evaluate",
+        "Measure recognition: CMC, ROC, open set, and results by condition.",
+    ),
+    "export": (
+        "export:export",
+        "Write each registered scan, with its transform, depth image and more.",
+    ),
+    "landmarks": ("export:landmarks", "Compare our landmarks with a file's, or write them."),
+    "fit-model": ("fit_model:fit_model", "Fit a face model to your own scans."),
+    "settings": ("stores:show_settings", "Print the settings in force as TOML, to save and edit."),
+    "gallery list": ("gallery:list_people", "List the people in a gallery file."),
+    "gallery audit": ("gallery:audit", "Find two faces under one name, and one face under two."),
+    "gallery rename": ("gallery:rename", "Rename a person."),
+    "gallery move": ("gallery:move", "Give one scan to another person."),
+    "gallery remove": (
+        "gallery:remove",
+        "Erase people or scans, from the gallery file, and empty the cache.",
+    ),
+    "cache info": ("stores:cache_info", "Print where the cache is, and its size."),
+    "cache clear": ("stores:cache_clear", "Delete all that is cached of any scan."),
+    "corrections list": ("stores:list_corrections", "List the scans that have corrections."),
+    "corrections clear": (
+        "stores:clear_corrections",
+        "Delete the corrections of scans. This cannot be undone.",
+    ),
 }
-GROUPS: dict[str, tuple[str, Commands]] = {
-    "gallery": (
-        "List, audit, rename and remove the people and scans of a gallery file.",
-        {
-            "list": gallery.list_people,
-            "audit": gallery.audit,
-            "rename": gallery.rename,
-            "move": gallery.move,
-            "remove": gallery.remove,
-        },
-    ),
-    "cache": (
-        "Show or clear what is cached of scans.",
-        {"info": stores.cache_info, "clear": stores.cache_clear},
-    ),
-    "corrections": (
-        "List or delete saved manual corrections.",
-        {"list": stores.list_corrections, "clear": stores.clear_corrections},
-    ),
+GROUPS = {
+    "gallery": "List, audit, rename and remove the people and scans of a gallery file.",
+    "cache": "Show or clear what is cached of scans.",
+    "corrections": "List or delete saved manual corrections.",
 }
+FIRST_WORDS = [*dict.fromkeys(name.split()[0] for name in COMMANDS)]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -57,9 +71,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    words = _command_first(list(sys.argv[1:] if arguments is None else arguments))
     try:
-        _application()(words, prog_name="faceviewer")
+        words = _command_first(list(sys.argv[1:] if arguments is None else arguments))
+        _application(words)(words, prog_name="faceviewer")
     except (FaceviewerError, OSError) as error:
         say(f"Error: {error}")
         sys.exit(NOTHING_DONE)
@@ -70,13 +84,20 @@ def _command_first(words: list[str]) -> list[str]:
     place = 0
     while place < len(words) and words[place].partition("=")[0] in ("--settings", "--preset"):
         place += 1 if "=" in words[place] else 2
-    if place < len(words) and words[place] in (*COMMANDS, *GROUPS):
+    if place < len(words) and words[place] in FIRST_WORDS:
         end = place + (2 if words[place] in GROUPS else 1)
         return [*words[place:end], *words[:place], *words[end:]]
+    for word in words[place : place + 1]:
+        if (
+            (close := difflib.get_close_matches(word, FIRST_WORDS, n=1))
+            and word[0] != "-"
+            and not Path(word).exists()
+        ):
+            raise FaceviewerError(f"{word} does not exist. Did you mean the command {close[0]}?")
     return words if words[:1] in (["--help"], ["-h"], ["--version"]) else ["view", *words]
 
 
-def _application() -> typer.Typer:
+def _application(words: list[str]) -> typer.Typer:
     def group(about: str | None = None) -> typer.Typer:
         # Rich's help and tracebacks are slow to load, and the latter would print scans' data.
         return typer.Typer(
@@ -90,12 +111,14 @@ def _application() -> typer.Typer:
 
     application = group()
     application.callback(help=_root.__doc__)(_root)
-    for name, function in COMMANDS.items():
-        application.command(name)(command(function))
-    for name, (about, functions) in GROUPS.items():
-        application.add_typer(inner := group(about), name=name)
-        for inner_name, function in functions.items():
-            inner.command(inner_name)(command(function))
+    groups = {name: group(about) for name, about in GROUPS.items()}
+    for name, (target, about) in COMMANDS.items():
+        *outer, inner = name.split()
+        is_run = words[: len(outer) + 1] == [*outer, inner]
+        function = command(resolve_name(f"{__name__}.{target}")) if is_run else lambda: None
+        (groups[outer[0]] if outer else application).command(inner, help=about)(function)
+    for name, inner_group in groups.items():
+        application.add_typer(inner_group, name=name)
     return application
 
 
@@ -115,7 +138,7 @@ def _root(
     With no command, the window opens, on the demo or on a scan:
 
     \b
-      faceviewer [SCAN] [--gallery G] [--workspace NAME] [--screenshot PNG]
+      faceviewer [SCAN] [--gallery G] [--matcher NAME] [--workspace NAME] [--screenshot PNG]
 
     Every command takes --settings FILE.toml and --preset paper. Exit status: 0 done, 1 some scan
     failed (the rest were done), 2 wrong usage or nothing could be done.

@@ -1,12 +1,11 @@
 """The evaluate command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from faceviewer.batch.progress import Batch
-from faceviewer.cli.options import Json, Manifest, Matcher, Overwrite, with_matcher
+from faceviewer.cli.options import Json, Manifest, MatcherName, Overwrite, method_name, with_matcher
 from faceviewer.cli.output import (
     SOME_FAILED,
     counted,
@@ -16,12 +15,16 @@ from faceviewer.cli.output import (
     show_json,
     show_table,
 )
-from faceviewer.errors import FaceviewerError
-from faceviewer.settings import Settings
-
-if TYPE_CHECKING:
-    from faceviewer.evaluation.study import Study
-    from faceviewer.evaluation.tables import Table
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.registry import names_code
+from faceviewer.core.settings import Settings
+from faceviewer.evaluation import tables
+from faceviewer.evaluation.protocols import plan_experiment
+from faceviewer.evaluation.records import study_record
+from faceviewer.evaluation.study import Study, run_study, variants_of
+from faceviewer.evaluation.tables import Table
+from faceviewer.io.atomic import check_targets
+from faceviewer.pipeline.progress import Batch
 
 
 def evaluate(
@@ -35,7 +38,7 @@ def evaluate(
     settings: Settings,
     batch: Batch,
     probes: Annotated[Path | None, Argument(metavar="PROBES", help="A folder of scans.")] = None,
-    matcher: Matcher = None,
+    matcher: MatcherName = None,
     protocol: Annotated[
         str | None,
         Option(metavar="NAME", help="roles, first-neutral, leave-one-out, or a database's split."),
@@ -62,7 +65,6 @@ def evaluate(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> int:
-    """Measure recognition: CMC, ROC, open set, and results by condition."""
     settings = with_matcher(settings, matcher)
     if out is None and (scores or faces):
         raise FaceviewerError("--scores and --faces write files, so they need --out FOLDER.")
@@ -70,12 +72,8 @@ def evaluate(
         if path is not None and not path.exists():
             raise FaceviewerError(f"{path} does not exist.")
 
-    from faceviewer.evaluation.protocols import plan_experiment
-    from faceviewer.evaluation.records import study_record
-    from faceviewer.evaluation.study import run_study, variants_of
-    from faceviewer.io.atomic import check_targets
-
-    others = [name.strip() for names in compare or () for name in names.split(",") if name.strip()]
+    given = [name.strip() for names in compare or () for name in names.split(",") if name.strip()]
+    others = [method_name(name) if names_code(name) else name for name in given]
     variants = {settings.matcher: settings} | variants_of(others, settings)
     if out is not None:
         check_targets([out / "report.html"], overwrite)  # now, rather than after an hour's work
@@ -90,7 +88,7 @@ def evaluate(
         _show_study(study)
     say_corrected(study.matchers[0].counts["corrected_scans"])
     if out is not None:
-        from faceviewer.evaluation.export import export_study
+        from faceviewer.evaluation.export import export_study  # only --out waits for matplotlib
 
         wanted = ["report", "plots", "tables", *(["scores"] if scores else [])]
         written = export_study(study, out, wanted, batch, faces=faces, overwrite=overwrite)
@@ -99,10 +97,7 @@ def evaluate(
     return SOME_FAILED if failed or study.refused else 0
 
 
-def _show_study(study: "Study") -> None:
-    from faceviewer.batch.failures import reason_in
-    from faceviewer.evaluation import tables
-
+def _show_study(study: Study) -> None:
     counts = study.matchers[0].counts
     show(
         f"{counted(counts['probes'], 'probe')} against {counted(counts['gallery_scans'], 'scan')} "
@@ -128,14 +123,14 @@ def _show_study(study: "Study") -> None:
     show()
     failed = {e.label: e for run in study.matchers for e in (*run.gallery, *run.probes) if e.failed}
     for label, entry in failed.items():
-        show(f"Failed: {label}. {reason_in(entry.problems)}")
+        show(f"Failed: {label}. {entry.reason}")
     for note in study.notes:
         show(note)
     if any(row.too_few for table in (results, *factors) for row in table.rows):
         show(f"{tables.TOO_FEW} Too few trials for this figure.")
 
 
-def _show(table: "Table") -> None:
+def _show(table: Table) -> None:
     columns = range(len(table.header))
     rows = (
         [f"{r.text(i)} {_bracketed(r.interval(i))}".strip() for i in columns] for r in table.rows

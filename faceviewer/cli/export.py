@@ -1,24 +1,41 @@
 """The commands that write a scan's results, and compare its landmarks with a file's."""
 
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from faceviewer.batch.progress import Batch
-from faceviewer.cli.options import Json, Overwrite, Paths, scans_in
-from faceviewer.cli.output import NOTHING_DONE, Tally, counted
-from faceviewer.errors import FaceviewerError
-from faceviewer.problems import Cause, Problem, Stage
-from faceviewer.settings import Settings
-
-if TYPE_CHECKING:
-    from faceviewer.analysis import Analysis
-    from faceviewer.batch.whole import Done
-    from faceviewer.io.atomic import Contents
+from faceviewer.analysis.landmarks import (
+    compare_landmarks,
+    landmarks_of,
+    off_surface_warning,
+    registration_of,
+    surface_distances,
+)
+from faceviewer.analysis.stages import Analysis
+from faceviewer.cli.options import Json, Overwrite, Paths
+from faceviewer.cli.output import NOTHING_DONE, counted
+from faceviewer.cli.tally import Tally
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.problems import Cause, Problem, Stage
+from faceviewer.core.settings import Settings
+from faceviewer.datasets.grouping import scans_in
+from faceviewer.io.atomic import Contents
+from faceviewer.io.export import PARTS, export_names
+from faceviewer.io.landmarks import (
+    find_landmark_file,
+    landmark_file_text,
+    landmark_files_beside,
+    read_landmarks,
+)
+from faceviewer.pipeline.batch import analyse_files
+from faceviewer.pipeline.exporting import Output, export_outputs, request_of, write_outputs
+from faceviewer.pipeline.progress import Batch
+from faceviewer.pipeline.result import ScanResult
 
 Report = dict[str, Any]
 MAX_LABELS_SHOWN = 12
@@ -39,11 +56,7 @@ def export(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> int:
-    """Write each registered scan, with its transform, depth image and more."""
     files, tally = scans_in(paths), Tally(as_json)
-
-    from faceviewer.batch.exporting import export_outputs, request_of, write_outputs
-    from faceviewer.io.export import PARTS
 
     wanted = [part.strip().lower() for part in parts.split(",")] if parts else PARTS
     outputs, request = export_outputs(files, out, wanted), request_of(paths, wanted)
@@ -55,7 +68,7 @@ def export(
             words = (
                 f"{counted(len(written), 'file')} in {Path(written[0]).parent}" if written else ""
             )
-            tally.scan(done.path, done.problems, done.corrected, words, written=written)
+            tally.scan(done, words, written=written)
     status = tally.finish()
     return NOTHING_DONE if tally.failed == len(files) else status
 
@@ -75,15 +88,9 @@ def landmarks(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> int:
-    """Compare our landmarks with a file's, or write them."""
     files, tally = scans_in(paths), Tally(as_json)
     if against is not None and len(files) > 1:
         raise FaceviewerError("--against holds one scan's landmarks, so give just that scan.")
-
-    from faceviewer.batch.exporting import Output, request_of, write_outputs
-    from faceviewer.batch.whole import act_on_analyses
-    from faceviewer.io.export import export_names
-    from faceviewer.io.landmarks import find_landmark_file
 
     theirs, task = (
         {path: against or find_landmark_file(path) for path in files},
@@ -91,7 +98,7 @@ def landmarks(
     )
     if out is None:
         actions = {path: partial(_compare, theirs[path]) for path in files}
-        for done in act_on_analyses(actions, settings, batch, task):
+        for done in analyse_files(files, settings, batch, task=task, actions=actions):
             _show_landmarks(tally, done, theirs[done.path], done.value)
         return tally.finish()
 
@@ -107,9 +114,9 @@ def landmarks(
     return tally.finish()
 
 
-def _show_landmarks(tally: Tally, done: "Done", theirs: Path | None, report: Report | None) -> None:
-    from faceviewer.io.landmarks.reading import landmark_files_beside
-
+def _show_landmarks(
+    tally: Tally, done: ScanResult, theirs: Path | None, report: Report | None
+) -> None:
     fields: Report = {"landmarks": {}, "errors_mm": {}, "unpaired": [], **(report or {})}
     ours, errors, unpaired = fields["landmarks"], fields["errors_mm"], fields["unpaired"]
     words, problems = counted(len(ours), "landmark") if ours else "", done.problems
@@ -128,14 +135,10 @@ def _show_landmarks(tally: Tally, done: "Done", theirs: Path | None, report: Rep
     if warning := fields.pop("off_surface", ""):
         advice = "Check that they are this scan's, in its units and axes (RAS or LPS)."
         problems = (Problem(Stage.READING, Cause.LANDMARKS_OFF_SCAN, warning, advice), *problems)
-    tally.scan(done.path, problems, done.corrected, words, against=theirs and str(theirs), **fields)
+    tally.scan(replace(done, problems=problems), words, against=theirs and str(theirs), **fields)
 
 
-def _compare(theirs: Path | None, analysis: "Analysis") -> Report:
-    from faceviewer.io.landmarks import compare_landmarks, landmarks_of, read_landmarks
-    from faceviewer.io.landmarks.comparison import registration_of
-    from faceviewer.io.landmarks.surface import off_surface_warning, surface_distances
-
+def _compare(theirs: Path | None, analysis: Analysis) -> Report:
     ours = {name: position.tolist() for name, position in landmarks_of(analysis).items()}
     if theirs is None:
         return {"landmarks": ours}
@@ -154,9 +157,7 @@ def _compare(theirs: Path | None, analysis: "Analysis") -> Report:
 
 
 def _compare_and_write(
-    theirs: Path | None, target: Path, analysis: "Analysis"
-) -> tuple["Contents", Report]:
-    from faceviewer.io.landmarks.writing import landmark_file_text
-
+    theirs: Path | None, target: Path, analysis: Analysis
+) -> tuple[Contents, Report]:
     report = _compare(theirs, analysis)
     return {target: landmark_file_text(target.name, report["landmarks"])}, report

@@ -5,10 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from faceviewer.batch.progress import Batch
-from faceviewer.cli.options import Manifest, Overwrite, Paths, scans_in
+from faceviewer.cli.options import Manifest, Overwrite, Paths
 from faceviewer.cli.output import say, show
-from faceviewer.settings import Settings
+from faceviewer.core.settings import Settings
+from faceviewer.datasets.grouping import grouped, scans_in
+from faceviewer.io.atomic import write_bytes
+from faceviewer.io.protection import check_outputs
+from faceviewer.pipeline.progress import Batch
+from faceviewer.training import fit
 
 
 def fit_model(
@@ -25,11 +29,6 @@ def fit_model(
     ] = 0,
     overwrite: Overwrite = False,
 ) -> None:
-    """Fit a face model to your own scans."""
-    from faceviewer.batch.labelling import grouped
-    from faceviewer.io.atomic import write_bytes
-    from faceviewer.io.protection import check_outputs
-
     check_outputs(
         [out], overwrite, [*scans_in(paths), *filter(None, [manifest, settings.model_path])]
     )
@@ -38,8 +37,6 @@ def fit_model(
     for note in grouping.notes:
         say(note)
 
-    from faceviewer.model import training
-
-    model = training.fit_model(grouping.scans, others, seed, settings, batch)
+    model = fit.fit_model(grouping.scans, others, seed, settings, batch)
     write_bytes(out, model.to_bytes(), overwrite=overwrite)
     show(f"Wrote {out}. To use it, set model to that path in a settings file.")

@@ -1,39 +1,32 @@
 """The commands that fill and manage a gallery file."""
 
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from faceviewer.batch.progress import Batch
-from faceviewer.cli.options import (
-    GalleryFilePath,
-    Json,
-    Manifest,
-    Matcher,
-    Paths,
-    scans_in,
-    with_matcher,
-)
+from faceviewer.cli.options import GalleryFilePath, Json, Manifest, MatcherName, Paths, with_matcher
 from faceviewer.cli.output import (
     NOTHING_DONE,
     SOME_FAILED,
-    Tally,
     counted,
     say,
     show,
     show_json,
     show_table,
 )
-from faceviewer.errors import FaceviewerError
-from faceviewer.problems import Status
-from faceviewer.settings import Settings
+from faceviewer.cli.tally import Tally
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.problems import Status
+from faceviewer.core.settings import Settings
+from faceviewer.datasets.grouping import grouped, scans_in
+from faceviewer.gallery import enrolment
+from faceviewer.gallery.contradictions import Contradiction, audit_gallery
+from faceviewer.gallery.file import GalleryFile
+from faceviewer.pipeline.progress import Batch
 
-if TYPE_CHECKING:
-    from faceviewer.gallery.contradictions import Contradiction
-
+LISTED = ("id", "subject", "name", "key", "status", "confidence", "corrected", "enrolled_at")
 NAMES_LISTED = 4
 BY_HAND = "corrected by hand"
 WORDS = {"added": "enrolled as", "updated": "enrolled anew as", "known": "already enrolled as"}
@@ -55,16 +48,13 @@ def enroll(
         str | None, Option(metavar="NAME", help="Whose scans these all are.")
     ] = None,
     manifest: Manifest = None,
-    matcher: Matcher = None,
+    matcher: MatcherName = None,
     confirm: Annotated[
         bool, Option("--confirm", help="Enrol even scans whose face contradicts their name.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only print the grouping.")] = False,
     as_json: Json = False,
 ) -> int:
-    """Add scans to a gallery file, which is created if need be."""
-    from faceviewer.batch.labelling import grouped
-
     settings, tally = with_matcher(settings, matcher), Tally(as_json)
     scans_in(paths)
     grouping = grouped(paths, manifest, subject)
@@ -79,8 +69,6 @@ def enroll(
     if dry_run:
         return 0
 
-    from faceviewer.gallery import enrolment
-
     results = enrolment.enroll(gallery, grouping, settings, batch, confirmed=confirm)
     for r in results:
         plain = r.status is Status.OK and r.enrolled_as == r.subject and not r.corrected
@@ -93,7 +81,7 @@ def enroll(
                 "outcome": r.outcome,
                 "contradiction": r.contradiction and _record_of(r.contradiction),
             }
-            tally.scan(r.path, r.problems, r.corrected, words, **fields)
+            tally.scan(r, words, **fields)
     outcomes: Counter[str] = Counter(result.outcome for result in results)
     totals = (f"{outcomes[kind]:,} {words}" for kind, words in TOTALS.items() if outcomes[kind])
     tell(f"{gallery}: {', '.join(totals)}.")
@@ -112,9 +100,6 @@ def audit(
     batch: Batch,
     as_json: Json = False,
 ) -> int:
-    """Find two faces under one name, and one face under two."""
-    from faceviewer.gallery.contradictions import audit_gallery
-
     found = audit_gallery(gallery, settings, batch)
     for each in found:
         if as_json:
@@ -126,9 +111,9 @@ def audit(
     return SOME_FAILED if found else 0
 
 
-def _record_of(found: "Contradiction") -> dict[str, object]:
+def _record_of(found: Contradiction) -> dict[str, object]:
     scans = {
-        role: {"subject": e.subject, "scan": e.label, "id": e.stored[1] if e.stored else None}
+        role: {"subject": e.subject, "scan": e.label, "id": e.id}
         for role, e in (("scan", found.scan), ("other", found.other))
     }
     return {"kind": found.kind, **scans, "likelihood_ratio": found.likelihood_ratio}
@@ -139,9 +124,6 @@ def list_people(
     scans: Annotated[bool, Option("--scans", help="List each scan, with its id.")] = False,
     as_json: Json = False,
 ) -> None:
-    """List the people in a gallery file."""
-    from faceviewer.gallery.file import GalleryFile
-
     stored = GalleryFile(gallery).scans()
     counts = dict(sorted(Counter(scan.subject for scan in stored).items()))
     corrected = Counter(scan.subject for scan in stored if scan.corrected)
@@ -150,7 +132,9 @@ def list_people(
             {"subject": name, "scans": count} | ({"corrected": n} if (n := corrected[name]) else {})
             for name, count in counts.items()
         ]
-        for record in map(asdict, stored) if scans else people:
+        for record in (
+            ({key: getattr(s, key) for key in LISTED} for s in stored) if scans else people
+        ):
             show_json(record)
     elif scans:
         rows = (
@@ -172,17 +156,11 @@ def rename(
     new_name: str,
     merge: Annotated[bool, Option("--merge", help="Join with a person of that name.")] = False,
 ) -> None:
-    """Rename a person."""
-    from faceviewer.gallery.file import GalleryFile
-
     GalleryFile(gallery).rename(name, new_name, merge)
     show(f"{name} is now {new_name}.")
 
 
 def move(gallery: GalleryFilePath, scan_id: int, name: str) -> None:
-    """Give one scan to another person."""
-    from faceviewer.gallery.file import GalleryFile
-
     GalleryFile(gallery).move_scan(scan_id, name)
     show(f"Scan {scan_id} now belongs to {name}.")
 
@@ -192,9 +170,6 @@ def remove(
     names: Annotated[list[str] | None, Argument(metavar="NAME...", help="People.")] = None,
     scan: Annotated[list[int] | None, Option(metavar="ID", help="A scan; may be repeated.")] = None,
 ) -> None:
-    """Erase people or scans, from the gallery file, and empty the cache."""
-    from faceviewer.gallery.file import GalleryFile
-
     if bool(names) == bool(scan):
         raise FaceviewerError("Give either people's names or --scan ID.")
     store = GalleryFile(gallery)

@@ -1,17 +1,19 @@
 """The identify command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from faceviewer.batch.progress import Batch
-from faceviewer.cli.options import Json, Manifest, Matcher, Paths, scans_in, with_matcher
-from faceviewer.cli.output import Tally, say
-from faceviewer.settings import Settings
-
-if TYPE_CHECKING:
-    from faceviewer.matching import Identification
+from faceviewer.cli.options import Json, Manifest, MatcherName, Paths, with_matcher
+from faceviewer.cli.output import say
+from faceviewer.cli.tally import Tally
+from faceviewer.core.settings import Settings
+from faceviewer.datasets.grouping import grouped, scans_in
+from faceviewer.gallery import search
+from faceviewer.gallery.members import is_gallery_file
+from faceviewer.matching.recogniser import Identification
+from faceviewer.pipeline.progress import Batch
 
 REASONS = {"unknown": " (unknown person)", "too poor": " (too poor to tell)"}
 
@@ -21,18 +23,12 @@ def identify(
     paths: Paths,
     settings: Settings,
     batch: Batch,
-    matcher: Matcher = None,
+    matcher: MatcherName = None,
     top: Annotated[int, Option(min=1, metavar="K", help="Candidates to list.")] = 5,
     manifest: Manifest = None,
     as_json: Json = False,
 ) -> int:
-    """Search a gallery for each scan, and name its person or say "no match"."""
     settings, files, tally = with_matcher(settings, matcher), scans_in(paths), Tally(as_json)
-
-    from faceviewer.batch.failures import reason_in
-    from faceviewer.batch.labelling import grouped
-    from faceviewer.gallery import search
-    from faceviewer.gallery.members import is_gallery_file
 
     if is_gallery_file(gallery):
         people = search.open_gallery(gallery, settings, batch)
@@ -43,7 +39,7 @@ def identify(
         people = search.open_gallery(grouping, settings, batch)
     tally.corrected += sum(entry.corrected for entry in people.entries)
     for entry in people.skipped:
-        say(f"Left out of the gallery: {entry.label}. {reason_in(entry.problems)}")
+        say(f"Left out of the gallery: {entry.label}. {entry.reason}")
         tally.failed += 1
 
     corrected = [entry.corrected for entry in people.entries]
@@ -57,9 +53,7 @@ def identify(
             )
             words = f"{_answer(found)}  [{nearest}]"
         tally.scan(
-            result.path,
-            result.problems,
-            result.corrected,
+            result,
             words,
             candidates=[
                 {"subject": c.subject, "distance": c.distance, "corrected": corrected[c.scan]}
@@ -78,7 +72,7 @@ def identify(
     return tally.finish()
 
 
-def _answer(found: "Identification") -> str:
+def _answer(found: Identification) -> str:
     if found.match is None:
         return "no match" + REASONS.get(found.outcome, "")
     return f"is {found.match}" + f" ({found.strength} evidence)" * bool(found.strength)

@@ -3,17 +3,16 @@
 import math
 from dataclasses import asdict
 
-from faceviewer.batch.progress import Batch
-from faceviewer.cli.options import Json, Paths, scans_in
-from faceviewer.cli.output import Tally
-from faceviewer.settings import Settings
+from faceviewer.cli.options import Json, Paths
+from faceviewer.cli.tally import Tally
+from faceviewer.core.settings import Settings
+from faceviewer.datasets.grouping import scans_in
+from faceviewer.pipeline.batch import analyse_files
+from faceviewer.pipeline.progress import Batch
 
 
 def inspect(paths: Paths, settings: Settings, batch: Batch, as_json: Json = False) -> int:
-    """Register scans, and print each one's pose, keypoints and problems."""
     files, tally = scans_in(paths), Tally(as_json)
-
-    from faceviewer.batch.files import analyse_files
 
     for result in analyse_files(files, settings, batch, ordered=True):
         summary, words = result.summary, ""
@@ -24,9 +23,7 @@ def inspect(paths: Paths, settings: Settings, batch: Batch, as_json: Json = Fals
             flower = f"{found} of 9 keypoints {summary.iso_depth_mm:g} mm deep"
             words = f"nose tip ({tip}), {flower}, confidence {summary.confidence:.2f}"
         tally.scan(
-            result.path,
-            result.problems,
-            summary.corrected,
+            result,
             words,
             transform=summary.transform,
             landmarks=summary.landmarks,

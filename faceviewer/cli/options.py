@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +11,12 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from faceviewer.batch.progress import Batch
 from faceviewer.cli.output import ProgressLine
-from faceviewer.errors import FaceviewerError
-from faceviewer.settings import MATCHER_NAMES, PRESETS, Settings
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.registry import MATCHERS, names_code
+from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.pipeline.progress import Batch
+from faceviewer.storage.settings_file import load_settings
 
 # Paths are not checked here: an unreadable scan is one failure, not wrong usage.
 Paths = Annotated[
@@ -25,23 +28,23 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist
 Manifest = Annotated[
     Path | None, Option(metavar="CSV", help="Each scan's file and subject, and any conditions.")
 ]
-Matcher = Annotated[str | None, Option(metavar="NAME", help=", ".join(MATCHER_NAMES) + ".")]
+MatcherName = Annotated[
+    str | None,
+    Option(metavar="NAME", help=f"{', '.join(MATCHERS.built_in)}, a plug-in, or module:function."),
+]
 
 
 def with_matcher(settings: Settings, matcher: str | None) -> Settings:
-    return settings if matcher is None else replace(settings, matcher=matcher.strip().lower())
+    return settings if matcher is None else replace(settings, matcher=method_name(matcher))
 
 
-def scans_in(paths: list[Path]) -> list[Path]:
-    """Find the scans. A missing file among others stays in, to be reported as failed."""
-    from faceviewer.batch.labelling import require_scans
-    from faceviewer.io import find_scans
-
-    if not any(path.exists() for path in paths):
-        raise FaceviewerError(f"{paths[0]} does not exist.")
-    found = find_scans(paths)
-    require_scans(found, paths)
-    return found
+def method_name(given: str) -> str:
+    """Tidy a matcher's name. A module may lie in the working folder, as it may for `python -m`."""
+    if not names_code(name := given.strip()):
+        return name.lower()
+    sys.path.append(str(Path.cwd()))  # last, so that no file there stands in for a library
+    MATCHERS.load(name)  # refuses now, rather than after the other matchers' work
+    return name
 
 
 def command(function: Callable[..., int | None]) -> Callable[..., None]:
@@ -85,8 +88,6 @@ def _settings(
         raise FaceviewerError(f"There is no preset {preset!r}. Choose {' or '.join(PRESETS)}.")
     if settings_file is None:
         return base
-    from faceviewer.settings_file import load_settings
-
     return load_settings(settings_file, base)
 
 

@@ -9,11 +9,11 @@ import shutil
 import sys
 import time
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
-from faceviewer.batch.progress import Progress
-from faceviewer.problems import Cause, Problem, Status, overall_status
+from rich.cells import cell_len
+
+from faceviewer.pipeline.progress import Progress
 
 SOME_FAILED, NOTHING_DONE = 1, 2
 LOG_EVERY_S = 5.0
@@ -47,48 +47,6 @@ class ProgressLine:
             cls._on_show = False
 
 
-class Tally:
-    """Prints a line for each scan, and keeps what the closing words and exit status need."""
-
-    def __init__(self, as_json: bool = False) -> None:
-        self.as_json = as_json
-        self.failed = self.corrected = 0
-
-    def scan(
-        self, path: Path, problems: Sequence[Problem], corrected: bool, words: str, **fields: Any
-    ) -> None:
-        """Print one scan: `words` for people, `fields` as JSON."""
-        status = overall_status(problems)
-        self.failed += status is Status.FAILED
-        self.corrected += corrected
-        if self.as_json:
-            listed = [_record_of(problem, path) for problem in problems]
-            known = {"file": str(path), "status": status, "problems": listed}
-            show_json(known | fields | {"corrected": corrected})
-        else:
-            worst = [p for p in problems if p.severity is status is not Status.OK]
-            doubts = [f"{p.message.removeprefix(f'{path} ')} {p.advice}" for p in worst[:1]]
-            doubts += [f"(--json lists {len(worst) - 1} more)"] * (len(worst) > 1)
-            doubts += [p.message for p in problems if p.cause is Cause.INCOMPLETE_FILES][:3]
-            marks = ["(corrected by hand)"] * corrected
-            show("  ".join(filter(None, [f"{status:<7}", str(path), words, *marks, *doubts])))
-
-    def finish(self) -> int:
-        say_corrected(self.corrected)
-        return SOME_FAILED if self.failed else 0
-
-
-def _record_of(problem: Problem, path: Path) -> dict[str, str]:
-    """A failure's message names its file, so that it can be passed on alone."""
-    is_unnamed = problem.severity is Status.FAILED and path.name not in problem.message
-    return {
-        "stage": problem.stage,
-        "message": f"{path}: " * is_unnamed + problem.message,
-        "advice": problem.advice,
-        "severity": problem.severity,
-    }
-
-
 def say_corrected(count: int) -> None:
     if count:
         say(f"Used manual corrections for {counted(count, 'scan')}; --no-corrections ignores them.")
@@ -118,8 +76,6 @@ def show_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Collection[int] = ()
 ) -> None:
     """Print columns that line up, without ever cutting or wrapping a cell."""
-    from rich.cells import cell_len
-
     lines = [[_harmless(cell) for cell in line] for line in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:

@@ -1,47 +1,41 @@
 """The commands for settings, the cache and saved corrections."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from faceviewer.cli.options import Json, Paths, scans_in
+from faceviewer.cli.options import Json, Paths
 from faceviewer.cli.output import SOME_FAILED, counted, say, show, show_json
-from faceviewer.errors import FaceviewerError
-from faceviewer.settings import Settings
+from faceviewer.core.corrections import NO_CORRECTIONS
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.folders import cache_folder
+from faceviewer.core.scan import scan_key
+from faceviewer.core.settings import Settings
+from faceviewer.datasets.grouping import scans_in
+from faceviewer.io.failures import ScanReadError
+from faceviewer.io.reading import read_scan
+from faceviewer.storage.cache import cache_bytes, clear_cache
+from faceviewer.storage.corrections import corrected_keys, delete_corrections, load_corrections
+from faceviewer.storage.settings_file import settings_text
 
 
 def show_settings(settings: Settings) -> None:
-    """Print the settings in force as TOML, to save and edit."""
-    from faceviewer.settings_file import settings_text
-
     print(settings_text(settings), end="")
 
 
 def cache_info() -> None:
-    """Print where the cache is, and its size."""
-    from faceviewer.batch.cache import cache_bytes
-    from faceviewer.folders import cache_folder
-
     show(f"{cache_bytes() / 1e6:,.1f} MB of analysed scans in {cache_folder()}")
 
 
 def cache_clear() -> None:
-    """Delete all that is cached of any scan."""
-    from faceviewer.batch.cache import cache_bytes, clear_cache
-
     size = cache_bytes()
     clear_cache()
     show(f"Deleted {size / 1e6:,.1f} MB.")
 
 
 def list_corrections(paths: Paths, as_json: Json = False) -> int:
-    """List the scans that have corrections."""
-    from dataclasses import asdict
-
-    from faceviewer.correction_store import load_corrections
-    from faceviewer.corrections import NO_CORRECTIONS
-
     keys, status = _keys_of(paths)
     for path, key in keys.items():
         if (corrections := load_corrections(key)) != NO_CORRECTIONS:
@@ -60,9 +54,6 @@ def clear_corrections(
     paths: Annotated[list[Path] | None, Argument(metavar="PATH...", help="Scans.")] = None,
     everything: Annotated[bool, Option("--all", help="Those of every scan.")] = False,
 ) -> int:
-    """Delete the corrections of scans. This cannot be undone."""
-    from faceviewer.correction_store import corrected_keys, delete_corrections
-
     if bool(paths) == everything:
         raise FaceviewerError("Give either scans or --all.")
     doomed, status = set(corrected_keys()), 0
@@ -76,9 +67,6 @@ def clear_corrections(
 
 
 def _keys_of(paths: list[Path]) -> tuple[dict[Path, str], int]:
-    from faceviewer.correction_store import scan_key
-    from faceviewer.io import ScanReadError, read_scan
-
     keys, status = {}, 0
     for path in scans_in(paths):
         try:

@@ -9,32 +9,33 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
-from faceviewer.evaluation.figures import TITLES, Figures
 from faceviewer.evaluation.metrics import Roc
 from faceviewer.evaluation.profile import VarianceBand
-from faceviewer.evaluation.results import Evaluation
+from faceviewer.evaluation.results import TITLES, Evaluation, Figures
 from faceviewer.evaluation.study import Study
 from faceviewer.evaluation.tables import percent
 
+_NORMAL = NormalDist()
+_deviates = np.vectorize(_NORMAL.inv_cdf, otypes=[float])
 BINS = 50
-MOST_POINTS = 2000
+MAX_POINTS = 2000
 
 Ticks = tuple[tuple[float, str], ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """A "line" with an optional band, "bars", or "points" with error bars, "joined" or not."""
+    """A "line" with an optional band, a dashed "guide", "bars", or "points", "joined" or not."""
 
     label: str
     x: np.ndarray
     y: np.ndarray
-    style: Literal["line", "bars", "points", "joined"] = "line"
+    style: Literal["line", "guide", "bars", "points", "joined"] = "line"
     low: np.ndarray | None = None
     high: np.ndarray | None = None
 
@@ -59,7 +60,7 @@ class Picked(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """One plot. `pick` finds an evaluation's probes behind a point (x, y)."""
+    """One plot. `pick` finds an evaluation's probes behind a point; `notes` are (text, x, y)."""
 
     name: str
     title: str
@@ -67,26 +68,24 @@ class Chart:
     y: Axis
     series: tuple[Series, ...]
     pick: Callable[[Evaluation, float, float], Picked] | None = None
+    notes: tuple[tuple[str, float, float], ...] = ()
 
 
 def all_charts(study: Study) -> list[Chart]:
     """Return every plot that has something to show."""
     charts = []
     for family, runs in study.families.items():
-        for draw in (cmc_chart, roc_chart, det_chart, open_set_chart):
+        for draw in CURVE_CHARTS.values():
             chart = draw(runs)
-            if family != "matchers":
-                chart = replace(
-                    chart, name=f"{chart.name}-{family}", title=f"{chart.title}: {family}"
-                )
-            charts.append(chart)
+            name, title = f"{chart.name}-{family}", f"{chart.title}: {family}"
+            charts.append(chart if family == "matchers" else replace(chart, name=name, title=title))
     charts += [*map(histogram_chart, study.matchers), *factor_charts(study)]
     charts += map(variance_chart, study.variance)
     return [chart for chart in charts if chart.series]
 
 
 def cmc_chart(evaluations: Sequence[Evaluation]) -> Chart:
-    """On a logarithmic axis, since the first few ranks matter most."""
+    """The cumulative match characteristic, on a logarithmic axis: the first ranks matter most."""
     people = max(2, *(len(run.people) for run in evaluations))
     series = tuple(
         Series(run.label, np.log10(np.arange(1, len(run.cmc) + 1)), 100 * run.cmc)
@@ -108,40 +107,61 @@ def cmc_chart(evaluations: Sequence[Evaluation]) -> Chart:
     ranks = [r for power in range(7) for step in steps if (r := step * 10**power) <= people]
     ticks = tuple((math.log10(r), f"{r:,}") for r in ranks)
     x = Axis("Rank", (0, math.log10(people)), ticks, lambda x: f"Rank {rank_at(x):,}")
-    return Chart("cmc", "CMC", x, _top("Identified (%)", series), series, pick)
+    return Chart("cmc", "CMC", x, _percent_axis("Identified (%)", series), series, pick)
+
+
+def short_list_chart(run: Evaluation) -> Chart:
+    """The CMC for an audience: on plain, full scales, and against what guessing would do."""
+    rates, people = 100 * run.cmc, len(run.cmc)
+    ranks = np.arange(1, people + 1)
+    guesses = rates[-1] * ranks / people  # a failed scan gets no list to guess from
+    series = (
+        Series("Right", ranks, rates, "line", 0 * rates, rates),
+        Series("Guessing", ranks, guesses, "guide"),
+    )
+    step = next(s for s in np.outer(10 ** np.arange(7), [1, 2, 5]).flat if people <= 7 * s)
+    ticks = tuple((rank, f"{rank:,}") for rank in sorted({1, *range(step, people + 1, step)}))
+    x = Axis("People on the short list", (1, max(people, 2)), ticks)
+    notes = (f"{percent(run.cmc[0])}%", 1, rates[0]), ("Guessing", ranks.mean(), guesses.mean())
+    y = Axis("The right person is on it (%)", (0, 100))
+    return Chart("cmc", "CMC", x, y, series, None, notes)
 
 
 def roc_chart(evaluations: Sequence[Evaluation]) -> Chart:
+    """The receiver operating characteristic: 1 - FNMR against a logarithmic FMR."""
     titles = ("ROC", "False accepts (%)", "Verified (%)")
-    return _accept_chart("roc", *titles, evaluations, lambda figures: figures.roc)
+    return _roc_chart("roc", *titles, evaluations, lambda figures: figures.roc)
 
 
 def open_set_chart(evaluations: Sequence[Evaluation]) -> Chart:
+    """The open-set ROC: 1 - FNIR at rank 1 against a logarithmic FPIR."""
     titles = ("Open-set identification", "Strangers named (%)", "Members named rightly (%)")
-    return _accept_chart("open-set", *titles, evaluations, lambda figures: figures.open_set)
+    return _roc_chart("open-set", *titles, evaluations, lambda figures: figures.open_set)
 
 
 def det_chart(evaluations: Sequence[Evaluation]) -> Chart:
+    """The detection error trade-off: FNMR against FMR, both as normal deviates."""
     curves = {run.label: run.figures.roc for run in evaluations if run.figures.roc}
     genuine, impostor = np.max([run.figures.pair_counts for run in evaluations], axis=0)
 
     def axis(title: str, pairs: int) -> tuple[Axis, float]:
-        least = 10.0 ** -max(2, math.ceil(math.log10(max(pairs, 1))))
-        rates = [r for r in (*10.0 ** np.arange(-8, -1), 0.05, 0.2, 0.5) if r >= least * 0.99]
-        ticks = tuple((float(ndtri(rate)), _tick(rate)) for rate in rates)
-        limits = (float(ndtri(least)), float(ndtri(0.6)))
-        return Axis(title, limits, ticks, lambda at: f"{percent(ndtr(at))}%"), least
+        lowest = 10.0 ** -max(2, math.ceil(math.log10(max(pairs, 1))))
+        rates = [r for r in (*10.0 ** np.arange(-8, -1), 0.05, 0.2, 0.5) if r >= lowest * 0.99]
+        ticks = tuple((float(_deviates(rate)), _tick(rate)) for rate in rates)
+        limits = (float(_deviates(lowest)), float(_deviates(0.6)))
+        return Axis(title, limits, ticks, lambda at: f"{percent(_NORMAL.cdf(at))}%"), lowest
 
-    (x, least_x), (y, least_y) = (
-        axis("False accepts (%)", impostor),
-        axis("False rejects (%)", genuine),
-    )
-    series = tuple(
-        Series(label, ndtri(false.clip(least_x, 0.999)), ndtri((1 - true).clip(least_y, 0.999)))
-        for label, curve in curves.items()
-        for false, true in [_thinned(curve)]
-    )
-    return Chart("det", "DET", x, y, series)
+    x, min_fmr = axis("False accepts (%)", impostor)
+    y, min_fnmr = axis("False rejects (%)", genuine)
+    series = []
+    for label, curve in curves.items():
+        false, true = _thinned(curve)
+        fmr, fnmr = false.clip(min_fmr, 0.999), (1 - true).clip(min_fnmr, 0.999)
+        series.append(Series(label, _deviates(fmr), _deviates(fnmr)))
+    return Chart("det", "DET", x, y, tuple(series))
+
+
+CURVE_CHARTS = {"cmc": cmc_chart, "roc": roc_chart, "det": det_chart, "open_set": open_set_chart}
 
 
 def histogram_chart(evaluation: Evaluation) -> Chart:
@@ -149,11 +169,10 @@ def histogram_chart(evaluation: Evaluation) -> Chart:
     masks = {"Genuine": scored & evaluation.is_genuine, "Impostor": scored & ~evaluation.is_genuine}
     kinds = {kind: evaluation.distances[mask] for kind, mask in masks.items() if mask.any()}
     # The last bar takes in the far tail, which would otherwise squeeze all the rest.
-    least = min((float(d.min()) for d in kinds.values()), default=0)
-    most = max(
-        (float(np.quantile(d[:: len(d) // 10**5 + 1], 0.998)) for d in kinds.values()), default=1
-    )
-    edges = np.linspace(least, most if most > least else least + 1, BINS + 1)
+    lowest = min((float(d.min()) for d in kinds.values()), default=0)
+    samples = (d[:: len(d) // 10**5 + 1] for d in kinds.values())
+    highest = max((float(np.quantile(sample, 0.998)) for sample in samples), default=1)
+    edges = np.linspace(lowest, highest if highest > lowest else lowest + 1, BINS + 1)
     centres, edges[-1] = (edges[1:] + edges[:-1]) / 2, np.inf
     bounds = edges.astype(evaluation.distances.dtype)
     shares = {k: 100 * np.histogram(d, bounds)[0] / len(d) for k, d in kinds.items()}
@@ -186,10 +205,10 @@ def factor_charts(study: Study) -> list[Chart]:
 
 def variance_chart(band: VarianceBand) -> Chart:
     label = f"Mean and range of {band.scans:,} scans"
-    series = Series(label, band.angles_deg, band.mean_mm2, "line", band.least_mm2, band.most_mm2)
+    series = Series(label, band.angles_deg, band.mean_mm2, "line", band.min_mm2, band.max_mm2)
     ticks = tuple((angle, str(angle)) for angle in range(-90, 91, 45))
     x = Axis(f"Turn in {band.plane} (°)", (-90, 90), ticks, "{:.0f}°".format)
-    y = Axis(f"{band.plane[0]} variance (mm²)", (0, float(band.most_mm2.max())))
+    y = Axis(f"{band.plane[0]} variance (mm²)", (0, float(band.max_mm2.max())))
     return Chart(f"variance-{band.plane}", f"Variance in {band.plane}", x, y, (series,))
 
 
@@ -227,7 +246,7 @@ def _factor_chart(study: Study, name: str) -> Chart:
     limits = (min(places.values()) - room, max(places.values()) + room)
     ticks = tuple((place, text) for text, place in places.items())
     axis = Axis(first.title, limits, ticks, lambda x: min(labels, key=lambda t: abs(places[t] - x)))
-    y_axis = _top("Rate (%)" if len(factors) == 1 else "Rank-1 (%)", series)
+    y_axis = _percent_axis("Rate (%)" if len(factors) == 1 else "Rank-1 (%)", series)
     return Chart(f"by-{name}", f"By {first.title.lower()}", axis, y_axis, tuple(series), pick)
 
 
@@ -238,7 +257,7 @@ def _place(factor: str, level: str, order: int) -> float:
     return int(level[:-1]) if re.fullmatch(r"-?\d+°", level) else order
 
 
-def _accept_chart(
+def _roc_chart(
     name: str,
     title: str,
     x_title: str,
@@ -257,7 +276,7 @@ def _accept_chart(
         series.append(Series(label, x, 100 * true[start:]))
     ticks = tuple((power, _tick(10.0**power)) for power in powers)
     axis = Axis(x_title, (powers[0], 0), ticks, lambda x: f"At {percent(10**x)}%")
-    return Chart(name, title, axis, _top(y_title, series), tuple(series))
+    return Chart(name, title, axis, _percent_axis(y_title, series), tuple(series))
 
 
 def _thinned(curve: Roc) -> tuple[np.ndarray, np.ndarray]:
@@ -265,13 +284,13 @@ def _thinned(curve: Roc) -> tuple[np.ndarray, np.ndarray]:
     false, true = curve.false_accepts, curve.true_accepts
     moves = np.diff(false) > 0
     kept = np.flatnonzero(np.r_[True, moves] | np.r_[moves, True])
-    if len(kept) > MOST_POINTS:
-        from_an_end = np.geomspace(1, len(kept), MOST_POINTS // 2).astype(int) - 1
+    if len(kept) > MAX_POINTS:
+        from_an_end = np.geomspace(1, len(kept), MAX_POINTS // 2).astype(int) - 1
         kept = np.union1d(kept[from_an_end], kept[::-1][from_an_end])
     return false[kept], true[kept]
 
 
-def _top(title: str, series: Sequence[Series]) -> Axis:
+def _percent_axis(title: str, series: Sequence[Series]) -> Axis:
     """An axis of percentages that ends at 100 and starts a little under the lowest value."""
     lowest = min((float((s.y if s.low is None else s.low).min()) for s in series), default=0)
     return Axis(title, (max(0, 5 * math.floor((lowest - 1) / 5)), 100), None, _percentage)

@@ -12,30 +12,28 @@ from pathlib import Path
 
 import numpy as np
 
-from faceviewer.evaluation.figures import Figures
-from faceviewer.evaluation.intervals import Figure
-from faceviewer.evaluation.metrics import chance_of_rank1
-from faceviewer.evaluation.results import Evaluation
-from faceviewer.io.finding import natural_order
+from faceviewer.datasets.finding import natural_order
+from faceviewer.evaluation.metrics import Estimate, chance_of_rank1
+from faceviewer.evaluation.results import Evaluation, Figures
 from faceviewer.io.reading import stem_of
 
 ANGLES_DEG = np.array([0, 10, 20, 30, 45, 60, 90])  # those of the Bosphorus database, and 60
-MOST_LEVELS = 60
-MOST_STEPS = 8
+MAX_LEVELS = 60
+MAX_STEPS = 8
 NEUTRAL = "neutral"
 LEVEL_FIGURES = ("rank1", "nearest_neighbour", "eer", "vr_at_far_0.001")
-TITLES = {"expression": "Expression type", "strength": "Expression strength"}
+FACTOR_TITLES = {"expression": "Expression type", "strength": "Expression strength"}
 
 _LEVEL = re.compile(r"level\s*(\d+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class FactorLevel:
     """One value of a factor: the probes that have it, and their figures by name."""
 
     label: str
     probes: np.ndarray
-    figures: dict[str, Figure | None]
+    figures: dict[str, Estimate | None]
     too_few: frozenset[str] = frozenset()
 
 
@@ -46,7 +44,7 @@ class Factor:
     name: str
     title: str
     ordered: bool
-    levels: tuple[Level, ...]
+    levels: tuple[FactorLevel, ...]
 
 
 def factors_of(evaluation: Evaluation, check: Callable[[], object] = tuple) -> tuple[Factor, ...]:
@@ -68,15 +66,15 @@ def factors_of(evaluation: Evaluation, check: Callable[[], object] = tuple) -> t
 
     factors = []
     for name, values in columns.items():
-        title = TITLES.get(name, name.replace("_", " ").capitalize())
+        title = FACTOR_TITLES.get(name, name.replace("_", " ").capitalize())
         groups, ordered = _groups(name, values)
-        if 2 <= len(groups) <= MOST_LEVELS:
+        if 2 <= len(groups) <= MAX_LEVELS:
             factors.append(Factor(name, title, ordered, _levels(evaluation, groups, check)))
             if name == "expression":
-                levels = _levels(evaluation, _growing(groups), check)
+                levels = _levels(evaluation, _cumulative(groups), check)
                 factors.append(Factor("expression_count", "Number of expressions", True, levels))
     if len(evaluation.people) > 2 and evaluation.is_member.any():
-        factors.append(Factor("gallery_size", "Gallery size", True, _sizes(evaluation)))
+        factors.append(Factor("gallery_size", "Gallery size", True, _gallery_sizes(evaluation)))
     return tuple(factors)
 
 
@@ -118,35 +116,32 @@ def _angle(angle_deg: float, signed: bool) -> str:
     return f"{-nearest if signed and angle_deg < 0 else nearest}°"
 
 
-def _growing(groups: dict[str, list[int]]) -> dict[str, list[int]]:
+def _cumulative(groups: dict[str, list[int]]) -> dict[str, list[int]]:
     """Take the first expression, then the first two, and so on."""
     taken = list(accumulate(groups.values()))
-    counts = np.unique(np.linspace(1, len(taken), MOST_STEPS).round().astype(int))
+    counts = np.unique(np.linspace(1, len(taken), MAX_STEPS).round().astype(int))
     return {str(count): sorted(taken[count - 1]) for count in counts}
 
 
 def _levels(
     evaluation: Evaluation, groups: dict[str, list[int]], check: Callable[[], object]
-) -> tuple[Level, ...]:
-    def level(label: str, rows: Sequence[int]) -> Level:
+) -> tuple[FactorLevel, ...]:
+    def level(label: str, rows: Sequence[int]) -> FactorLevel:
         check()
         of = Figures(evaluation, np.array(rows))
         figures = (of.rank1, of.nearest_neighbour, of.eer, of.vr_at_far)
         named = dict(zip(LEVEL_FIGURES, figures, strict=True))
-        return Level(label, of.rows, named, frozenset(of.too_few_pairs))
+        return FactorLevel(label, of.rows, named, frozenset(of.too_few_pairs))
 
     return tuple(level(label, rows) for label, rows in groups.items())
 
 
-def _sizes(evaluation: Evaluation) -> tuple[Level, ...]:
+def _gallery_sizes(evaluation: Evaluation) -> tuple[FactorLevel, ...]:
     """The exact mean of rank-1 over all smaller galleries, with the distances as they are."""
     people, figures, ranks = len(evaluation.people), evaluation.figures, evaluation.ranks
     sizes = [size * 10**power for power in range(6) for size in (2, 5, 10)]
-    return tuple(
-        Level(
-            str(size),
-            figures.members,
-            {"rank1": figures.rate(chance_of_rank1(ranks, people, size), figures.members)},
-        )
-        for size in [*(size for size in sizes if size < people), people]
-    )
+    levels = []
+    for size in [*(size for size in sizes if size < people), people]:
+        rank1 = figures.rate(chance_of_rank1(ranks, people, size), figures.members)
+        levels.append(FactorLevel(str(size), figures.members, {"rank1": rank1}))
+    return tuple(levels)

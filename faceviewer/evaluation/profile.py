@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from faceviewer.pipeline.summary import ScanSummary
 from faceviewer.registration.variance import PLANES, PLOTTED_ANGLES_DEG, variances_after_turns
-
-if TYPE_CHECKING:
-    from faceviewer.batch.summary import ScanSummary
 
 
 @dataclass(frozen=True)
-class Spread:
+class Quartiles:
     """How one property varies: its minimum, three quartiles and maximum."""
 
     name: str
@@ -36,8 +33,8 @@ class VarianceBand:
     scans: int
     angles_deg: np.ndarray
     mean_mm2: np.ndarray
-    least_mm2: np.ndarray
-    most_mm2: np.ndarray
+    min_mm2: np.ndarray
+    max_mm2: np.ndarray
 
     @property
     def designated_deg(self) -> float:
@@ -45,7 +42,7 @@ class VarianceBand:
         return float(self.angles_deg[pick(self.mean_mm2)])
 
 
-def profile_of(summaries: Iterable[ScanSummary]) -> tuple[Spread, ...]:
+def profile_of(summaries: Iterable[ScanSummary]) -> tuple[Quartiles, ...]:
     """Describe the scans. Lengths cover those with a face, since only that gives their units."""
     read = [summary for summary in summaries if summary.point_count]
     boxes_mm = np.array([s.box_mm for s in read if s.box_mm is not None]).reshape(-1, 3)
@@ -58,7 +55,7 @@ def profile_of(summaries: Iterable[ScanSummary]) -> tuple[Spread, ...]:
         ("resolution_mm", "Resolution (mm)", [s.resolution_mm for s in read if s.resolution_mm]),
     ]
     return tuple(
-        Spread(name, title, len(v), tuple(np.percentile(v, [0, 25, 50, 75, 100]).tolist()))
+        Quartiles(name, title, len(v), tuple(np.percentile(v, [0, 25, 50, 75, 100]).tolist()))
         for name, title, v in properties
         if len(v)
     )
@@ -69,9 +66,7 @@ def variance_bands(summaries: Iterable[ScanSummary]) -> tuple[VarianceBand, ...]
     covariances = [s.covariance_mm2 for s in summaries if s.covariance_mm2 is not None]
     bands = []
     for plane in PLANES if covariances else ():
-        curves = np.array(
-            [variances_after_turns(c, plane, PLOTTED_ANGLES_DEG) for c in covariances]
-        )
-        pooled = (curves.mean(axis=0), curves.min(axis=0), curves.max(axis=0))
+        curves = [variances_after_turns(c, plane, PLOTTED_ANGLES_DEG) for c in covariances]
+        pooled = np.mean(curves, axis=0), np.min(curves, axis=0), np.max(curves, axis=0)
         bands.append(VarianceBand(plane, len(curves), PLOTTED_ANGLES_DEG, *pooled))
     return tuple(bands)

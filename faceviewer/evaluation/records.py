@@ -1,15 +1,24 @@
-"""Results as the plain values that JSON holds."""
+"""Results for other programs: JSON, and score files as CSV and for pyeer and bob.measure.
+
+The last two expect similarities, so they get the distances negated. A score file is made a probe at
+a time, since it may have 16 million rows.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from faceviewer import __version__
-from faceviewer.batch.failures import reason_in
-from faceviewer.evaluation.intervals import Figure
+from faceviewer.evaluation.factors import FactorLevel
+from faceviewer.evaluation.metrics import Estimate
 from faceviewer.evaluation.results import Evaluation, value_of
 from faceviewer.evaluation.study import Study
+from faceviewer.io.tables import table_text
 
 Record = dict[str, Any]
 
@@ -22,7 +31,7 @@ def study_record(study: Study) -> Record:
         "protocol": study.experiment.protocol,
         "compared": others,
         "refused": dict(study.refused),
-        "profile": {spread.name: spread.quartiles for spread in study.profile},
+        "profile": {each.name: each.quartiles for each in study.profile},
         "designated_deg": {band.plane: band.designated_deg for band in study.variance},
         "baseline": None if study.baseline is None else evaluation_record(study.baseline),
         "version": __version__,
@@ -37,29 +46,70 @@ def evaluation_record(run: Evaluation) -> Record:
         "cmc": run.cmc.tolist(),
         "too_few": list(run.figures.too_few),
         "counts": run.counts,
-        "failed": [
-            {"file": e.label, "subject": e.subject, "reason": reason_in(e.problems)} for e in failed
-        ],
+        "failed": [{"file": e.label, "subject": e.subject, "reason": e.reason} for e in failed],
         "settings": asdict(run.settings),
     }
 
 
 def _with_factors(run: Evaluation, study: Study) -> Record:
-    factors = {
-        factor.name: [
-            {
-                "level": v.label,
-                "probes": len(v.probes),
-                **_figures(v.figures),
-                "too_few": sorted(v.too_few),
-            }
-            for v in factor.levels
-        ]
-        for factor in study.factors.get(run.label, ())
-    }
+    def record(level: FactorLevel) -> Record:
+        lead = {"level": level.label, "probes": len(level.probes)}
+        return lead | _figures(level.figures) | {"too_few": sorted(level.too_few)}
+
+    factors = {f.name: [*map(record, f.levels)] for f in study.factors.get(run.label, ())}
     return evaluation_record(run) | {"factors": factors}
 
 
-def _figures(figures: dict[str, Figure | None]) -> Record:
+def _figures(figures: dict[str, Estimate | None]) -> Record:
     intervals = {name: f and [f.low, f.high] for name, f in figures.items()}
     return {name: value_of(figure) for name, figure in figures.items()} | {"intervals": intervals}
+
+
+def _csv(run: Evaluation) -> Iterator[str]:
+    def cells(*values: str) -> str:
+        return table_text(values, []).rstrip("\r\n")
+
+    yield "probe,probe_subject,gallery,gallery_subject,genuine,distance\n"
+    names = [cells(run.name_of(entry), entry.subject) for entry in run.gallery]
+    for probe, row, own in zip(run.probes, run.distances, run.is_genuine, strict=True):
+        lead, kinds = cells(run.name_of(probe), probe.subject), own.astype(int).tolist()
+        yield "".join(f"{lead},{names[j]},{kinds[j]},{d}\n" for j, d in _numbers(row))
+
+
+def _pyeer(run: Evaluation, genuine: bool) -> Iterator[str]:
+    for row, own in zip(run.distances, run.is_genuine, strict=True):
+        yield "".join(f"{similarity}\n" for _, similarity in _numbers(-row[own == genuine]))
+
+
+def _pyeer_cmc(run: Evaluation) -> Iterator[str]:
+    """Rivals come first, so that pyeer's stable sort counts a tie against the probe too."""
+    for index in np.flatnonzero(run.is_member):
+        scores = _numbers(-run.person_distances[index])
+        scores.sort(key=lambda score: score[0] == run.subjects[index])
+        yield "".join(f"probe{index + 1} person{j + 1} {similarity}\n" for j, similarity in scores)
+
+
+def _pyeer_pairs(run: Evaluation) -> Iterator[str]:
+    for index in np.flatnonzero(run.is_member):
+        yield f"probe{index + 1} person{run.subjects[index] + 1}\n"
+
+
+def _bob(run: Evaluation) -> Iterator[str]:
+    for row, own in zip(run.distances, run.is_genuine, strict=True):
+        kinds = np.where(own, 1, -1).tolist()
+        yield "".join(f"{kinds[j]} {similarity}\n" for j, similarity in _numbers(-row))
+
+
+def _numbers(row: np.ndarray) -> list[tuple[int, str]]:
+    """Pair each scored place with its value; nine digits give a 32-bit float back exactly."""
+    return [(j, f"{value:.9g}") for j, value in enumerate(row.tolist()) if value == value]
+
+
+SCORE_FILES: dict[str, Callable[[Evaluation], Iterator[str]]] = {
+    "scores.csv": _csv,
+    "pyeer-genuine.txt": partial(_pyeer, genuine=True),
+    "pyeer-impostor.txt": partial(_pyeer, genuine=False),
+    "pyeer-cmc-scores.txt": _pyeer_cmc,
+    "pyeer-cmc-pairs.txt": _pyeer_pairs,
+    "bob-scores.txt": _bob,
+}

@@ -1,87 +1,199 @@
-"""One matcher's distances in one experiment, and what became of each probe."""
+"""One matcher's evaluation: every curve and figure of its score matrix."""
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from faceviewer.evaluation.figures import Figures
-from faceviewer.evaluation.intervals import Figure
-from faceviewer.evaluation.metrics import ranks_of
-from faceviewer.settings import Settings
+from faceviewer.evaluation.metrics import (
+    Estimate,
+    Roc,
+    RocEstimate,
+    bootstrap_rate,
+    bootstrap_roc,
+    cmc_curve,
+    pairs_needed,
+)
+from faceviewer.evaluation.outcomes import ScoreMatrix
 
-if TYPE_CHECKING:
-    from faceviewer.gallery.members import Entry
-
-
-@dataclass(frozen=True)
-class ProbeOutcome:
-    """What became of one probe.
-
-    Attributes
-    ----------
-    member : bool
-        Whether its person has another scan in the gallery.
-    rank : int or None
-        None for a stranger, and for a miss at every rank.
-    own, rival : Entry or None
-        The nearest gallery scans of its own person and of the nearest other person.
-    match : str or None
-        Whom the matcher named.
-    """
-
-    probe: Entry
-    member: bool
-    rank: int | None
-    own: Entry | None
-    own_distance: float | None
-    rival: Entry | None
-    rival_distance: float | None
-    match: str | None
-
-    @property
-    def verdict(self) -> str:
-        if self.probe.failed:
-            return "failed"
-        if not self.member:
-            return "stranger"
-        return f"rank {self.rank}" if self.rank else "not compared"
+FALSE_ACCEPT_RATE = 0.001
+OPEN_SET_FPIR = 0.01
+MIN_PAIRS = 30
+TITLES = {
+    "rank1": "Rank-1",
+    "nearest_neighbour": "Nearest neighbour",
+    "eer": "EER",
+    "vr_at_far_0.001": "VR at 0.1% FAR",
+    "dir_at_fpir_0.01": "Open set at 1%",
+    "named_rightly": "Named rightly",
+    "named_wrongly": "Named wrongly",
+    "strangers_named": "Strangers named",
+}
+MEANINGS = {
+    "rank1": "Probes whose own person came first.",
+    "nearest_neighbour": "Probes whose nearest gallery scan is of their own person.",
+    "eer": "Equal error rate: where false accepts and false rejects are as frequent.",
+    "vr_at_far_0.001": "Genuine pairs accepted when 0.1% of impostor pairs are.",
+    "dir_at_fpir_0.01": "Probes found first and accepted when 1% of strangers are given a name.",
+    "named_rightly": "Probes of enrolled people given their own name, at the matcher's threshold.",
+    "named_wrongly": "Probes of enrolled people given another's name, at the matcher's threshold.",
+    "strangers_named": "Probes of other people given a name, at the matcher's threshold.",
+}
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
-    """One matcher, or one of its classifiers or regions, on one gallery and its probes.
+class Figures:
+    """Curves and rates over the probes `rows` of a score matrix. A rate with no trials is None."""
+
+    evaluation: ScoreMatrix
+    rows: np.ndarray
+
+    @cached_property
+    def members(self) -> np.ndarray:
+        """The mated probes: those of people in the gallery, failed ones too."""
+        return self.rows[self.evaluation.is_member[self.rows]]
+
+    @cached_property
+    def strangers(self) -> np.ndarray:
+        """The non-mated probes, of people outside the gallery, that did not fail."""
+        return self.rows[(~self.evaluation.is_member & ~self.evaluation.is_failed)[self.rows]]
+
+    def rate(self, successes: np.ndarray, rows: np.ndarray) -> Estimate | None:
+        """Return the mean of `successes`, which covers all probes, over `rows`."""
+        return bootstrap_rate(successes[rows], self.evaluation.subjects[rows])
+
+    @cached_property
+    def cmc(self) -> np.ndarray:
+        ranks = self.evaluation.ranks[self.members]
+        return cmc_curve(ranks, len(self.evaluation.people)) if len(ranks) else np.empty(0)
+
+    @cached_property
+    def rank1(self) -> Estimate | None:
+        return self.rate(self.evaluation.ranks == 1, self.members)
+
+    @cached_property
+    def nearest_neighbour(self) -> Estimate | None:
+        return self.rate(self.evaluation.nearest_is_own, self.members)
+
+    @cached_property
+    def named_rightly(self) -> Estimate | None:
+        return self._named(self.evaluation.is_named_rightly, self.members)
+
+    @cached_property
+    def named_wrongly(self) -> Estimate | None:
+        return self._named(self.evaluation.is_misnamed, self.members)
+
+    @cached_property
+    def strangers_named(self) -> Estimate | None:
+        return self._named(self.evaluation.is_named, self.strangers)
+
+    def _named(self, successes: np.ndarray, rows: np.ndarray) -> Estimate | None:
+        return None if self.evaluation.matches is None else self.rate(successes, rows)
+
+    @property
+    def pair_counts(self) -> tuple[int, int]:
+        """The numbers of genuine and of impostor pairs that were scored."""
+        return self._verification.genuine_count, self._verification.impostor_count
+
+    @property
+    def roc(self) -> Roc | None:
+        return self._verification.curve
+
+    @property
+    def eer(self) -> Estimate | None:
+        return self._verification.equal_error_rate
+
+    @property
+    def vr_at_far(self) -> Estimate | None:
+        """The verification rate, 1 - FNMR, at an FMR of 0.1%."""
+        return self._verification.rate
+
+    @property
+    def open_set(self) -> Roc | None:
+        """Members found first and accepted, against searches of strangers that end in a name."""
+        return self._open_set.curve
+
+    @property
+    def dir_at_fpir(self) -> Estimate | None:
+        """The detection and identification rate, 1 - FNIR, at an FPIR of 1%."""
+        return self._open_set.rate
+
+    @cached_property
+    def by_name(self) -> dict[str, Estimate | None]:
+        """Every figure, under its name in `TITLES`."""
+        figures = (
+            self.rank1, self.nearest_neighbour, self.eer, self.vr_at_far, self.dir_at_fpir,
+            self.named_rightly, self.named_wrongly, self.strangers_named,
+        )  # fmt: skip
+        return dict(zip(TITLES, figures, strict=True))
+
+    @property
+    def too_few_pairs(self) -> dict[str, str]:
+        genuine, impostor = self.pair_counts
+        notes = {}
+        if min(genuine, impostor) < MIN_PAIRS:
+            notes["eer"] = (
+                f"Too few pairs for the equal error rate: {genuine:,} genuine and {impostor:,} "
+                f"impostor pairs, where {MIN_PAIRS} of each are needed."
+            )
+        if impostor < (needed := pairs_needed(FALSE_ACCEPT_RATE)) or genuine < MIN_PAIRS:
+            notes["vr_at_far_0.001"] = (
+                f"Too few pairs for the rate at 0.1% false accepts: {genuine:,} genuine and "
+                f"{impostor:,} impostor pairs, where {MIN_PAIRS} and {needed:,} are needed."
+            )
+        return notes
+
+    @property
+    def too_few(self) -> dict[str, str]:
+        """Say, by a figure's name, where there are too few trials to trust it."""
+        searches, notes = self._open_set.impostor_count, self.too_few_pairs
+        if searches < (needed := pairs_needed(OPEN_SET_FPIR)):
+            notes["dir_at_fpir_0.01"] = (
+                f"Too few strangers for the open-set rate at 1% false alarms: {searches:,} "
+                f"searches, where {needed} are needed."
+            )
+        return notes
+
+    @cached_property
+    def _verification(self) -> RocEstimate:
+        run = self.evaluation
+        distances, own = run.distances[self.rows], run.is_genuine[self.rows]
+        scored = ~np.isnan(distances)
+        subjects = run.subjects[self.rows]
+        return bootstrap_roc(distances, scored & own, scored & ~own, subjects, FALSE_ACCEPT_RATE)
+
+    @cached_property
+    def _open_set(self) -> RocEstimate:
+        """With no strangers, each member also plays one, with their own person taken out."""
+        run, rows = self.evaluation, self.rows
+        distances = np.column_stack([run.own_distances[rows], run.rival_distances[rows]])
+        found = np.outer(run.ranks[rows] == 1, [True, False])
+        alarming = ~run.is_failed[rows] & (~run.is_member[rows] | (not len(self.strangers)))
+        alarms = np.outer(alarming, [False, True])
+        attempts = run.is_member[rows]
+        return bootstrap_roc(distances, found, alarms, run.subjects[rows], OPEN_SET_FPIR, attempts)
+
+
+class Evaluation(ScoreMatrix):
+    """One matcher's `ScoreMatrix`, with its figures. A figure with no trials is None.
 
     Attributes
     ----------
-    gallery, probes : tuple of Entry
-        Failed scans too.
-    is_copy : ndarray of shape (probes, gallery scans)
-        The pairs that are one capture, and so were left out.
     distances : ndarray of shape (probes, gallery scans)
         NaN where a pair was not scored.
-    person_distances : ndarray of shape (probes, people)
-        What orders the candidates, as `identify` gives it.
-    matches : tuple or None
-        Whom the matcher named for each probe. None for a classifier or region: they name nobody.
-    family : str
-        What it is compared with: "matchers", or a kind of part such as "ssd regions".
-    """
+    rank1, eer, vr_at_far : float or None
+        Fractions: rank-1 identification, equal error rate, and 1 - FNMR at an FMR of 0.1%.
+    cmc : ndarray of shape (people,)
+        The share of mated probes that are found by each rank.
 
-    label: str
-    settings: Settings
-    gallery: tuple[Entry, ...]
-    probes: tuple[Entry, ...]
-    is_copy: np.ndarray
-    distances: np.ndarray
-    person_distances: np.ndarray
-    matches: tuple[str | None, ...] | None
-    remarks: tuple[str, ...] = ()
-    family: str = "matchers"
+    Examples
+    --------
+    >>> run = fv.evaluate("gallery", "probes")
+    >>> run.outcome(0).verdict, run.figures.rank1.low < run.rank1
+    ('rank 1', True)
+    """
 
     def __repr__(self) -> str:
         sizes = f"{len(self.probes):,} probes against {len(self.people):,} people"
@@ -106,7 +218,6 @@ class Evaluation:
 
     @property
     def vr_at_far(self) -> float | None:
-        """The verification rate at 0.1% false accepts."""
         return value_of(self.figures.vr_at_far)
 
     @cached_property
@@ -121,6 +232,9 @@ class Evaluation:
             "stranger_probes": (~self.is_member).sum(),
             "failed_probes": self.is_failed.sum(),
             "rank1_hits": (self.ranks == 1).sum(),
+            "members_named_rightly": (self.is_named_rightly & self.is_member).sum(),
+            "members_named_wrongly": (self.is_misnamed & self.is_member).sum(),
+            "strangers_named": (self.is_misnamed & ~self.is_member).sum(),
             "genuine_pairs": genuine,
             "impostor_pairs": impostor,
             "unscored_pairs": (~self.is_copy).sum() - genuine - impostor,
@@ -133,122 +247,19 @@ class Evaluation:
     def notes(self) -> list[str]:
         """What a reader must know to understand the figures."""
         counts = self.counts
-        told = {
+        meanings = {
             "failed_probes": "Probes that failed, counted as misses and left out of the pairs",
             "failed_gallery_scans": "Gallery scans that failed, whose people stay enrolled",
             "stranger_probes": "Probes of people with no other gallery scan, reported apart",
             "self_pairs": "Pairs of a scan with itself or a copy, whole or cropped, left out",
             "corrected_scans": "Scans with manual corrections",
         }
-        notes = [f"{text}: {counts[name]:,}." for name, text in told.items() if counts[name]]
+        notes = [f"{text}: {counts[name]:,}." for name, text in meanings.items() if counts[name]]
         if not counts["member_probes"]:
             notes.append("No probe is of a person in the gallery. Check the subjects' names.")
         elif not len(self.figures.strangers):
             notes.append("For the open set, each probe also plays a stranger to the other people.")
         return [*notes, *self.remarks, *self.figures.too_few.values()]
-
-    @cached_property
-    def people(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(entry.subject for entry in self.gallery))
-
-    @cached_property
-    def subjects(self) -> np.ndarray:
-        """A number for each probe's person: a place in `people`, or a higher one for a stranger."""
-        names = dict.fromkeys([*self.people, *(probe.subject for probe in self.probes)])
-        numbers = {name: number for number, name in enumerate(names)}
-        return np.array([numbers[probe.subject] for probe in self.probes])
-
-    @cached_property
-    def owners(self) -> np.ndarray:
-        """Each gallery scan's place in `people`."""
-        numbers = {name: number for number, name in enumerate(self.people)}
-        return np.array([numbers[entry.subject] for entry in self.gallery])
-
-    @cached_property
-    def is_genuine(self) -> np.ndarray:
-        return (self.subjects[:, None] == self.owners) & ~self.is_copy
-
-    @cached_property
-    def is_member(self) -> np.ndarray:
-        return np.count_nonzero(self.is_genuine, axis=1) > 0
-
-    @cached_property
-    def is_failed(self) -> np.ndarray:
-        return np.array([probe.failed for probe in self.probes])
-
-    @cached_property
-    def is_named(self) -> np.ndarray:
-        return np.array([match is not None for match in self._matches])
-
-    @cached_property
-    def is_named_rightly(self) -> np.ndarray:
-        return np.array([m == p.subject for m, p in zip(self._matches, self.probes, strict=True)])
-
-    @cached_property
-    def ranks(self) -> np.ndarray:
-        """Each probe's rank; 0 for a miss or a stranger."""
-        return ranks_of(self.person_distances, np.where(self.is_member, self.subjects, -1))
-
-    @cached_property
-    def own_distances(self) -> np.ndarray:
-        return _least(self.person_distances, self._is_own_person)
-
-    @cached_property
-    def rival_distances(self) -> np.ndarray:
-        return _least(self.person_distances, ~self._is_own_person)
-
-    @cached_property
-    def nearest_is_own(self) -> np.ndarray:
-        return _least(self.distances, self.is_genuine) < _least(self.distances, ~self.is_genuine)
-
-    def outcome(self, index: int) -> ProbeOutcome:
-        """Tell what became of `probes[index]`."""
-        row, subject = self.distances[index], self.subjects[index]
-        others = np.where(self._is_own_person[index], np.nan, self.person_distances[index])
-        rival = int(np.nanargmin(others)) if np.isfinite(others).any() else -1
-
-        def nearest(person: int, distance: float) -> tuple[Entry | None, float | None]:
-            theirs = np.flatnonzero((self.owners == person) & ~self.is_copy[index])
-            if not len(theirs):
-                return None, None
-            best = theirs[np.nan_to_num(row[theirs], nan=np.inf).argmin()]
-            return self.gallery[best], float(distance) if np.isfinite(distance) else None
-
-        return ProbeOutcome(
-            self.probes[index],
-            bool(self.is_member[index]),
-            int(self.ranks[index]) or None,
-            *nearest(subject, self.own_distances[index]),
-            *nearest(rival, self.rival_distances[index]),
-            self._matches[index],
-        )
-
-    def name_of(self, entry: Entry) -> str:
-        """Tell a scan from the others, without the folders that they all share."""
-        return os.path.relpath(entry.path, self._root) if entry.path and self._root else entry.label
-
-    @cached_property
-    def _root(self) -> str | None:
-        paths = [entry.path for entry in (*self.gallery, *self.probes) if entry.path]
-        try:
-            return os.path.commonpath([os.path.abspath(path.parent) for path in paths])  # noqa: PTH100
-        except ValueError:  # on several drives
-            return None
-
-    def worst_first(self, probes: np.ndarray) -> np.ndarray:
-        """Order probes: failures and misses, named strangers, by falling rank, then by margin."""
-        ranks = np.where(self.is_member, self.ranks, np.where(self.is_named, 2, 1)).astype(float)
-        ranks[self.is_failed | (ranks == 0)] = np.inf
-        margins = np.nan_to_num(self.rival_distances) - np.where(
-            np.isfinite(self.own_distances), self.own_distances, 0
-        )
-        return probes[np.lexsort((margins[probes], -ranks[probes]))]
-
-    @property
-    def mistakes(self) -> np.ndarray:
-        """The probes that failed, were not ranked first, or were given a wrong name."""
-        wrong = self.is_member & (self.ranks != 1) | self.is_named & ~self.is_named_rightly
-        return self.worst_first(np.flatnonzero(wrong | self.is_failed))
 
     def of_part(self, name: str, distances: np.ndarray) -> Evaluation:
         """Evaluate one classifier or region alone. A person is as near as their nearest scan."""
@@ -265,18 +276,6 @@ class Evaluation:
             remarks=(),
         )
 
-    @property
-    def _matches(self) -> tuple[str | None, ...]:
-        return self.matches or (None,) * len(self.probes)
 
-    @cached_property
-    def _is_own_person(self) -> np.ndarray:
-        return self.subjects[:, None] == np.arange(len(self.people))
-
-
-def value_of(figure: Figure | None) -> float | None:
+def value_of(figure: Estimate | None) -> float | None:
     return None if figure is None else figure.value
-
-
-def _least(distances: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    return np.fmin.reduce(distances, axis=1, where=chosen, initial=np.inf)

@@ -8,22 +8,24 @@ from pathlib import Path
 
 import numpy as np
 
-from faceviewer.batch.labelling import Scans
-from faceviewer.batch.progress import DEFAULT_BATCH, Batch, Meter
-from faceviewer.errors import CannotMatchError
+from faceviewer.core.errors import CannotMatchError, PlugInError
+from faceviewer.core.registry import MATCHERS, names_code
+from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.datasets.grouping import Scans
 from faceviewer.evaluation.factors import Factor, factors_of
-from faceviewer.evaluation.profile import Spread, VarianceBand, profile_of, variance_bands
+from faceviewer.evaluation.profile import Quartiles, VarianceBand, profile_of, variance_bands
 from faceviewer.evaluation.protocols import Experiment, plan_experiment
 from faceviewer.evaluation.results import Evaluation
 from faceviewer.evaluation.scoring import score
-from faceviewer.gallery.members import Entry, entries_of_files, entries_of_gallery
-from faceviewer.settings import MATCHER_NAMES, PRESETS, Settings
-from faceviewer.settings_file import load_settings
+from faceviewer.gallery.members import entries_of_files, entries_of_gallery
+from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch, ProgressMeter
+from faceviewer.pipeline.result import ScanResult
+from faceviewer.storage.settings_file import load_settings
 
 BASELINE_PEOPLE = 30
 BASELINE_PROBES = 120
 
-Sets = tuple[list[Entry], list[Entry], list[Entry]]
+Sets = tuple[list[ScanResult], list[ScanResult], list[ScanResult]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,22 +34,28 @@ class Study:
 
     Attributes
     ----------
-    evaluations
+    evaluations : tuple of Evaluation
         One for each variant that could run, each followed by those of its parts if asked for.
-    factors
+    factors : dict of tuples of Factor
         By the label of an evaluation; parts have none.
-    profile, variance
+    profile, variance : tuples of Quartiles and of VarianceBand
         Of the scans, as the first variant registered them.
-    baseline
+    baseline : Evaluation or None
         The `icp` matcher on a sample, as a measure of the database's difficulty.
-    refused
+    refused : dict of str
         Why a variant could not run, by its label.
+
+    Examples
+    --------
+    >>> study = fv.run_study(fv.plan_experiment("gallery", "probes"))
+    >>> [(run.label, run.rank1) for run in study.evaluations]
+    [('fused', 1.0)]
     """
 
     experiment: Experiment
     evaluations: tuple[Evaluation, ...]
     factors: Mapping[str, tuple[Factor, ...]]
-    profile: tuple[Spread, ...]
+    profile: tuple[Quartiles, ...]
     variance: tuple[VarianceBand, ...]
     baseline: Evaluation | None
     refused: Mapping[str, str]
@@ -107,7 +115,25 @@ def evaluate(
     training: Scans | None = None,
     manifest: Path | str | None = None,
 ) -> Evaluation:
-    """Evaluate one matcher. The arguments that choose the scans are those of `plan_experiment`."""
+    """Evaluate one matcher.
+
+    Parameters
+    ----------
+    gallery, probes, protocol, training, manifest
+        Choose the scans, as in `plan_experiment`.
+    settings : Settings
+    batch : Batch
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> run = fv.evaluate("gallery", "probes")
+    >>> run.rank1, run.distances.shape
+    (1.0, (4, 4))
+    """
     plan = plan_experiment(gallery, probes, protocol=protocol, training=training, manifest=manifest)
     return _run(settings.matcher, settings, _prepare(plan, settings, batch), batch)[0]
 
@@ -122,7 +148,7 @@ def variants_of(names: Iterable[str], settings: Settings) -> dict[str, Settings]
         elif name.endswith(".toml"):
             variants[given] = load_settings(given, settings)
         else:
-            for matcher in MATCHER_NAMES if name == "all" else [name]:
+            for matcher in [*MATCHERS] if name == "all" else [given if names_code(given) else name]:
                 variants[matcher] = replace(settings, matcher=matcher)
     return variants
 
@@ -139,12 +165,23 @@ def run_study(
 
     Parameters
     ----------
-    variants
+    experiment : Experiment
+    variants : dict or iterable of str
         Settings by label, or names of matchers and presets.
-    parts
+    batch : Batch
+    parts : bool
         Also evaluate each classifier and region of a matcher alone.
-    baseline
+    baseline : bool
         Also run `icp` on a sample of the scans.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> fv.run_study(fv.plan_experiment("gallery", "probes"), ["fused", "pca"])
+    <Study of fused, pca>
     """
     if not isinstance(variants, Mapping):
         variants = variants_of(variants, PRESETS["default"])
@@ -153,7 +190,7 @@ def run_study(
         try:
             sets = _prepare(experiment, settings, batch)
             evaluations += _run(label, settings, sets, batch, parts)
-        except CannotMatchError as error:
+        except (CannotMatchError, PlugInError) as error:
             refused[label] = str(error)
     if not evaluations:
         raise CannotMatchError(next(iter(refused.values()), "Choose at least one matcher."))
@@ -167,13 +204,13 @@ def run_study(
 
     factors = {}
     every = [*evaluations, *([difficulty] if difficulty else [])]
-    meter = Meter(batch, "Working out the figures", len(every))
+    meter = ProgressMeter(batch, "Working out the figures", len(every))
     for run in every:
         run.figures.by_name  # noqa: B018  (now, so that whoever shows them need not wait)
         if run.matches is not None and run is not difficulty:
             factors[run.label] = factors_of(run, batch.check)
         meter.advance()
-    summaries = {e.key: e.summary for e in (*first.gallery, *first.probes) if e.summary}.values()
+    summaries = {e.key: e.summary for e in (*first.gallery, *first.probes) if e.id is None}.values()
     described = profile_of(summaries), variance_bands(summaries)
     return Study(experiment, tuple(evaluations), factors, *described, difficulty, refused)
 
@@ -208,7 +245,7 @@ def _baseline(experiment: Experiment, settings: Settings, batch: Batch) -> Evalu
     settings, random = replace(settings, matcher="icp"), np.random.default_rng(0)
     gallery, probes, _ = _prepare(replace(experiment, training=()), settings, batch)
 
-    def some(entries: list[Entry], count: int) -> list[Entry]:
+    def some(entries: list[ScanResult], count: int) -> list[ScanResult]:
         return [entries[i] for i in sorted(random.permutation(len(entries))[:count])]
 
     firsts = {entry.subject: entry for entry in reversed(gallery)}

@@ -8,13 +8,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from faceviewer.batch.failures import reason_in
-from faceviewer.evaluation.figures import MEANINGS, TITLES
-from faceviewer.evaluation.intervals import Figure
-from faceviewer.evaluation.results import Evaluation
+from faceviewer.evaluation.metrics import Estimate
+from faceviewer.evaluation.results import MEANINGS, TITLES, Evaluation
 from faceviewer.evaluation.study import Study
 
-Cell = str | int | float | Figure | None
+Cell = str | int | float | Estimate | None
 TOO_FEW = "*"
 
 
@@ -31,7 +29,7 @@ class Row:
     def text(self, column: int) -> str:
         """The cell as people read it, without its interval."""
         match cell := self.cells[column]:
-            case Figure():
+            case Estimate():
                 return percent(cell.value) + "%" + (TOO_FEW if column in self.too_few else "")
             case int():
                 return f"{cell:,}"
@@ -41,7 +39,7 @@ class Row:
 
     def interval(self, column: int) -> str:
         cell = self.cells[column]
-        return f"{percent(cell.low)}–{percent(cell.high)}" if isinstance(cell, Figure) else ""
+        return f"{percent(cell.low)}–{percent(cell.high)}" if isinstance(cell, Estimate) else ""
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Table:
     def flattened(self) -> tuple[list[str], list[list[object]]]:
         """Return a header and rows for CSV, where a figure is three columns of fractions."""
         is_figure = [
-            any(isinstance(row.cells[column], Figure) for row in self.rows)
+            any(isinstance(row.cells[column], Estimate) for row in self.rows)
             for column in range(len(self.header))
         ]
         header: list[str] = []
@@ -71,7 +69,7 @@ class Table:
             header += [title, f"{title} low", f"{title} high"] if is_figure[column] else [title]
             for cells, row in zip(rows, self.rows, strict=True):
                 cell = row.cells[column]
-                if isinstance(cell, Figure):
+                if isinstance(cell, Estimate):
                     cells += [cell.value, cell.low, cell.high]
                 else:
                     cells += [cell] * (3 if is_figure[column] else 1)
@@ -115,15 +113,12 @@ def factor_tables(study: Study) -> list[Table]:
         names = _present(level.figures for _, level in levels)
         skip = int(len(study.matchers) == 1)
         header = ("Matcher", first.title, "Probes", *(TITLES[name] for name in names))[skip:]
-        rows = tuple(
-            replace(
-                _row(lead[skip:], names, level.figures, level.too_few, run, level.probes),
-                caption=f"{first.title}: {level.label}",
-            )
-            for run, level in levels
-            for lead in [(run.label, level.label, len(level.probes))]
-        )
-        tables.append(Table(f"by-{first.name}", f"By {first.title.lower()}", header, rows))
+        rows = []
+        for run, level in levels:
+            lead = (run.label, level.label, len(level.probes))[skip:]
+            row = _row(lead, names, level.figures, level.too_few, run, level.probes)
+            rows.append(replace(row, caption=f"{first.title}: {level.label}"))
+        tables.append(Table(f"by-{first.name}", f"By {first.title.lower()}", header, tuple(rows)))
     return tables
 
 
@@ -144,7 +139,7 @@ def factor_summaries(study: Study) -> list[Table]:
 
 def profile_table(study: Study) -> Table:
     header = ("Property", "Scans", "Least", "Lower quartile", "Median", "Upper quartile", "Most")
-    rows = tuple(Row((spread.title, spread.scans, *spread.quartiles)) for spread in study.profile)
+    rows = tuple(Row((each.title, each.scans, *each.quartiles)) for each in study.profile)
     return Table("profile", "The database", header, rows)
 
 
@@ -152,7 +147,7 @@ def variance_table(study: Study) -> Table:
     header = ("Plane", "Scans", "Designated angle (°)", "Mean at 0° (mm²)", "Least", "Most")
     rows = []
     for band in study.variance:
-        curves = (band.mean_mm2, band.least_mm2, band.most_mm2)
+        curves = (band.mean_mm2, band.min_mm2, band.max_mm2)
         frontal = (float(np.interp(0, band.angles_deg, curve)) for curve in curves)
         rows.append(Row((band.plane, band.scans, band.designated_deg, *frontal)))
     return Table("variance", "Variance of the registered scans", header, tuple(rows))
@@ -170,7 +165,7 @@ def probe_table(evaluations: Sequence[Evaluation], mistakes_only: bool = False) 
             cells = (
                 run.label, run.name_of(found.probe), found.probe.subject, found.verdict,
                 found.own_distance, found.rival.subject if found.rival else None,
-                found.rival_distance, found.match, reason_in(found.probe.problems) or None,
+                found.rival_distance, found.match, found.probe.reason or None,
             )  # fmt: skip
             rows.append(Row(cells, run, np.array([index])))
     title = "Failures and mistakes" if mistakes_only else "Probes"
@@ -179,7 +174,7 @@ def probe_table(evaluations: Sequence[Evaluation], mistakes_only: bool = False) 
 
 def failed_gallery_table(evaluations: Sequence[Evaluation]) -> Table:
     rows = (
-        Row((run.label, run.name_of(entry), entry.subject, reason_in(entry.problems)))
+        Row((run.label, run.name_of(entry), entry.subject, entry.reason))
         for run in evaluations
         for entry in run.gallery
         if entry.failed
@@ -188,7 +183,7 @@ def failed_gallery_table(evaluations: Sequence[Evaluation]) -> Table:
     return Table("failed-gallery", "Gallery scans that failed", header, tuple(rows))
 
 
-def _present(results: Iterable[Mapping[str, Figure | None]]) -> list[str]:
+def _present(results: Iterable[Mapping[str, Estimate | None]]) -> list[str]:
     seen = {name for figures in results for name, figure in figures.items() if figure is not None}
     return [name for name in TITLES if name in seen]
 
@@ -196,7 +191,7 @@ def _present(results: Iterable[Mapping[str, Figure | None]]) -> list[str]:
 def _row(
     lead: tuple[Cell, ...],
     names: list[str],
-    figures: Mapping[str, Figure | None],
+    figures: Mapping[str, Estimate | None],
     too_few: Collection[str],
     run: Evaluation,
     probes: np.ndarray,

@@ -71,16 +71,35 @@ class DepthImage:
         return from_middle[..., ::-1] * (self.pixel_mm, -self.pixel_mm)
 
     def sample(self, xy_mm: np.ndarray, image: np.ndarray | None = None) -> np.ndarray:
-        """Interpolate the depth, or another `image` on this grid, at (..., 2); NaN outside."""
+        """Interpolate the depth bilinearly at places in the registered frame.
+
+        Parameters
+        ----------
+        xy_mm : array_like of shape (..., 2)
+            Millimetres from the nose tip: +x to the subject's left, +y up.
+        image : ndarray shaped like `z_mm`, optional
+            Other values on this grid, to interpolate instead of the depth.
+
+        Returns
+        -------
+        ndarray of float32, of shape (...)
+            z in millimetres, negative behind the nose tip; NaN off the scan. Holes are filled in:
+            `is_measured` tells where.
+
+        Examples
+        --------
+        >>> depth = fv.Face.of(fv.analyse("scan.ply")).depth
+        >>> tip, cheek, outside = depth.sample([(0, 0), (40, 0), (500, 0)])
+        >>> print(abs(tip) < 1, -50 < cheek < -15, outside)
+        True True nan
+        """
         # Written out because importing scipy.ndimage would slow the window's launch by a tenth.
         source = self.z_mm if image is None else np.ascontiguousarray(image, np.float32)
         (rows, columns), (height, width) = self.to_pixels(xy_mm), source.shape
         inside = (rows >= 0) & (rows <= height - 1) & (columns >= 0) & (columns <= width - 1)
         rows, columns = np.where(inside, rows, 0), np.where(inside, columns, 0)
-        top, left = (
-            np.minimum(rows.astype(int), height - 2),
-            np.minimum(columns.astype(int), width - 2),
-        )
+        top = np.minimum(rows.astype(int), height - 2)
+        left = np.minimum(columns.astype(int), width - 2)
         a, b, c, d = (source.take(top * width + left + step) for step in (0, 1, width, width + 1))
         down, across = rows - top, columns - left
         values = (a + (b - a) * across) * (1 - down) + (c + (d - c) * across) * down

@@ -8,12 +8,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from faceviewer.core.problems import Cause, Problem, Stage
 from faceviewer.features.depth import DepthImage
 from faceviewer.features.keypoints import Keypoint
-from faceviewer.problems import Cause, Problem, Stage
 
 CENTRE_SAMPLES, PETAL_SAMPLES = 40, 25
-LEAST_MEASURED_SHARE = 0.5
+MIN_MEASURED_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,5 +66,5 @@ def region_problems(regions: Iterable[Region]) -> list[Problem]:
             keypoint=region.number,
         )
         for region in regions
-        if region.measured_share < LEAST_MEASURED_SHARE
+        if region.measured_share < MIN_MEASURED_SHARE
     ]

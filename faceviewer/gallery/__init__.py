@@ -1,5 +1,1 @@
-"""Enrolled people: the gallery file, enrolment, and galleries made ready to search."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+"""Enrolled people: the gallery file, enrolment and search."""

@@ -9,20 +9,21 @@ from typing import Literal
 
 import numpy as np
 
-from faceviewer.batch.labelling import Scans
-from faceviewer.batch.progress import DEFAULT_BATCH, Batch, Meter
-from faceviewer.compute import one_thread
-from faceviewer.gallery.members import Entry, entries_of
+from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.core.threads import one_thread
+from faceviewer.datasets.grouping import Scans
+from faceviewer.gallery.members import entries_of
 from faceviewer.matching import evidence
-from faceviewer.matching.fused import measurement_of, population_of
-from faceviewer.matching.plda import Enrolled, Measurement
-from faceviewer.matching.recogniser import LEAST_SUPPORT
-from faceviewer.settings import PRESETS, Settings
+from faceviewer.matching.fused import identity_of, population_of
+from faceviewer.matching.plda import IdentityEstimate, PldaScorer
+from faceviewer.matching.recogniser import MIN_SUPPORT
+from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch, ProgressMeter
+from faceviewer.pipeline.result import ScanResult
 
 # Lower, and more strangers pass under a name; higher, and more of a noisy camera's scans are held.
-DIFFERENT_LOG_RATIO = np.log(1 / 300)
+MAX_DIFFERENT_LOG_RATIO = np.log(1 / 300)
 # A name is given at one stranger in a hundred. To hold back as many would be a nuisance.
-SAME_FALSE_RATE = 0.001
+SAME_FALSE_ACCEPT_RATE = 0.001
 REFIT_GROWTH = 1.25
 
 Kind = Literal["different face", "same face"]
@@ -33,8 +34,8 @@ class Contradiction:
     """`scan` is of a "different face" than `other` of its name, or the "same face" as another's."""
 
     kind: Kind
-    scan: Entry
-    other: Entry
+    scan: ScanResult
+    other: ScanResult
     likelihood_ratio: float
 
     def __str__(self) -> str:
@@ -49,45 +50,45 @@ def checking_settings(settings: Settings) -> Settings:
 
 
 class CrossCheck:
-    """The scans accepted so far, which others are checked against. Templates are `fused`'s."""
+    """Duplicate and mislabel checks by PLDA, against the `fused` templates accepted so far."""
 
-    def __init__(self, entries: Sequence[Entry] = ()) -> None:
-        self._entries = [entry for entry in entries if _is_sound(entry)]
+    def __init__(self, entries: Sequence[ScanResult] = ()) -> None:
+        self._entries = [entry for entry in entries if _is_usable(entry)]
         self._subjects = np.array([entry.subject for entry in self._entries], object)
         self._fitted = -1
 
-    def check(self, entries: Sequence[Entry]) -> list[Contradiction]:
+    def check(self, entries: Sequence[ScanResult]) -> list[Contradiction]:
         """Check some scans of one person against the accepted ones and, if new, each other."""
-        entries = [entry for entry in entries if _is_sound(entry)]
+        entries = [entry for entry in entries if _is_usable(entry)]
         if not entries:
             return []
-        scans = [_measured(entry) for entry in entries]
+        scans = [_identity(entry) for entry in entries]
         is_own = self._subjects == entries[0].subject
-        least_same = evidence.min_log_ratio(SAME_FALSE_RATE, len(self._entries))
+        min_same = evidence.min_log_ratio(SAME_FALSE_ACCEPT_RATE, len(self._entries))
         found = []
         with one_thread():
             self._refit(len(scans[0].values))
-            peers = None if is_own.any() else Enrolled(scans, self._population)
+            peers = None if is_own.any() else PldaScorer(scans, self._population)
             for place, (entry, scan) in enumerate(zip(entries, scans, strict=True)):
-                ratios = self._enrolled.log_ratios(scan)
+                ratios = self._scorer.log_ratios(scan)
                 own, rival = (_best(ratios, chosen) for chosen in (is_own, ~is_own))
-                if rival[1] > max(least_same, own[1]):
-                    found.append(_told("same face", entry, self._entries, *rival))
-                elif peers is None and own[1] < DIFFERENT_LOG_RATIO:
-                    found.append(_told("different face", entry, self._entries, *own))
+                if rival[1] > max(min_same, own[1]):
+                    found.append(_contradiction("same face", entry, self._entries, *rival))
+                elif peers is None and own[1] < MAX_DIFFERENT_LOG_RATIO:
+                    found.append(_contradiction("different face", entry, self._entries, *own))
                 elif peers is not None and len(scans) > 1:
                     ratios = peers.log_ratios(scan)
-                    if np.median(np.delete(ratios, place) < DIFFERENT_LOG_RATIO) == 1:
-                        odd = int(ratios.argmin())
-                        found.append(_told("different face", entry, entries, odd, ratios[odd]))
+                    if np.median(np.delete(ratios, place) < MAX_DIFFERENT_LOG_RATIO) == 1:
+                        worst = int(ratios.argmin()), ratios.min()
+                        found.append(_contradiction("different face", entry, entries, *worst))
         return found
 
-    def accept(self, entries: Sequence[Entry]) -> None:
-        for entry in filter(_is_sound, entries):
+    def accept(self, entries: Sequence[ScanResult]) -> None:
+        for entry in filter(_is_usable, entries):
             self._entries.append(entry)
             self._subjects = np.append(self._subjects, np.array([entry.subject], object))
             if self._fitted >= 0:
-                self._enrolled.add(_measured(entry))
+                self._scorer.add(_identity(entry))
 
     def _refit(self, size: int) -> None:
         """Learn the population again whenever it has grown by a share, which keeps this linear."""
@@ -95,17 +96,36 @@ class CrossCheck:
             self._fitted = len(self._entries)
             templates = [entry.template for entry in self._entries if entry.template]
             self._population = population_of((templates, self._subjects.tolist()), size)
-            self._enrolled = Enrolled([*map(measurement_of, templates)], self._population)
+            self._scorer = PldaScorer([*map(identity_of, templates)], self._population)
 
 
 def audit_gallery(
     gallery: Scans, settings: Settings = PRESETS["default"], batch: Batch = DEFAULT_BATCH
 ) -> list[Contradiction]:
-    """List the contradictions in a gallery file, or in a folder of scans."""
+    """Find two faces under one name, and one face under two.
+
+    Parameters
+    ----------
+    gallery : path or scans
+        A gallery file, or labelled scans.
+    settings : Settings
+        Faces are always compared by `fused`, under the default registration.
+    batch : Batch
+
+    Returns
+    -------
+    list of Contradiction
+
+    Examples
+    --------
+    >>> fv.audit_gallery("gallery")
+    []
+    """
     people = defaultdict(list)
     for entry in entries_of(gallery, checking_settings(settings), batch):
         people[entry.subject].append(entry)
-    meter, cross_check, found = Meter(batch, "Checking the people", len(people)), CrossCheck(), []
+    meter = ProgressMeter(batch, "Checking the people", len(people))
+    cross_check, found = CrossCheck(), []
     for entries in people.values():
         found += cross_check.check(entries)
         cross_check.accept(entries)
@@ -114,14 +134,14 @@ def audit_gallery(
     return list({frozenset((each.scan, each.other)): each for each in found}.values())
 
 
-def _is_sound(entry: Entry) -> bool:
+def _is_usable(entry: ScanResult) -> bool:
     """A scan that can name nobody can contradict nobody."""
-    return entry.template is not None and float(entry.template["support"]) >= LEAST_SUPPORT
+    return entry.template is not None and float(entry.template["support"]) >= MIN_SUPPORT
 
 
-def _measured(entry: Entry) -> Measurement:
+def _identity(entry: ScanResult) -> IdentityEstimate:
     assert entry.template is not None
-    return measurement_of(entry.template)
+    return identity_of(entry.template)
 
 
 def _best(log_ratios: np.ndarray, chosen: np.ndarray) -> tuple[int, float]:
@@ -129,7 +149,7 @@ def _best(log_ratios: np.ndarray, chosen: np.ndarray) -> tuple[int, float]:
     return int(ratios.argmax()), float(ratios.max())
 
 
-def _told(
-    kind: Kind, scan: Entry, others: Sequence[Entry], place: int, log_ratio: float
+def _contradiction(
+    kind: Kind, scan: ScanResult, others: Sequence[ScanResult], place: int, log_ratio: float
 ) -> Contradiction:
     return Contradiction(kind, scan, others[place], float(np.exp(min(log_ratio, 700))))

@@ -9,14 +9,14 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from faceviewer.errors import FaceviewerError
+from faceviewer.core.errors import FaceviewerError
 
 APPLICATION_ID = int.from_bytes(b"FVgl")
 FORMAT_VERSION = 1
 WAIT_FOR_OTHERS_S = 120.0
 WAIT_FOR_READERS_MS = 3000
 
-# Blobs are in the layout of `faceviewer.packed`. They have tables of their own, so that listing
+# Blobs are in the layout of `storage.packed`. They have tables of their own, so that listing
 # people reads no templates and loading templates reads no faces.
 SCHEMA = (
     """CREATE TABLE scans (

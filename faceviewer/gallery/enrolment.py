@@ -5,35 +5,29 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
-from operator import itemgetter
 from pathlib import Path
 from typing import Literal
 
-from faceviewer.batch.examine import ScanResult
-from faceviewer.batch.failures import cannot_match
-from faceviewer.batch.files import analyse_files
-from faceviewer.batch.labelling import Scans, grouped
-from faceviewer.batch.progress import DEFAULT_BATCH, Batch
-from faceviewer.corrections import NO_CORRECTIONS
-from faceviewer.errors import CannotMatchError, FaceviewerError
+from faceviewer.core.errors import CannotMatchError, FaceviewerError
+from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.datasets.grouping import Scans, grouped
 from faceviewer.gallery.contradictions import Contradiction, CrossCheck, checking_settings
-from faceviewer.gallery.file import Change, GalleryFile, NewScan, checked_name
-from faceviewer.gallery.members import Entry, entries_of_gallery, is_gallery_file
-from faceviewer.gallery.rebuilding import template_kind
-from faceviewer.matching import Template, get_matcher
-from faceviewer.packed import pack
-from faceviewer.problems import Problem, Status
-from faceviewer.settings import PRESETS, Settings
+from faceviewer.gallery.file import Change, GalleryFile, checked_name
+from faceviewer.gallery.members import entries_of_gallery, is_gallery_file, template_kind
+from faceviewer.matching.function import get_matcher
+from faceviewer.matching.matcher import Template
+from faceviewer.pipeline.batch import analyse_files
+from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch
+from faceviewer.pipeline.result import NO_SUMMARY, ScanResult, problem_of
+from faceviewer.pipeline.stored import face_under
 
 # Scans are saved in small groups, since each commit waits for the disk.
 SAVE_EVERY_S = 1.0
 SAVED_TOGETHER = 64
 
-Outcome = Change | Literal["failed"]
 
-
-@dataclass(frozen=True)
-class Enrolment:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Enrolment(ScanResult):
     """What became of one file.
 
     Attributes
@@ -45,13 +39,8 @@ class Enrolment:
         Whom the gallery holds the scan under. A known scan keeps its person.
     """
 
-    path: Path
-    subject: str
-    outcome: Outcome
-    enrolled_as: str | None
-    status: Status
-    problems: tuple[Problem, ...]
-    corrected: bool
+    outcome: Change | Literal["failed"] = "failed"
+    enrolled_as: str | None = None
     contradiction: Contradiction | None = None
 
 
@@ -65,76 +54,93 @@ def enroll(
 ) -> list[Enrolment]:
     """Enrol scans in a gallery file, which is created if need be.
 
-    A scan whose face contradicts its name is held back, unless the names are `confirmed`. If this
-    is stopped, the scans saved so far stay enrolled, and running it again adds the rest.
+    If this is stopped, the scans saved so far stay enrolled, and running it again adds the rest.
+
+    Parameters
+    ----------
+    gallery : path
+    scans : path, Grouping, or iterable of path or LabelledScan
+    settings : Settings
+    batch : Batch
+    confirmed : bool
+        Enrol even a scan whose face contradicts its name, which is otherwise held back.
+
+    Returns
+    -------
+    list of Enrolment
+        In the order of the scans.
+
+    Examples
+    --------
+    >>> [(each.subject, each.outcome) for each in fv.enroll("people.gallery", "gallery")][:2]
+    [('Ada', 'added'), ('Ben', 'added')]
     """
     if not Path(gallery).is_dir() and not is_gallery_file(gallery):
         raise FaceviewerError(
             f"{gallery} is named like a scan. The gallery comes first, such as people.gallery."
         )
-    files = grouped(scans).scans
-    subjects = [checked_name(file.subject) for file in files]
-    firsts = {subject: place for place, subject in reversed(list(enumerate(subjects)))}
-    order = sorted(range(len(files)), key=lambda place: firsts[subjects[place]])
-    enroller = _Enroller(GalleryFile(gallery, create=True), settings, batch, confirmed)
-    paths = [files[place].path for place in order]
+    files = [replace(file, subject=checked_name(file.subject)) for file in grouped(scans).scans]
+    firsts = {file.subject: place for place, file in reversed(list(enumerate(files)))}
+    order = sorted(range(len(files)), key=lambda place: firsts[files[place].subject])
+    enroller = _Enroller(gallery, settings, batch, confirmed)
+    by_person = [files[place] for place in order]
     results = analyse_files(
-        paths, settings, batch, templates=True, faces=True, ordered=True, task="Enrolling"
+        by_person, settings, batch, templates=True, faces=True, ordered=True, task="Enrolling"
     )
-    for subject, theirs in groupby(results, lambda result: subjects[order[result.index]]):
+    for _, theirs in groupby(results, lambda result: result.subject):
         while some := list(islice(theirs, SAVED_TOGETHER)):
-            enroller.take(subject, [_unless_ambiguous(result) for result in some])
+            enroller.take([replace(_unless_ambiguous(r), index=order[r.index]) for r in some])
     enroller.save()
-    return [each for _, each in sorted(zip(order, enroller.done, strict=True), key=itemgetter(0))]
+    return sorted(enroller.done, key=lambda enrolment: enrolment.index)
 
 
 class _Enroller:
     """Checks one person's scans at a time, and saves them in groups."""
 
     def __init__(
-        self, store: GalleryFile, settings: Settings, batch: Batch, confirmed: bool
+        self, gallery: Path | str, settings: Settings, batch: Batch, confirmed: bool
     ) -> None:
         self.done: list[Enrolment] = []
-        self._store, self._confirmed = store, confirmed
         self._checking = checking_settings(settings)
         self._kind, self._checking_kind = template_kind(settings), template_kind(self._checking)
-        enrolled = [] if confirmed else entries_of_gallery(store.path, self._checking, batch)
+        self._store, self._confirmed = GalleryFile(gallery, create=True), confirmed
+        enrolled = [] if confirmed else entries_of_gallery(self._store.path, self._checking, batch)
         self._keys, self._cross_check = {entry.key for entry in enrolled}, CrossCheck(enrolled)
-        self._waiting: list[tuple[Enrolment, NewScan | None]] = []
+        self._waiting: list[tuple[Enrolment, dict[str, Template]]] = []
         self._saved_at = time.monotonic()
 
-    def take(self, subject: str, results: list[ScanResult]) -> None:
-        entries = {
-            r: Entry(subject, r.path.name, r.summary.key, False, path=r.path, template=template)
+    def take(self, results: list[ScanResult]) -> None:
+        checked = {
+            r.index: replace(r, template=template, face=None, summary=NO_SUMMARY)
             for r in results
-            if r.summary.key not in self._keys and (template := self._checking_template(r))
+            if r.key not in self._keys and (template := self._checking_template(r))
         }
-        held = {found.scan: found for found in self._cross_check.check([*entries.values()])}
-        self._cross_check.accept([entry for entry in entries.values() if entry not in held])
+        held = {found.scan.index: found for found in self._cross_check.check([*checked.values()])}
+        self._cross_check.accept([entry for index, entry in checked.items() if index not in held])
         for r in results:
-            entry, new = entries.get(r), None
-            found = held.get(entry) if entry else None
-            if r.face is not None and r.template is not None:
-                templates = {self._kind: pack(r.template)}
-                if entry and entry.template:
-                    templates[self._checking_kind] = pack(entry.template)
-                corrected, face = r.face.corrections != NO_CORRECTIONS, pack(r.face.to_arrays())
-                new = NewScan(
-                    subject, r.path.name, r.summary, face, templates, corrected, bool(found)
-                )
-            facts = (r.status, r.problems, r.summary.corrected, found)
-            self._waiting.append((Enrolment(r.path, subject, "failed", None, *facts), new))
+            templates = (
+                {self._checking_kind: checked[r.index].template} if r.index in checked else {}
+            )
+            templates[self._kind] = r.template
+            kept = {kind: template for kind, template in templates.items() if kind and template}
+            self._waiting.append((Enrolment.of(r, contradiction=held.get(r.index)), kept))
         is_due = time.monotonic() - self._saved_at >= SAVE_EVERY_S
         if is_due or len(self._waiting) >= SAVED_TOGETHER:
             self.save()
 
     def save(self) -> None:
-        changes = iter(self._store.add([new for _, new in self._waiting if new]))
-        for enrolment, new in self._waiting:
-            outcome, enrolled_as = next(changes) if new else (enrolment.outcome, None)
+        rows = [
+            (e, templates, bool(e.contradiction)) for e, templates in self._waiting if e.template
+        ]
+        changes = iter(self._store.add(rows))
+        for enrolment, _ in self._waiting:
+            outcome, enrolled_as = (
+                next(changes) if enrolment.template else (enrolment.outcome, None)
+            )
             found = enrolment.contradiction if outcome == "held" else None
+            light = replace(enrolment, face=None, template=None, summary=NO_SUMMARY)
             self.done.append(
-                replace(enrolment, outcome=outcome, enrolled_as=enrolled_as, contradiction=found)
+                replace(light, outcome=outcome, enrolled_as=enrolled_as, contradiction=found)
             )
         self._waiting, self._saved_at = [], time.monotonic()
 
@@ -144,7 +150,7 @@ class _Enroller:
         if self._checking_kind == self._kind:
             return result.template
         try:
-            return get_matcher(self._checking).describe(result.face.rebuilt(self._checking))
+            return get_matcher(self._checking).describe(face_under(result.face, self._checking))
         except CannotMatchError:
             return None
 
@@ -154,5 +160,5 @@ def _unless_ambiguous(result: ScanResult) -> ScanResult:
     if result.face is None or not result.face.ambiguous:
         return result
     error = CannotMatchError("The scan has several faces, and it is unclear which to enrol.")
-    refusal = replace(cannot_match(error), advice="Pick one in Inspect, then enrol it again.")
-    return replace(result, template=None, refusal=refusal)
+    advice = "Pick one in Inspect, then enrol it again."
+    return result.failing(replace(problem_of(error, result.path), advice=advice))

@@ -7,70 +7,59 @@ import sqlite3
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from faceviewer.batch.cache import clear_cache
-from faceviewer.errors import FaceviewerError
-from faceviewer.folders import forget_paths
+from faceviewer.analysis.face import Face
+from faceviewer.core.corrections import NO_CORRECTIONS
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.folders import forget_paths
+from faceviewer.core.problems import Status
+from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.core.signatures import SIGNATURE_TOLERANCE, MomentSignature, same_capture
+from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery import database
-from faceviewer.problems import Status
-from faceviewer.settings import PRESETS, Settings
-
-if TYPE_CHECKING:
-    from faceviewer.batch.likeness import Likeness
-    from faceviewer.batch.summary import ScanSummary
-    from faceviewer.face import Face
+from faceviewer.matching.matcher import Template
+from faceviewer.pipeline.result import ScanResult
+from faceviewer.pipeline.stored import restore_face
+from faceviewer.storage.cache import clear_cache
+from faceviewer.storage.packed import pack
 
 KINDS_KEPT = 8  # sets of templates, one for each matcher and settings used lately
 MAX_NAME_LENGTH = 200
 
 Change = Literal["added", "updated", "known", "held"]
-
-
-@dataclass(frozen=True)
-class StoredScan:
-    """One enrolled scan. `name` is that of its file; `enrolled_at` is in ISO 8601."""
-
-    id: int
-    subject: str
-    name: str
-    key: str
-    status: Status
-    confidence: float
-    corrected: bool
-    enrolled_at: str
-
-
-@dataclass(frozen=True)
-class NewScan:
-    """A scan to enrol, with its packed face and, by kind, its packed templates.
-
-    `corrected` is true of corrections that are set aside too. A `held` scan is not added.
-    """
-
-    subject: str
-    name: str
-    summary: ScanSummary
-    face: bytes
-    templates: Mapping[str, bytes]
-    corrected: bool = False
-    held: bool = False
+# A result with its face; its templates by kind; and whether to hold it back if it is new.
+NewRow = tuple[ScanResult, Mapping[str, Template], bool]
 
 
 class GalleryFile:
-    """A gallery on disk. It holds nothing open, so any thread or process may use it."""
+    """A gallery on disk. It holds nothing open, so any thread or process may use it.
+
+    Parameters
+    ----------
+    path : path
+    create : bool
+        Make the file if there is none.
+
+    Examples
+    --------
+    >>> _ = fv.enroll("team.gallery", ["gallery/Ada/neutral.ply"])
+    >>> file = fv.GalleryFile("team.gallery")
+    >>> file.rename("Ada", "Ada L")
+    >>> file.people()
+    {'Ada L': 1}
+    """
 
     def __init__(self, path: Path | str, create: bool = False) -> None:
         self.path = Path(path)
         database.prepare(self.path, create)
 
-    def scans(self) -> list[StoredScan]:
+    def scans(self) -> list[LabelledScan]:
         """Return every scan, in the order of enrolment."""
         with database.transaction(self.path) as db:
-            return _scans(db)
+            return _scans(db, self.path)
 
     def people(self) -> dict[str, int]:
         """Return each person's number of scans, by name."""
@@ -80,16 +69,14 @@ class GalleryFile:
         self, scan_id: int, settings: Settings = PRESETS["default"], corrections: bool = True
     ) -> Face:
         """Return an enrolled face, as `settings` see it, with its manual `corrections` or not."""
-        from faceviewer.gallery.rebuilding import face_from
-
         corrected, packed = self._stored_face(scan_id)
-        return face_from(packed, settings, bool(corrected), plain=not corrections)
+        return restore_face(packed, settings, bool(corrected), plain=not corrections)
 
     def rename(self, subject: str, new_name: str, merge: bool = False) -> None:
         """Rename a person. A name in use is refused, unless the two are to `merge`."""
         new_name = checked_name(new_name)
         with database.transaction(self.path, writing=True) as db:
-            people = {scan.subject for scan in _scans(db)}
+            people = {scan.subject for scan in _scans(db, self.path)}
             subject = self._known(subject, people)
             if new_name in people - {subject} and not merge:
                 raise FaceviewerError(
@@ -101,13 +88,13 @@ class GalleryFile:
         """Give one scan to another person, new or not."""
         subject = checked_name(subject)
         with database.transaction(self.path, writing=True) as db:
-            self._by_id([scan_id], _scans(db))
+            self._by_id([scan_id], _scans(db, self.path))
             db.execute("UPDATE scans SET subject = ? WHERE id = ?", (subject, scan_id))
 
     def remove_person(self, *subjects: str) -> int:
         """Erase people from the file, and empty the cache. Return how many scans they had."""
 
-        def theirs(scans: list[StoredScan]) -> list[StoredScan]:
+        def theirs(scans: list[LabelledScan]) -> list[LabelledScan]:
             people = {scan.subject for scan in scans}
             names = {self._known(subject, people) for subject in subjects}
             return [scan for scan in scans if scan.subject in names]
@@ -118,31 +105,28 @@ class GalleryFile:
         """Erase scans from the file, and empty the cache. Return how many."""
         return self._remove(lambda scans: self._by_id(scan_ids, scans))
 
-    def add(self, scans: Sequence[NewScan]) -> list[tuple[Change, str | None]]:
+    def add(self, scans: Sequence[NewRow]) -> list[tuple[Change, str | None]]:
         """Store scans, all or none. Return what each changed, and whom it is enrolled as."""
         with database.transaction(self.path, writing=True) as db:
-            return [_add(db, scan) for scan in scans]
+            return [_add(db, *row) for row in scans]
 
     def packed_face(self, scan_id: int) -> bytes:
         return self._stored_face(scan_id)[1]
 
-    def packed_templates(self, kind: str) -> list[tuple[StoredScan, bytes | None]]:
-        """Return every scan with its template of this kind, if it has one. Reads no face."""
+    def packed_templates(self, kind: str) -> dict[int | None, bytes]:
+        """Return the templates of this kind, by scan id. Reads no face."""
         with database.transaction(self.path) as db:
-            stored = dict(db.execute("SELECT scan, data FROM templates WHERE kind = ?", (kind,)))
-            return [(scan, stored.get(scan.id)) for scan in _scans(db)]
+            return dict(db.execute("SELECT scan, data FROM templates WHERE kind = ?", (kind,)))
 
-    def likenesses(self) -> dict[int, list[Likeness]]:
+    def signatures(self) -> dict[int | None, list[MomentSignature]]:
         """Return, by scan id, what each scan's copies share with it."""
-        from faceviewer.batch.likeness import Likeness
-
         found = defaultdict(list)
         with database.transaction(self.path) as db:
             for scan_id, *values in db.execute("SELECT * FROM likenesses"):
-                found[scan_id].append(Likeness(*values))
+                found[scan_id].append(MomentSignature(*values))
         return found
 
-    def keep_templates(self, kind: str, templates: Mapping[int, bytes]) -> None:
+    def keep_templates(self, kind: str, templates: Mapping[int | None, bytes]) -> None:
         """Store templates by scan id, for those scans that are still enrolled."""
         with database.transaction(self.path, writing=True) as db:
             db.executemany(
@@ -163,9 +147,9 @@ class GalleryFile:
             raise FaceviewerError(f"Scan {scan_id} is no longer in {self.path}.")
         return row
 
-    def _remove(self, choose: Callable[[list[StoredScan]], list[StoredScan]]) -> int:
+    def _remove(self, choose: Callable[[list[LabelledScan]], list[LabelledScan]]) -> int:
         with database.transaction(self.path, writing=True) as db:
-            chosen = choose(_scans(db))
+            chosen = choose(_scans(db, self.path))
             db.executemany("DELETE FROM scans WHERE id = ?", [(scan.id,) for scan in chosen])
             # All of it, since nothing tells which cached probes and copies show these people.
             # Before the commit: should this fail, the person is still there for another try.
@@ -182,9 +166,9 @@ class GalleryFile:
             raise FaceviewerError(f"Nobody in {self.path} is called {name}.{hint}")
         return name
 
-    def _by_id(self, scan_ids: Iterable[int], scans: list[StoredScan]) -> list[StoredScan]:
+    def _by_id(self, scan_ids: Iterable[int], scans: list[LabelledScan]) -> list[LabelledScan]:
         wanted = set(scan_ids)
-        if unknown := wanted - {scan.id for scan in scans}:
+        if unknown := wanted - {scan.id or 0 for scan in scans}:
             raise FaceviewerError(f"{self.path} has no scan {min(unknown)}.")
         return [scan for scan in scans if scan.id in wanted]
 
@@ -205,64 +189,76 @@ def _tidied(text: str) -> str:
     return unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode()).strip()
 
 
-def _scans(db: sqlite3.Connection) -> list[StoredScan]:
+def _scans(db: sqlite3.Connection, path: Path) -> list[LabelledScan]:
     rows = db.execute(
         """SELECT id, subject, name, key, status, confidence, corrected, enrolled_at
            FROM scans ORDER BY id"""
     )
     return [
-        StoredScan(number, subject, name, key, Status(status), confidence, bool(corrected), at)
+        LabelledScan(
+            path,
+            subject,
+            id=number,
+            enrolled_name=name,
+            enrolled_at=at,
+            key=key,
+            status=Status(status),
+            confidence=confidence,
+            corrected=bool(corrected),
+        )
         for number, subject, name, key, status, confidence, corrected, at in rows
     ]
 
 
-def _add(db: sqlite3.Connection, scan: NewScan) -> tuple[Change, str | None]:
-    summary, subject = scan.summary, checked_name(scan.subject)
+def _add(
+    db: sqlite3.Connection, scan: ScanResult, templates: Mapping[str, Template], held: bool
+) -> tuple[Change, str | None]:
+    assert scan.face is not None
+    subject, face = checked_name(scan.subject), pack(scan.face.to_arrays())
+    corrected = scan.face.corrections != NO_CORRECTIONS  # those that are set aside count too
     change: Change = "added"
     known = db.execute(
         """SELECT id, subject, corrected, data = ? FROM scans JOIN faces ON scan = id
            WHERE key = ?""",
-        (scan.face, summary.key),
+        (face, scan.key),
     ).fetchone()
     if known:
         old_id, enrolled_as, was_corrected, unchanged = known
-        if unchanged or enrolled_as != subject or not (scan.corrected or was_corrected):
+        if unchanged or enrolled_as != subject or not (corrected or was_corrected):
             return "known", enrolled_as
         # It gets a new id, so that a template still being built from the old face is not kept.
         db.execute("DELETE FROM scans WHERE id = ?", (old_id,))
         change = "updated"
-    elif owner := _owner_of_copy(db, summary.likenesses):
+    elif owner := _owner_of_copy(db, scan.signatures):
         return "known", owner
-    elif scan.held:
+    elif held:
         return "held", None
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    quality = (summary.status.value, summary.confidence, scan.corrected)
+    quality = (scan.status.value, scan.confidence, corrected)
     scan_id = db.execute(
         "INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-        (subject, _tidied(scan.name), summary.key, *quality, now),
+        (subject, _tidied(scan.name), scan.key, *quality, now),
     ).lastrowid
-    db.execute("INSERT INTO faces VALUES (?, ?)", (scan_id, scan.face))
+    db.execute("INSERT INTO faces VALUES (?, ?)", (scan_id, face))
     db.executemany(
         "INSERT INTO templates VALUES (?, ?, ?)",
-        [(scan_id, kind, data) for kind, data in scan.templates.items()],
+        [(scan_id, kind, pack(template)) for kind, template in templates.items()],
     )
     db.executemany(
         "INSERT INTO likenesses VALUES (?, ?, ?, ?, ?)",
-        [(scan_id, *likeness) for likeness in summary.likenesses],
+        [(scan_id, *signature) for signature in scan.signatures],
     )
     return change, subject
 
 
-def _owner_of_copy(db: sqlite3.Connection, likenesses: Iterable[Likeness]) -> str | None:
-    from faceviewer.batch.likeness import SAME_SPREAD, are_alike
-
-    for likeness in likenesses:
+def _owner_of_copy(db: sqlite3.Connection, signatures: Iterable[MomentSignature]) -> str | None:
+    for signature in signatures:
         near = db.execute(
             """SELECT subject, parts, least, middle, most FROM likenesses JOIN scans ON scan = id
                WHERE parts = ?1 AND most BETWEEN ?2 * (1 - ?3) AND ?2 * (1 + ?3)""",
-            (likeness.parts, likeness.most, SAME_SPREAD),
+            (signature.size, signature.major, SIGNATURE_TOLERANCE),
         )
         for subject, *theirs in near.fetchall():
-            if are_alike(likeness, theirs).any():
+            if same_capture(signature, theirs).any():
                 return subject
     return None

@@ -1,132 +1,114 @@
-"""The scans of a gallery with their templates, whether from a gallery file or from scan files."""
+"""A gallery's scans with their templates, whether from a gallery file or from scan files."""
 
 from __future__ import annotations
 
+import contextlib
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from faceviewer.batch.failures import cannot_match
-from faceviewer.batch.files import analyse_files, load_face
-from faceviewer.batch.labelling import Scans, grouped
-from faceviewer.batch.likeness import Likeness
-from faceviewer.batch.progress import Batch
-from faceviewer.batch.summary import ScanSummary
-from faceviewer.errors import CannotMatchError
-from faceviewer.face import Face
+from faceviewer.analysis.face import Face, analysis_fingerprint
+from faceviewer.core.errors import CannotMatchError, FaceviewerError
+from faceviewer.core.settings import Settings
+from faceviewer.datasets.grouping import Scans, grouped
+from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery.file import GalleryFile
-from faceviewer.gallery.rebuilding import load_templates
-from faceviewer.io.grouping import LabelledScan
 from faceviewer.io.reading import READERS, suffix_of
-from faceviewer.matching import Template
-from faceviewer.problems import Problem, Status, overall_status
-from faceviewer.settings import Settings
+from faceviewer.matching.function import get_matcher
+from faceviewer.matching.matcher import Template
+from faceviewer.pipeline.batch import analyse_files
+from faceviewer.pipeline.examine import digest_of
+from faceviewer.pipeline.progress import Batch
+from faceviewer.pipeline.result import ScanResult
+from faceviewer.storage.packed import pack, unpack
 
-
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """A labelled scan, ready to compare unless it failed.
-
-    Attributes
-    ----------
-    name : str
-        Its file's name.
-    key : str
-        Names the scan by its points; empty if the file could not be read.
-    corrected : bool
-        Whether manual corrections are in force.
-    path, summary
-        None for a scan in a gallery file.
-    stored : tuple or None
-        That gallery file, and the scan's id in it.
-    """
-
-    subject: str
-    name: str
-    key: str
-    corrected: bool
-    problems: tuple[Problem, ...] = ()
-    path: Path | None = None
-    conditions: Mapping[str, str] = field(default_factory=dict)
-    template: Template | None = field(default=None, repr=False)
-    summary: ScanSummary | None = field(default=None, repr=False)
-    stored: tuple[GalleryFile, int] | None = field(default=None, repr=False)
-    likenesses: Sequence[Likeness] = field(default=(), repr=False)
-
-    @property
-    def failed(self) -> bool:
-        return overall_status(self.problems) is Status.FAILED
-
-    @property
-    def label(self) -> str:
-        """Tells the scan from all others."""
-        return f"{self.name} (scan {self.stored[1]})" if self.stored else str(self.path)
-
-    def face(self, settings: Settings) -> Face:
-        """Fetch the face, to draw it or to explain a match. It may have to be analysed again."""
-        if self.stored is not None:
-            gallery, scan_id = self.stored
-            return gallery.face(scan_id, settings, self.corrected)
-        assert self.path is not None
-        return load_face(self.path, settings, self.corrected)
+SAVED_TOGETHER = 200
 
 
 def is_gallery_file(source: object) -> bool:
     """Tell whether a GALLERY argument is meant as a gallery file, rather than as scans."""
     if not isinstance(source, str | os.PathLike) or Path(source).is_dir():
         return False
-    return suffix_of(Path(source)) not in READERS
+    return suffix_of(Path(source)) == ".gallery" or suffix_of(Path(source)) not in READERS
 
 
-def entries_of(source: Scans, settings: Settings, batch: Batch) -> list[Entry]:
+def template_kind(settings: Settings) -> str:
+    """Name all that a stored template depends on; empty for a plug-in's, which is never stored."""
+    made_by = analysis_fingerprint(settings), get_matcher(settings).fingerprint
+    return "" if settings.has_outside_code else digest_of(made_by)
+
+
+def face_of(scan: LabelledScan, settings: Settings) -> Face:
+    """Fetch a scan's face, to draw it or to explain a match. A result's is as it was analysed."""
+    corrections = scan.corrected or not isinstance(scan, ScanResult)
+    if scan.id is not None:
+        return GalleryFile(scan.path).face(scan.id, settings, corrections)
+    (result,) = analyse_files([scan.path], settings, Batch(corrections=corrections), faces=True)
+    if result.face is None:
+        raise CannotMatchError(result.reason)
+    return result.face
+
+
+def entries_of(source: Scans, settings: Settings, batch: Batch) -> list[ScanResult]:
     """Load a gallery file, or analyse a folder or a list of labelled scans."""
     if isinstance(source, str | Path) and is_gallery_file(source):
         return entries_of_gallery(Path(source), settings, batch)
     return entries_of_files(grouped(source).scans, settings, batch, "Reading the gallery")
 
 
-def entries_of_gallery(path: Path, settings: Settings, batch: Batch) -> list[Entry]:
-    """Load a gallery file's templates in bulk."""
-    gallery, entries = GalleryFile(path), []
-    likenesses = gallery.likenesses()
-    for scan, built in load_templates(gallery, settings, batch):
-        template = None if isinstance(built, CannotMatchError) else built
-        entries.append(
-            Entry(
-                scan.subject,
-                scan.name,
-                scan.key,
-                template is not None and bool(template["corrected"]),
-                problems=(cannot_match(built),) if isinstance(built, CannotMatchError) else (),
-                template=template,
-                stored=(gallery, scan.id),
-                likenesses=likenesses.get(scan.id, ()),
-            )
-        )
-    return entries
-
-
 def entries_of_files(
-    scans: Iterable[LabelledScan], settings: Settings, batch: Batch, task: str = "Analysing scans"
-) -> list[Entry]:
-    """Analyse and describe scan files, each file once."""
-    scans = list(scans)
+    scans: Sequence[LabelledScan], settings: Settings, batch: Batch, task: str = "Analysing scans"
+) -> list[ScanResult]:
+    """Analyse and describe scan files, each file once however often it is listed."""
     paths = dict.fromkeys(scan.path for scan in scans)
     results = {r.path: r for r in analyse_files(paths, settings, batch, templates=True, task=task)}
     return [
-        Entry(
-            scan.subject,
-            scan.path.name,
-            result.summary.key,
-            result.summary.corrected,
-            result.problems,
-            scan.path,
-            scan.conditions,
-            result.template,
-            result.summary,
-            likenesses=result.summary.likenesses,
-        )
-        for scan in scans
-        for result in [results[scan.path]]
+        replace(results[s.path], subject=s.subject, role=s.role, conditions=s.conditions)
+        for s in scans
     ]
+
+
+def entries_of_gallery(path: Path, settings: Settings, batch: Batch) -> list[ScanResult]:
+    """Load a gallery file's templates in bulk. Missing ones are built and stored."""
+    gallery, kind = GalleryFile(path), template_kind(settings)
+    scans, signatures = gallery.scans(), gallery.signatures()
+    kinds = {s.id: kind + " plain" * (s.corrected and not batch.corrections) for s in scans}
+    stored = {each: gallery.packed_templates(each) if kind else {} for each in {*kinds.values()}}
+    entries: dict[int | None, ScanResult] = {}
+
+    def take(scan: LabelledScan, template: Template | None) -> None:
+        in_force = template is not None and bool(template["corrected"])
+        known = signatures.get(scan.id, ())
+        entries[scan.id] = ScanResult.of(
+            scan, template=template, corrected=in_force, signatures=known
+        )
+
+    for scan in scans:
+        with contextlib.suppress(KeyError, ValueError):
+            take(scan, unpack(stored[kinds[scan.id]][scan.id]))
+    missing = [scan for scan in scans if scan.id not in entries]
+    unsaved: dict[str, dict[int | None, bytes]] = defaultdict(dict)
+    task, faces = "Rebuilding templates", gallery.packed_face
+    try:
+        for built in analyse_files(
+            missing, settings, batch, templates=True, task=task, stored_face=faces
+        ):
+            take(built, built.template)
+            if kind and built.template is not None:
+                unsaved[kinds[built.id]][built.id] = pack(built.template)
+            if len(unsaved[kind]) >= SAVED_TOGETHER:
+                _save(gallery, unsaved)
+    finally:
+        _save(gallery, unsaved)
+    return [entries[scan.id] for scan in scans]
+
+
+def _save(gallery: GalleryFile, by_kind: dict[str, dict[int | None, bytes]]) -> None:
+    # A gallery on a read-only or full disk can still be searched.
+    with contextlib.suppress(FaceviewerError):
+        for kind, templates in by_kind.items():
+            if templates:
+                gallery.keep_templates(kind, templates)
+    by_kind.clear()

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from faceviewer.io.depth_grids import MIN_SIDE, depth_scan, unit_notices
-from faceviewer.io.failures import BadContent, Notice, not_a
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import FormatError, Notice, not_a
+from faceviewer.io.grids import MIN_SIDE, depth_scan, grid_scan, unit_notices
 from faceviewer.io.intrinsics import intrinsics_files
 from faceviewer.io.limits import check_count, check_unpacked
-from faceviewer.io.meshes import colours_among, make_scan
-from faceviewer.io.point_layout import FEWEST_POINTS
+from faceviewer.io.meshes import guess_colours, make_scan
+from faceviewer.io.point_list import MIN_POINTS
 from faceviewer.io.polygons import triangulate
-from faceviewer.scan import Scan
 
 _POINT_KEYS = ("points", "vertices", "verts", "xyz", "v", "depth")
 _FACE_KEYS = ("triangles", "faces", "f")
@@ -22,8 +22,8 @@ _COLOUR_KEYS = ("colours", "colors", "rgb")
 _ADVICE = "Save numbers of shape (N, 3) or (rows, columns, 3); in an .npz, under the name points."
 
 
-class _NoPoints(BadContent):
-    """The file is sound, and holds something else."""
+class _NoPoints(FormatError):
+    """The file is valid, and holds something else."""
 
 
 def is_scan(path: Path) -> bool:
@@ -34,7 +34,7 @@ def is_scan(path: Path) -> bool:
     if _is_depth(points):
         return min(points.shape) >= MIN_SIDE or bool(intrinsics_files(path))
     is_grid = points.ndim == 3 and points.shape[2] == 3 and points.dtype.kind == "f"
-    return points.size >= 3 * FEWEST_POINTS and (points.ndim == 2 or is_grid)
+    return points.size >= 3 * MIN_POINTS and (points.ndim == 2 or is_grid)
 
 
 def notices(path: Path) -> list[Notice]:
@@ -46,8 +46,6 @@ def _is_depth(array: np.ndarray) -> bool:
 
 
 def read(path: Path) -> Scan:
-    from faceviewer.io.grids import grid_scan  # Loads numba, which `is_scan` does without.
-
     arrays = _load(path)
     points = arrays["points"]
     if points.ndim == 3 and 3 in (points.shape[0], points.shape[2]):
@@ -55,12 +53,12 @@ def read(path: Path) -> Scan:
         planes = np.moveaxis(points, 2, 0) if points.shape[2] == 3 else points
         return grid_scan(np.array(planes, float), np.any(planes != 0, axis=0))
     if points.ndim != 2 or min(points.shape) < 3:
-        raise BadContent(f"its array has the shape {points.shape}", _ADVICE)
+        raise FormatError(f"its array has the shape {points.shape}", _ADVICE)
     if _is_depth(points):
         return depth_scan(points, path)
     points = points.T if points.shape[1] > 9 else points
     check_count(len(points))
-    faces, colours = arrays.get("faces"), arrays.get("colours", colours_among(points[:, 3:]))
+    faces, colours = arrays.get("faces"), arrays.get("colours", guess_colours(points[:, 3:]))
     points = np.array(points[:, :3], float)
     if faces is not None:
         faces = _polygons(faces)
@@ -73,7 +71,7 @@ def read(path: Path) -> Scan:
 def _polygons(faces: np.ndarray) -> np.ndarray:
     """Return a row of corners for each face, from that, its transpose, or VTK's counted rows."""
     if faces.ndim != 2:
-        raise BadContent(f"its faces have the shape {faces.shape}", "Save them as (M, 3).")
+        raise FormatError(f"its faces have the shape {faces.shape}", "Save them as (M, 3).")
     if len(faces) in (3, 4) and faces.shape[1] > 9:
         return faces.T
     is_counted = len(faces) > 9 and faces.shape[1] > 3 and (faces[:, 0] == faces.shape[1] - 1).all()
@@ -91,7 +89,7 @@ def _load(path: Path) -> dict[str, np.ndarray]:
     except (ValueError, EOFError, zipfile.BadZipFile) as error:
         if "object" in str(error).lower():
             raise _NoPoints("it holds objects and not numbers", _ADVICE) from None
-        raise BadContent("it is cut short or damaged", "Copy or save it again.") from None
+        raise FormatError("it is cut short or damaged", "Copy or save it again.") from None
     points = arrays.get("points")
     if points is not None and set("xyz") <= set(points.dtype.names or ()):
         check_count(points.size)

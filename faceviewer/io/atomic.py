@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from faceviewer.errors import FaceviewerError
+from faceviewer.core.errors import FaceviewerError
 
 # By target: its content, and the temporary file that holds it. None where it is to be absent.
 Contents = Mapping[Path, bytes | str | None]
@@ -50,7 +50,7 @@ def replacing(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterat
     """Yield a temporary path, with the same ending, that becomes `path` if all goes well."""
     path = Path(path)
     with writing(path):
-        _make_way(path, overwrite)
+        _prepare_target(path, overwrite)
         temporary = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
         try:
             temporary.touch(0o600, exist_ok=False)
@@ -75,7 +75,7 @@ def writing(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _make_way(path: Path, overwrite: bool) -> None:
+def _prepare_target(path: Path, overwrite: bool) -> None:
     check_targets([path], overwrite)
     if path.exists() and not path.is_file():
         raise FaceviewerError(f"{path} is not an ordinary file. Choose another name.")
@@ -112,7 +112,7 @@ def commit(staged: Staged, overwrite: bool) -> list[Path]:
     """Move a set of files into place and list them. Ctrl+C does not leave half of the set."""
     for target in staged:
         with writing(target):
-            _make_way(target, overwrite)
+            _prepare_target(target, overwrite)
     try:
         _move(staged)
     except KeyboardInterrupt:

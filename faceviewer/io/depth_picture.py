@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from faceviewer.io.depth_grids import depth_scan, unit_notices
-from faceviewer.io.failures import BadContent, Notice, check_end, cut_short, not_a
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import FormatError, Notice, check_end, not_a, truncated
+from faceviewer.io.grids import depth_scan, grid_scan, unit_notices
 from faceviewer.io.limits import MAX_POINTS, check_count, read_bytes
+from faceviewer.io.text import read_numbers
 from faceviewer.io.textures import find_beside
-from faceviewer.scan import Scan
 
 TEXAS_STEP_MM = 0.32  # of a pixel and of a grey level
 _TEXAS_NAME = re.compile(r"(.*_\d{4}_\d{3}_\d{14})_Range\.png", re.IGNORECASE)
@@ -40,14 +41,14 @@ def read(path: Path) -> Scan:
         if texas := _TEXAS_NAME.fullmatch(path.name):
             return _texas_scan(image, find_beside(path.parent, f"{texas[1]}_Portrait.png"))
         if image.mode not in _DEPTH_MODES:
-            raise BadContent(
+            raise FormatError(
                 "it is an ordinary picture, not a 16-bit depth picture",
                 "Open the mesh that it belongs to. A Texas range image needs its original name.",
             )
         if _is_our_export(image):
-            raise BadContent("it is an exported depth image", "Open the scan that it was made of.")
+            raise FormatError("it is an exported depth image", "Open the scan that it was made of.")
         if (frames := getattr(image, "n_frames", 1)) > 1:
-            raise BadContent(f"it holds {frames:,} frames", "Save each as a file of its own.")
+            raise FormatError(f"it holds {frames:,} frames", "Save each as a file of its own.")
         is_pgm = image.format == "PPM" and image.mode == "I"
         return depth_scan(_pgm_samples(read_bytes(path)) if is_pgm else np.asarray(image), path)
 
@@ -63,26 +64,21 @@ def _pgm_samples(data: bytes) -> np.ndarray:
         raise not_a("a PGM picture")
     columns, rows, maxval = map(int, header.groups()[1:])
     if header[1] == b"2":
-        from faceviewer.io.number_runs import read_numbers
-
-        samples = read_numbers(data + b"\n", header.end(), most=rows * columns)
+        samples = read_numbers(data + b"\n", header.end(), max_count=rows * columns)
     else:
         check_end(data, header.end() + 2 * rows * columns)
-        count = min(rows * columns, (len(data) - header.end()) // 2)
-        samples = np.frombuffer(data, ">u2", count, header.end())
+        samples = np.frombuffer(data, ">u2", rows * columns, header.end())
     if len(samples) < rows * columns:
-        raise cut_short()
+        raise truncated()
     if samples.max(initial=0) > maxval:
         cause = f"it has samples above its maxval of {maxval}"
-        raise BadContent(cause, "Write each sample with its high byte first.")
+        raise FormatError(cause, "Write each sample with its high byte first.")
     return samples.reshape(rows, columns)
 
 
 def _texas_scan(image: Image.Image, portrait: Path | None) -> Scan:
-    from faceviewer.io.grids import grid_scan  # Loads numba, which `is_scan` does without.
-
     if image.mode in _DEPTH_MODES:
-        raise BadContent("it has more than the 8 bits of a Texas range image", "Use the original.")
+        raise FormatError("it has more than the 8 bits of a Texas range image", "Use the original.")
     values = np.asarray(image.convert("L"), float)
     row, column = np.indices(values.shape)
     xyz = TEXAS_STEP_MM * np.stack([column, -row, values])
@@ -95,4 +91,4 @@ def _open(path: Path) -> Image.Image:
     except UnidentifiedImageError:
         raise not_a("a picture") from None
     except Image.DecompressionBombError:
-        raise BadContent(f"it has more pixels than the limit of {MAX_POINTS:,}") from None
+        raise FormatError(f"it has more pixels than the limit of {MAX_POINTS:,}") from None

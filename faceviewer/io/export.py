@@ -9,25 +9,21 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from faceviewer.errors import FaceviewerError
-from faceviewer.geometry import apply
+from faceviewer.analysis.landmarks import landmarks_of, registration_of
+from faceviewer.analysis.stages import Analysis
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.geometry import apply
+from faceviewer.core.scan import Scan
 from faceviewer.io.atomic import Contents, commit, stage, staging_folder
-from faceviewer.io.landmarks.comparison import landmarks_of, registration_of
-from faceviewer.io.landmarks.writing import landmark_file_text
-from faceviewer.io.own_exports import REGISTERED_ENDING, registered_comment
+from faceviewer.io.landmarks import landmark_file_text
 from faceviewer.io.ply import ply_bytes
 from faceviewer.io.protection import check_outputs
-from faceviewer.io.reading import stem_of
+from faceviewer.io.reading import REGISTERED_ENDING, registered_comment, stem_of
 from faceviewer.io.tables import table_text
 from faceviewer.io.textures import point_colours
-from faceviewer.scan import Scan
-
-if TYPE_CHECKING:
-    from faceviewer.analysis import Analysis
 
 FORMAT_VERSION = 1
 
@@ -35,9 +31,8 @@ FORMAT_VERSION = 1
 def _scan(analysis: Analysis) -> bytes:
     scan = analysis.scan
     points = apply(registration_of(analysis).transform, scan.points)
-    return ply_bytes(
-        Scan(points, scan.triangles, point_colours(scan)), registered_comment(scan.source)
-    )
+    registered = Scan(points, scan.triangles, point_colours(scan))
+    return ply_bytes(registered, registered_comment(scan.source))
 
 
 def _transform(analysis: Analysis) -> str:
@@ -58,7 +53,7 @@ def _transform(analysis: Analysis) -> str:
 
 
 def _depth(analysis: Analysis) -> bytes | None:
-    from PIL import Image
+    from PIL import Image  # spares a start that exports nothing
 
     if (depth := analysis.depth) is None:
         return None
@@ -82,17 +77,11 @@ def _contour(analysis: Analysis) -> str | None:
 
 
 def _keypoints(analysis: Analysis) -> str | None:
-    if not analysis.keypoints:
-        return None
-    rows = (
-        [
-            f"c{keypoint.number}",
-            *([None] * 3 if keypoint.position_mm is None else _rounded(keypoint.position_mm)),
-            int(keypoint.manual),
-        ]
-        for keypoint in analysis.keypoints
-    )
-    return table_text(["name", "x_mm", "y_mm", "z_mm", "manual"], rows)
+    rows = []
+    for keypoint in analysis.keypoints:
+        position = [None] * 3 if keypoint.position_mm is None else _rounded(keypoint.position_mm)
+        rows.append([f"c{keypoint.number}", *position, int(keypoint.manual)])
+    return table_text(["name", "x_mm", "y_mm", "z_mm", "manual"], rows) if rows else None
 
 
 def _curves(analysis: Analysis) -> str | None:
@@ -107,10 +96,6 @@ def _curves(analysis: Analysis) -> str | None:
     return table_text(header, rows)
 
 
-def _landmarks(analysis: Analysis) -> str:
-    return landmark_file_text(".csv", landmarks_of(analysis))
-
-
 def _rounded(values: np.ndarray) -> list:
     return np.asarray(values, float).round(4).tolist()
 
@@ -122,7 +107,7 @@ _PARTS: dict[str, tuple[str, Callable[[Analysis], bytes | str | None]]] = {
     "contour": (".contour.csv", _contour),
     "keypoints": (".keypoints.csv", _keypoints),
     "curves": (".curves.csv", _curves),
-    "landmarks": (".landmarks.csv", _landmarks),
+    "landmarks": (".landmarks.csv", lambda found: landmark_file_text(".csv", landmarks_of(found))),
 }
 PARTS = tuple(_PARTS)
 
@@ -134,17 +119,27 @@ def export_analysis(
     parts: Collection[str] = PARTS,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Write `parts` of an analysis into `folder`, all or none, and list the files.
+    """Write an analysis's files, all or none. Raises `FaceviewerError` if it found no face.
 
-    Files are called `name`, which defaults to the scan's, with an ending for each part. A stage
-    that was not reached gives no file.
+    Parameters
+    ----------
+    analysis : Analysis
+    folder, name : path, str
+        Files are called `name`, by default the scan's, with an ending for each part.
+    parts : collection of str
+        Of "scan", "transform", "depth", "contour", "keypoints", "curves" and "landmarks".
+    overwrite : bool
+        Without it, an existing file raises `WouldOverwriteError`. A scan is never replaced.
 
-    Raises
-    ------
-    WouldOverwriteError
-        Before anything is written, unless `overwrite`.
-    FaceviewerError
-        If no face was found, or a file would replace the scan or cannot be written.
+    Returns
+    -------
+    list of Path
+        A stage that was not reached gives no file.
+
+    Examples
+    --------
+    >>> [p.name for p in fv.export_analysis(fv.analyse("scan.ply"), "out", parts=["depth"])]
+    ['scan.depth.tif']
     """
     registration_of(analysis)
     source = analysis.scan.source

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from faceviewer.errors import FaceviewerError
+from faceviewer.core.errors import FaceviewerError
 
 EXPORT_AGAIN = "Export it again from the program that made it."
 
@@ -19,7 +19,7 @@ class Notice(NamedTuple):
     advice: str
 
 
-class BadContent(Exception):
+class FormatError(Exception):
     """Raised by a parser, which need not know the file's name. `cause` follows "cannot be read"."""
 
     def __init__(self, cause: str, advice: str = EXPORT_AGAIN) -> None:
@@ -43,40 +43,36 @@ class ScanReadError(ReadError):
     """A scan cannot be read."""
 
 
-def cut_short() -> BadContent:
-    return BadContent("it is cut short", "Copy or download it again.")
+def truncated() -> FormatError:
+    return FormatError("it is cut short", "Copy or download it again.")
 
 
-def not_a(kind: str) -> BadContent:
-    return BadContent(
-        f"it is not {kind}, whatever its name says",
-        "Check that the ending of its name is right, and that its download finished.",
-    )
+def not_a(kind: str) -> FormatError:
+    advice = "Check that the ending of its name is right, and that its download finished."
+    return FormatError(f"it is not {kind}, whatever its name says", advice)
 
 
-def unsupported(feature: str) -> BadContent:
+def unsupported(feature: str) -> FormatError:
     """Refuse a part of a format that is not implemented, and that would change the shape."""
-    return BadContent(
-        f"it uses {feature}, which faceviewer does not read",
-        "Export the surface as triangles, in PLY or OBJ.",
-    )
+    cause = f"it uses {feature}, which faceviewer does not read"
+    return FormatError(cause, "Export the surface as triangles, in PLY or OBJ.")
 
 
-def too_long() -> BadContent:
-    return BadContent(
-        "its body is longer than its header says",
-        "Export it again. If it was copied as text (FTP, Git), copy it again as binary.",
-    )
+def too_long() -> FormatError:
+    advice = "Export it again. If it was copied as text (FTP, Git), copy it again as binary."
+    return FormatError("its body is longer than its header says", advice)
 
 
 def check_end(data: bytes, end: int) -> None:
-    """Refuse binary data that goes on past its stated `end`, other than with padding."""
+    """Refuse binary data that stops before its stated `end`, or has more than padding after it."""
+    if len(data) < end:
+        raise truncated()
     if data[end:].strip(b"\0\r\n \x1a"):
         raise too_long()
 
 
 @contextmanager
-def blaming(path: Path, error: type[ReadError] = ReadError) -> Iterator[None]:
+def read_errors(path: Path, error: type[ReadError] = ReadError) -> Iterator[None]:
     """Turn whatever goes wrong while reading `path` into an `error` that names it."""
     try:
         yield
@@ -84,7 +80,7 @@ def blaming(path: Path, error: type[ReadError] = ReadError) -> Iterator[None]:
         if isinstance(failure, ReadError) and not isinstance(failure, error):
             raise error(path, f"in {failure.path.name}, {failure.cause}", failure.advice) from None
         raise
-    except BadContent as bad:
+    except FormatError as bad:
         raise error(path, bad.cause, bad.advice) from None
     except FileNotFoundError:
         raise error(path, "there is no such file", "Check its name and folder.") from None

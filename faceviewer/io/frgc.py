@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from faceviewer.io.failures import BadContent, cut_short, not_a
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import FormatError, not_a, truncated
 from faceviewer.io.grids import grid_scan
 from faceviewer.io.limits import check_count, read_bytes
-from faceviewer.io.number_runs import read_numbers
 from faceviewer.io.reading import stem_of
-from faceviewer.io.text import as_text
-from faceviewer.scan import Scan
+from faceviewer.io.text import as_text, read_numbers
 
 _HEADER = re.compile(rb"\s*(\d{1,12})\s+rows\s+(\d{1,12})\s+columns\s+pixels[^\r\n]*", re.I)
 _EMPTY = -999999
@@ -24,11 +23,11 @@ def read(path: Path) -> Scan:
         raise not_a("an FRGC range image")
     rows, columns = int(header[1]), int(header[2])
     check_count(max(rows * columns, rows, columns))
-    numbers = read_numbers(text, header.end(), most=4 * rows * columns)
+    numbers = read_numbers(text, header.end(), max_count=4 * rows * columns)
     if len(numbers) < 4 * rows * columns:
-        raise cut_short()
+        raise truncated()
     if len(numbers) == 0:
-        raise BadContent("it holds no points")
+        raise FormatError("it holds no points")
     planes = numbers.reshape(4, rows, columns)
     valid = (planes[0] != 0) & (planes[3] != _EMPTY)
     return grid_scan(planes[1:], valid, units="mm", picture=_picture(path))

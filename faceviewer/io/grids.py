@@ -1,17 +1,22 @@
-"""Range images: a point in each cell of a grid, joined to its neighbours."""
+"""Triangulate range images, and grids of depths from a picture, an array or a table."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
-from faceviewer.io.meshes import NO_MEASUREMENT, make_scan, owned
+from faceviewer.core.scan import Scan, Units
+from faceviewer.io.failures import FormatError, Notice
+from faceviewer.io.intrinsics import Intrinsics, intrinsics_files, read_intrinsics
+from faceviewer.io.limits import check_count
+from faceviewer.io.meshes import as_contiguous, make_scan
 from faceviewer.io.textures import make_texture
-from faceviewer.scan import Scan, Units
 
-LONGEST_EDGE = 7.0  # in typical steps between cells; anything longer spans a jump in depth
+_MAX_EDGE = 7.0  # in typical steps between cells; anything longer spans a jump in depth
+MIN_SIDE = 100  # Without intrinsics, a smaller array or table in a folder is not taken for depths.
+_DISTANCES_MM = (20, 100_000)  # the medians that a depth camera can report
+_MAX_OFF_CENTRE = 0.15  # of the picture's size; a real lens is within a few hundredths
 
 
 def grid_scan(
@@ -35,27 +40,29 @@ def grid_scan(
         A picture, and each cell's place in it (2, rows, columns). Without `uv` the picture
         covers the grid cell for cell.
     """
+    from faceviewer.io.mesh_loops import grid_triangles, grid_vertices  # spares finding scans numba
+
     rows, columns = xyz.shape[1:]
-    valid = np.ones((rows, columns), bool) if valid is None else owned(valid, bool)
-    points, numbers = _gather(owned(xyz, np.float64), valid)
-    triangles = _join(points, numbers, LONGEST_EDGE * _typical_step(points, numbers))
+    valid = np.ones((rows, columns), bool) if valid is None else as_contiguous(valid, bool)
+    points, indices = grid_vertices(as_contiguous(xyz, np.float64), valid)
+    triangles = grid_triangles(points, indices, _MAX_EDGE * _median_spacing(points, indices))
     texture = None
     if picture is not None:
-        cells = np.flatnonzero(numbers >= 0)
+        cells = np.flatnonzero(indices >= 0)
         if uv is None:
-            places = [(cells % columns + 0.5) / columns, 1 - (cells // columns + 0.5) / rows]
+            cell_uv = [(cells % columns + 0.5) / columns, 1 - (cells // columns + 0.5) / rows]
         else:
-            places = list(uv.reshape(2, -1)[:, cells])
-        texture = make_texture(np.stack(places, axis=1), triangles, [picture])
-    colours = None if colours is None else colours[numbers >= 0]
+            cell_uv = list(uv.reshape(2, -1)[:, cells])
+        texture = make_texture(np.stack(cell_uv, axis=1), triangles, [picture])
+    colours = None if colours is None else colours[indices >= 0]
     return make_scan(points, triangles, colours, texture, units)
 
 
-def _typical_step(points: np.ndarray, numbers: np.ndarray) -> float:
+def _median_spacing(points: np.ndarray, indices: np.ndarray) -> float:
     """Return the median distance between neighbours, along whichever axis has the longer."""
     every = max(round(len(points) ** 0.5 / 16), 1)
     medians = [0.0]
-    for lines in (numbers[::every], numbers.T[::every]):
+    for lines in (indices[::every], indices.T[::every]):
         first, second = lines[:, :-1], lines[:, 1:]
         both = (first >= 0) & (second >= 0)
         if both.any():
@@ -64,41 +71,51 @@ def _typical_step(points: np.ndarray, numbers: np.ndarray) -> float:
     return max(medians)
 
 
-@njit(cache=True, nogil=True)
-def _gather(xyz: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the measured points, and each cell's index among them or -1."""
-    points, numbers, count = np.empty((valid.sum(), 3)), np.empty(valid.shape, np.int32), 0
-    for row in range(valid.shape[0]):
-        for column in range(valid.shape[1]):
-            numbers[row, column] = -1
-            if valid[row, column]:
-                x, y, z = xyz[0, row, column], xyz[1, row, column], xyz[2, row, column]
-                if abs(x) + abs(y) + abs(z) < NO_MEASUREMENT:
-                    points[count, 0], points[count, 1], points[count, 2] = x, y, z
-                    numbers[row, column] = count
-                    count += 1
-    return points[:count], numbers
+def depth_scan(values: np.ndarray, path: Path) -> Scan:
+    """Unproject the values (rows, columns) of the file `path`, with its intrinsics."""
+    check_count(values.size)
+    intrinsics = read_intrinsics(path)
+    _check_size(intrinsics, *values.shape)
+    depth = np.array(values, float)
+    depth[~(depth > 0) | np.isinf(depth) | (depth == 65535)] = np.nan  # 65535 is saturation.
+    depth *= _unit_mm(intrinsics, depth)
+    return grid_scan(intrinsics.unproject(depth), units="mm" if intrinsics.unit_mm else None)
 
 
-@njit(cache=True, nogil=True)
-def _join(points: np.ndarray, numbers: np.ndarray, longest: float) -> np.ndarray:
-    def near(i: int, j: int) -> bool:
-        x, y = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1]
-        return x * x + y * y + (points[i, 2] - points[j, 2]) ** 2 <= longest * longest
+def unit_notices(path: Path) -> list[Notice]:
+    if not intrinsics_files(path) or read_intrinsics(path).unit_mm:
+        return []
+    return [Notice("No depth unit is stated.", "Add depth_unit_mm to the intrinsics.")]
 
-    triangles, count = np.empty((2 * len(points), 3), np.int32), 0
-    for row in range(numbers.shape[0] - 1):
-        for column in range(numbers.shape[1] - 1):
-            a, b = numbers[row, column], numbers[row + 1, column]
-            c, d = numbers[row + 1, column + 1], numbers[row, column + 1]
-            if a < 0 or c < 0:  # Cut along the other diagonal, to keep the triangle that is left.
-                a, b, c, d = b, c, d, a
-            if a < 0 or c < 0 or not near(a, c):
-                continue
-            if b >= 0 and near(a, b) and near(b, c):
-                triangles[count, 0], triangles[count, 1], triangles[count, 2] = a, b, c
-                count += 1
-            if d >= 0 and near(a, d) and near(d, c):
-                triangles[count, 0], triangles[count, 1], triangles[count, 2] = a, c, d
-                count += 1
-    return triangles[:count]
+
+def _unit_mm(intrinsics: Intrinsics, depth: np.ndarray) -> float:
+    sample = depth.ravel()[:: depth.size // 5000 + 1]
+    if np.isnan(sample).all():
+        return intrinsics.unit_mm or 1
+    median, (nearest, farthest) = np.nanmedian(sample), _DISTANCES_MM
+    unit_mm = intrinsics.unit_mm or (1000 if median < nearest else 1)
+    if intrinsics.unit_mm and not nearest <= median * unit_mm <= farthest:
+        cause = f"its depth unit of {unit_mm:g} mm puts the scene {median * unit_mm:,.1f} mm away"
+        advice = "State depth_unit_mm in its intrinsics: 1 for millimetres, 1000 for metres."
+        raise FormatError(cause, advice)
+    return unit_mm
+
+
+def _check_size(intrinsics: Intrinsics, rows: int, columns: int) -> None:
+    """Refuse intrinsics that were made for this picture at another size, or on its side."""
+    advice = "State those of the depth camera at this size, with its width and height."
+    if intrinsics.shape is not None:
+        if intrinsics.shape != (rows, columns):
+            height, width = intrinsics.shape
+            cause = f"the intrinsics are for a picture of {width} × {height} pixels"
+            raise FormatError(cause, advice)
+        return
+    cx, cy = intrinsics.cx, intrinsics.cy
+    offsets = np.array([cx / columns, cy / rows]) - 0.5
+    turned_offsets = np.array([cx / rows, cy / columns]) - 0.5
+    is_scaled = np.abs(offsets).min() > _MAX_OFF_CENTRE and np.ptp(offsets) < 0.03
+    is_turned = np.abs(offsets).max() > _MAX_OFF_CENTRE and np.abs(turned_offsets).max() < 0.03
+    if not np.abs(offsets).max() <= 0.5 or is_scaled or is_turned:
+        where = "far from the middle of" if np.abs(offsets).max() <= 0.5 else "outside"
+        cause = f"cx, cy = {cx:g}, {cy:g} lie {where} its {columns} × {rows} pixels"
+        raise FormatError(cause, advice)

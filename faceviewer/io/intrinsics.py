@@ -1,4 +1,4 @@
-"""The side file that states a depth picture's camera and unit."""
+"""A depth camera's intrinsics, and the side file that states them."""
 
 from __future__ import annotations
 
@@ -6,53 +6,83 @@ import json
 import math
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from faceviewer.io.camera import Camera
-from faceviewer.io.failures import BadContent, ReadError, blaming
+from faceviewer.io.failures import FormatError, ReadError, read_errors
 from faceviewer.io.text import read_text
 
-ADVICE = (
+_MAX_ITERATIONS = 100
+_TOLERANCE = 1e-5  # in normalised coordinates: about a hundredth of a pixel
+_ADVICE = (
     'Put a file such as {"fx": 365, "fy": 365, "cx": 256, "cy": 212, "depth_unit_mm": 1} beside '
     "it, named intrinsics.json or like the picture."
 )
 
 # Keys are compared in lower case and without underscores.
-Stated = dict[str, Any]
+_Fields = dict[str, Any]
 _MATRIX_KEYS = ("intrinsicmatrix", "cameramatrix", "camk", "k", "intrinsics", "intrinsic")
 _SCALE_KEYS = ("depthscale", "depthunits", "depthunit", "depthfactor", "depthshift")
 _DISTORTION_KEY = re.compile(r"coeffs|d|dist|distcoeffs?|.*distortion(?!model).*")
 _DISTORTION_TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 _BROWN_CONRADY = ("", "brownconrady", "plumbbob", "radtan", "opencv", "rationalpolynomial")
 _FISHEYE = re.compile(r"kannala|fisheye|equidistant|ftheta")
-_UNITS_MM = {
-    "mm": 1,
-    "millimeter": 1,
-    "millimetre": 1,
-    "cm": 10,
-    "m": 1000,
-    "meter": 1000,
-    "metre": 1000,
-}
+_UNITS_MM = {"mm": 1, "millimeter": 1, "cm": 10, "m": 1000, "meter": 1000}
 
 
 @dataclass(frozen=True)
 class Intrinsics:
-    """`unit_mm` and `shape`, as (rows, columns), are None where the file does not state them."""
+    """A pinhole camera in pixels, with Brown-Conrady distortion. None is what was not stated."""
 
-    camera: Camera
-    unit_mm: float | None
-    shape: tuple[int, int] | None
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    skew: float = 0.0
+    distortion: tuple[float, ...] = ()  # OpenCV's k1, k2, p1, p2, k3, k4, k5 and k6
+    unit_mm: float | None = None
+    shape: tuple[int, int] | None = None  # rows, columns
+
+    def unproject(self, depth: np.ndarray) -> np.ndarray:
+        """Turn depths (rows, columns) into x, y and z (3, rows, columns). NaN is no measurement.
+
+        The camera is at the origin and looks along -z, with +y up.
+        """
+        row, column = np.arange(depth.shape[0])[:, None], np.arange(depth.shape[1])
+        y = (row - self.cy) / self.fy
+        x = (column - self.cx - (self.skew * y if self.skew else 0)) / self.fx
+        if any(self.distortion):
+            x, y = (np.array(plane) for plane in np.broadcast_arrays(x, y))
+            measured = np.isfinite(depth)
+            x[measured], y[measured] = self._undistort(x[measured], y[measured])
+        return np.stack([x * depth, (0 - y) * depth, -depth])
+
+    def _undistort(self, distorted_x: np.ndarray, distorted_y: np.ndarray) -> np.ndarray:
+        """Invert the distortion by fixed-point iteration. NaN where no ray reaches the pixel."""
+        k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
+        ideal = np.full((2, len(distorted_x)), np.nan)
+        x, y, pending = distorted_x, distorted_y, np.arange(len(distorted_x))
+        for _ in range(_MAX_ITERATIONS):
+            r2 = x * x + y * y
+            radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
+            next_x = (distorted_x[pending] - 2 * p1 * x * y - p2 * (r2 + 2 * x * x)) / radial
+            next_y = (distorted_y[pending] - 2 * p2 * x * y - p1 * (r2 + 2 * y * y)) / radial
+            step = np.where(radial > 0, np.abs(next_x - x) + np.abs(next_y - y), np.nan)
+            converged, active = step < _TOLERANCE, step >= _TOLERANCE
+            ideal[:, pending[converged]] = next_x[converged], next_y[converged]
+            x, y, pending = next_x[active], next_y[active], pending[active]
+            if not len(pending):
+                break
+        return ideal
 
 
 def intrinsics_files(picture: Path) -> list[Path]:
     """List the files that may hold a picture's intrinsics, its own first."""
-    places = (picture.with_suffix(".json"), picture.with_name("intrinsics.json"))
-    return list(filter(os.path.isfile, dict.fromkeys(places)))
+    candidates = (picture.with_suffix(".json"), picture.with_name("intrinsics.json"))
+    return list(filter(os.path.isfile, dict.fromkeys(candidates)))
 
 
 def states_camera(path: Path) -> bool:
@@ -66,40 +96,39 @@ def read_intrinsics(picture: Path) -> Intrinsics:
     """Read the first file that states a camera. A frame's own may state only its unit."""
     paths, unit_mm = intrinsics_files(picture), None
     for path in paths:
-        stated = _load(path)
-        with blaming(path):
+        fields = _load(path)
+        with read_errors(path):
             try:
-                unit_mm = unit_mm or _unit_mm(stated)
-                if _has_camera(stated) or path == paths[-1]:
-                    return _checked(Intrinsics(_camera(stated), unit_mm, _shape(stated)))
+                unit_mm = unit_mm or _unit_mm(fields)
+                if _has_camera(fields) or path == paths[-1]:
+                    return _intrinsics(fields, unit_mm)
             except (ValueError, LookupError, TypeError, ArithmeticError):
                 cause = "fx, fy, cx or cy is missing, or a value is not a number"
-                raise BadContent(cause, ADVICE) from None
-    raise BadContent("it is a depth picture, and no camera intrinsics are stated for it", ADVICE)
+                raise FormatError(cause, _ADVICE) from None
+    raise FormatError("it is a depth picture, and no camera intrinsics are stated for it", _ADVICE)
 
 
-def _load(path: Path) -> Stated:
-    with blaming(path):
+def _load(path: Path) -> _Fields:
+    def normalise_keys(fields: _Fields) -> _Fields:
+        return {_normalised(key): value for key, value in fields.items() if value is not None}
+
+    with read_errors(path):
         try:
-            stated = json.loads(read_text(path), object_hook=_with_plain_keys)
+            fields = json.loads(read_text(path), object_hook=normalise_keys)
         except ValueError:
-            raise BadContent("it is not JSON", ADVICE) from None
-    if not isinstance(stated, dict):
+            raise FormatError("it is not JSON", _ADVICE) from None
+    if not isinstance(fields, dict):
         return {}
-    inner = stated.get("intrinsics")
-    return stated | inner if isinstance(inner, dict) and "data" not in inner else stated
+    inner = fields.get("intrinsics")
+    return fields | inner if isinstance(inner, dict) and "data" not in inner else fields
 
 
-def _with_plain_keys(stated: Stated) -> Stated:
-    return {_plain(key): value for key, value in stated.items() if value is not None}
-
-
-def _plain(name: object) -> str:
+def _normalised(name: object) -> str:
     return re.sub(r"[-_ ]", "", str(name).lower())
 
 
-def _has_camera(stated: Stated) -> bool:
-    return any(key in stated for key in ("fx", "fy", *_MATRIX_KEYS))
+def _has_camera(fields: _Fields) -> bool:
+    return any(key in fields for key in ("fx", "fy", *_MATRIX_KEYS))
 
 
 def _numbers(value: Any) -> np.ndarray:
@@ -107,27 +136,32 @@ def _numbers(value: Any) -> np.ndarray:
     return np.array(value["data"] if isinstance(value, dict) else value, float).ravel()
 
 
-def _camera(stated: Stated) -> Camera:
-    if "fx" in stated:
-        centre = ("ppx", "ppy") if "ppx" in stated else ("cx", "cy")
-        fx, fy, cx, cy = (float(stated[key]) for key in ("fx", "fy", *centre))
-        camera = Camera(fx, fy, cx, cy, float(stated.get("skew", 0)))
+def _intrinsics(fields: _Fields, unit_mm: float | None) -> Intrinsics:
+    if "fx" in fields:
+        centre = ("ppx", "ppy") if "ppx" in fields else ("cx", "cy")
+        fx, fy, cx, cy = (float(fields[key]) for key in ("fx", "fy", *centre))
+        skew = float(fields.get("skew", 0))
     else:
-        matrix = _numbers([stated[key] for key in _MATRIX_KEYS if key in stated][0]).reshape(3, 3)
+        matrix = _numbers([fields[key] for key in _MATRIX_KEYS if key in fields][0]).reshape(3, 3)
         matrix = matrix.T if np.tril(matrix, -1).any() else matrix  # Open3D stores columns.
         if np.tril(matrix, -1).any() or matrix[2, 2] != 1:
-            raise BadContent("its matrix is not a pinhole camera's, by rows or by columns", ADVICE)
+            cause = "its matrix is not a pinhole camera's, by rows or by columns"
+            raise FormatError(cause, _ADVICE)
         (fx, skew, cx), (_, fy, cy), _ = matrix.tolist()
-        camera = Camera(fx, fy, cx, cy, skew)
-    return replace(camera, distortion=_distortion(stated))
+    distortion = _distortion(fields)
+    rows, columns = (fields.get(key, fields.get(f"image{key}")) for key in ("height", "width"))
+    shape = None if rows is None or columns is None else (int(rows), int(columns))
+    if not all(0 < value < math.inf for value in (fx, fy, 1 if unit_mm is None else unit_mm)):
+        raise FormatError("fx, fy and the depth unit must be above zero", _ADVICE)
+    return Intrinsics(fx, fy, cx, cy, skew, distortion, unit_mm, shape)
 
 
-def _distortion(stated: Stated) -> tuple[float, ...]:
-    model = _plain(stated.get("distortionmodel", stated.get("model", ""))).rpartition(".")[2]
-    terms = np.array([stated.get(name, 0) for name in _DISTORTION_TERMS], float)
+def _distortion(fields: _Fields) -> tuple[float, ...]:
+    model = _normalised(fields.get("distortionmodel", fields.get("model", ""))).rpartition(".")[2]
+    terms = np.array([fields.get(name, 0) for name in _DISTORTION_TERMS], float)
     advice = "Undistort the picture, and state the intrinsics that it then has."
-    for key in filter(_DISTORTION_KEY.fullmatch, stated):
-        value = stated[key]
+    for key in filter(_DISTORTION_KEY.fullmatch, fields):
+        value = fields[key]
         if isinstance(value, dict) and set(value) <= set(_DISTORTION_TERMS):
             value = [value.get(name, 0) for name in _DISTORTION_TERMS]
         try:
@@ -138,34 +172,23 @@ def _distortion(stated: Stated) -> tuple[float, ...]:
             continue
         is_another_kind = re.search("lookup|inverse|radial|tangential", key)
         if listed is None or is_another_kind or len(listed) > len(terms):
-            raise BadContent(f"the lens distortion in its {key[:40]} is not supported", advice)
+            raise FormatError(f"the lens distortion in its {key[:40]} is not supported", advice)
         terms[: len(listed)] = listed
     if _FISHEYE.search(model) or (terms.any() and model not in (*_BROWN_CONRADY, "pinhole")):
-        written = stated.get("distortionmodel", stated.get("model"))
-        raise BadContent(f"the lens distortion model {written!s:.40} is not supported", advice)
+        written = fields.get("distortionmodel", fields.get("model"))
+        raise FormatError(f"the lens distortion model {written!s:.40} is not supported", advice)
     return tuple(terms.tolist())
 
 
-def _unit_mm(stated: Stated) -> float | None:
-    if "depthunitmm" in stated:
-        return float(stated["depthunitmm"])
+def _unit_mm(fields: _Fields) -> float | None:
+    if "depthunitmm" in fields:
+        return float(fields["depthunitmm"])
     for key in (*_SCALE_KEYS, "unit", "units"):
-        if (name := _plain(stated.get(key)).removesuffix("s")) in _UNITS_MM:
+        name = _normalised(fields.get(key)).removesuffix("s").replace("metre", "meter")
+        if name in _UNITS_MM:
             return _UNITS_MM[name]
-        if key in stated and key in _SCALE_KEYS:
+        if key in fields and key in _SCALE_KEYS:
             # Steps a metre in Open3D, metres a step in RealSense, millimetres a step in BOP.
-            scale = float(stated[key])
+            scale = float(fields[key])
             return 1000 / scale if scale >= 100 else 1000 * scale if scale <= 0.01 else scale
     return None
-
-
-def _shape(stated: Stated) -> tuple[int, int] | None:
-    rows, columns = (stated.get(key, stated.get(f"image{key}")) for key in ("height", "width"))
-    return None if rows is None or columns is None else (int(rows), int(columns))
-
-
-def _checked(intrinsics: Intrinsics) -> Intrinsics:
-    camera, unit_mm = intrinsics.camera, 1 if intrinsics.unit_mm is None else intrinsics.unit_mm
-    if not all(0 < value < math.inf for value in (camera.fx, camera.fy, unit_mm)):
-        raise BadContent("fx, fy and the depth unit must be above zero", ADVICE)
-    return intrinsics

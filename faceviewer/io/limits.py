@@ -9,7 +9,7 @@ from pathlib import Path
 
 from isal import igzip, igzip_lib
 
-from faceviewer.io.failures import BadContent, cut_short
+from faceviewer.io.failures import FormatError, truncated
 
 MAX_POINTS = 20_000_000
 MAX_TRIANGLES = 2 * MAX_POINTS
@@ -26,15 +26,15 @@ _GZIP_MAGIC = b"\x1f\x8b\x08"
 def check_count(count: int, what: str = "points", limit: int = MAX_POINTS) -> None:
     """Refuse a count before anything of that size is allocated."""
     if count < 0:
-        raise BadContent(f"it claims {count:,} {what}")
+        raise FormatError(f"it claims {count:,} {what}")
     if count > limit:
-        raise BadContent(f"it claims {count:,} {what}, past the limit of {limit:,}", MAKE_SMALLER)
+        raise FormatError(f"it claims {count:,} {what}, past the limit of {limit:,}", MAKE_SMALLER)
 
 
 def check_unpacked(size: int, limit: int = MAX_UNPACKED_BYTES) -> None:
     if size > limit:
         cause = f"it unpacks to more than the limit of {limit / 1e6:,.0f} MB"
-        raise BadContent(cause, "If it is a real scan, save it without compression.")
+        raise FormatError(cause, "If it is a real scan, save it without compression.")
 
 
 def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
@@ -43,12 +43,12 @@ def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
     if stat.S_ISDIR(status.st_mode):
         os.scandir(path).close()  # A search lists a folder that it cannot enter; this says why.
     if not stat.S_ISREG(status.st_mode):
-        raise BadContent("it is not an ordinary file", "Choose a file.")
+        raise FormatError("it is not an ordinary file", "Choose a file.")
     if status.st_size == 0:
-        raise BadContent("it is empty", "Copy or export it again.")
+        raise FormatError("it is empty", "Copy or export it again.")
     if status.st_size > limit:
         size = f"its {status.st_size / 1e6:,.0f} MB are past the limit of {limit / 1e6:,.0f} MB"
-        raise BadContent(size, "Check that it is the right file, or save a smaller one.")
+        raise FormatError(size, "Check that it is the right file, or save a smaller one.")
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -77,7 +77,7 @@ def _unpack(data: bytes, limit: int) -> bytes:
                 check_unpacked(size, limit)
                 pieces.append(piece)
     except EOFError:
-        raise cut_short() from None
+        raise truncated() from None
     except (OSError, igzip_lib.IsalError):  # type: ignore[misc]  # its stub is wrong
-        raise BadContent("its packed data is damaged", "Copy or download it again.") from None
+        raise FormatError("its packed data is damaged", "Copy or download it again.") from None
     return b"".join(pieces)

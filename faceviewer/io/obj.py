@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from faceviewer.io.failures import BadContent, Notice, unsupported
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import FormatError, Notice, unsupported
 from faceviewer.io.limits import (
     MAX_POINTS,
     MAX_SIDE_FILE_BYTES,
@@ -19,8 +20,7 @@ from faceviewer.io.limits import (
 from faceviewer.io.meshes import make_scan
 from faceviewer.io.polygons import triangulate
 from faceviewer.io.text import as_text, line_at
-from faceviewer.io.textures import find_beside, make_texture, missing_among
-from faceviewer.scan import Scan
+from faceviewer.io.textures import find_beside, make_texture, missing_file_notices
 
 _MAX_MATERIAL_LINES = 1_000_000
 _MAX_LIBRARIES = 100
@@ -31,30 +31,30 @@ _MAP_OPTION = re.compile(r"^(?:-[a-zA-Z]+(?:\s+(?:[-+.\d]+|on|off)(?=\s))+\s+)*"
 
 
 def read(path: Path) -> Scan:
-    from faceviewer.io.obj_syntax import obj_statements  # Loads numba; `notices` does without.
+    from faceviewer.io.text_loops import fill_obj  # spares `notices` numba
 
     text = as_text(read_bytes(path))
     # Room for the most that a file of this size can hold; pages never written cost no memory.
-    most = len(text) // 8 + 1
-    points = np.empty((min(most, MAX_POINTS + 1), 3))
+    max_rows = len(text) // 8 + 1
+    points = np.empty((min(max_rows, MAX_POINTS + 1), 3))
     colours = np.empty(points.shape, np.float32)
-    uv = np.empty((min(2 * most, 3 * MAX_TRIANGLES), 2), np.float32)
-    corners = np.empty(min(4 * most, 4 * MAX_TRIANGLES), np.int32)
+    uv = np.empty((min(2 * max_rows, 3 * MAX_TRIANGLES), 2), np.float32)
+    corners = np.empty(min(4 * max_rows, 4 * MAX_TRIANGLES), np.int32)
     uv_corners = np.empty_like(corners)
-    sizes = np.empty(min(2 * most, MAX_TRIANGLES + 1), np.int32)
-    others = np.empty((min(2 * most, _MAX_MATERIAL_LINES), 2), np.int64)
-    filled: list[np.ndarray] = [points, colours, uv, corners, uv_corners, sizes, others]
-    *used, bad = obj_statements(np.frombuffer(text, np.uint8), *filled)
+    sizes = np.empty(min(2 * max_rows, MAX_TRIANGLES + 1), np.int32)
+    others = np.empty((min(2 * max_rows, _MAX_MATERIAL_LINES), 2), np.int64)
+    filled: tuple[np.ndarray, ...] = points, colours, uv, corners, uv_corners, sizes, others
+    *used, bad = fill_obj(np.frombuffer(text, np.uint8), filled)
     for array, rows in zip(filled, used, strict=True):
         array.resize((rows, *array.shape[1:]), refcheck=False)
     check_count(len(points))
     check_count(len(sizes), "faces", MAX_TRIANGLES)
     if bad >= 0:
-        raise BadContent(f"{line_at(text, bad)} is not a whole OBJ statement")
-    for place in others[:, 0].tolist():
-        if statement := _UNSUPPORTED.match(text, place):
+        raise FormatError(f"{line_at(text, bad)} is not a whole OBJ statement")
+    for offset in others[:, 0].tolist():
+        if statement := _UNSUPPORTED.match(text, offset):
             what = "another file" if statement[1] == b"call" else "free-form geometry"
-            raise unsupported(f"{what} in {line_at(text, place)}")
+            raise unsupported(f"{what} in {line_at(text, offset)}")
     triangles, texture = triangulate(points, corners, sizes), None
     if len(uv):
         uv_corners = triangulate(points, corners, sizes, uv_corners)
@@ -66,9 +66,9 @@ def notices(path: Path) -> list[Notice]:
     found = []
     for name in map(_name, _LIBRARY.findall(as_text(read_head(path)))[:_MAX_LIBRARIES]):
         libraries = _find_libraries(path.parent, [name])
-        found += [] if libraries else missing_among(path.parent, [name])
+        found += [] if libraries else missing_file_notices(path.parent, [name])
         for library in libraries:
-            found += missing_among(library.parent, _read_library(library).values())
+            found += missing_file_notices(library.parent, _read_library(library).values())
     return found
 
 
@@ -77,8 +77,8 @@ def _pictures(
 ) -> tuple[list[Path | None], np.ndarray]:
     """Return the picture of each run of triangles, and each triangle's run."""
     libraries, materials, starts = [], [""], [0]
-    for place, triangles_so_far in statements.tolist():
-        if statement := _STATEMENT.match(text, place):
+    for offset, triangles_so_far in statements.tolist():
+        if statement := _STATEMENT.match(text, offset):
             name = _name(statement[2])
             if statement[1] == b"mtllib":
                 libraries.append(name)
@@ -105,7 +105,7 @@ def _read_library(path: Path) -> dict[str, str]:
     """Return the name of each material's picture."""
     try:
         text = as_text(read_bytes(path, MAX_SIDE_FILE_BYTES))
-    except (OSError, BadContent):
+    except (OSError, FormatError):
         return {}  # The shape is still worth showing.
     picture_of, material = {}, ""
     for keyword, value in re.findall(rb"(?im)^[ \t]*(newmtl|map_Kd)[ \t]+([^\r\n]+)", text):

@@ -7,14 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from faceviewer.io.failures import BadContent, cut_short, not_a, too_long, unsupported
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import FormatError, not_a, too_long, truncated, unsupported
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
-from faceviewer.io.meshes import colours_among, make_scan, places_within
-from faceviewer.io.number_runs import read_number_rows
-from faceviewer.io.polygons import triangulate
-from faceviewer.io.ragged_rows import read_polygons
-from faceviewer.io.text import as_text
-from faceviewer.scan import Scan
+from faceviewer.io.meshes import guess_colours, make_scan, ragged_arange
+from faceviewer.io.polygons import read_polygons, triangulate
+from faceviewer.io.text import as_text, read_number_rows
 
 _GAP = rb"(?:\s|#[^\r\n]*+)*+"
 _KEYWORD = re.compile(rb"%b((?:ST)?[CN]{0,2}(4?n?)OFF([ \t]+BINARY)?)?" % _GAP)
@@ -35,7 +33,7 @@ def read(path: Path) -> Scan:
     check_count(point_count)
     check_count(face_count, "faces", MAX_TRIANGLES)
     if point_count == 0:
-        raise BadContent("it holds no points")
+        raise FormatError("it holds no points")
 
     numbers, widths = read_number_rows(text, counts.end())
     if len(widths) == point_count + face_count:
@@ -44,11 +42,11 @@ def read(path: Path) -> Scan:
         table = numbers[: 3 * point_count].reshape(-1, 3)
         corners, sizes = read_polygons(numbers[3 * point_count :], face_count)
     else:
-        raise cut_short() if len(widths) < point_count + face_count else too_long()
+        raise truncated() if len(widths) < point_count + face_count else too_long()
     colours = None
     if "C" in kind and table.shape[1] >= 6:
         # MeshLab puts the colour before the normal, and others after it.
-        colours = colours_among(table[:, 3:]) if "N" in kind else table[:, 3:6]
+        colours = guess_colours(table[:, 3:]) if "N" in kind else table[:, 3:6]
     return make_scan(table[:, :3], triangulate(table[:, :3], corners, sizes), colours)
 
 
@@ -59,7 +57,7 @@ def _by_lines(
     starts, width = np.cumsum(widths) - widths, widths[:point_count].min()
     sizes = numbers[starts[point_count:]]
     if width < 3 or not ((sizes >= 0) & (sizes < widths[point_count:])).all():
-        raise BadContent("it is cut short, or one of its lines has too few numbers")
+        raise FormatError("it is cut short, or one of its lines has too few numbers")
     if width == widths[:point_count].max():
         table = numbers[: point_count * width].reshape(-1, width)
     else:
@@ -67,4 +65,4 @@ def _by_lines(
     sizes, faces = sizes.astype(np.int64), numbers[widths[:point_count].sum() :]
     if len(faces) == 4 * len(sizes) and (sizes == 3).all():
         return table, faces.reshape(-1, 4)[:, 1:].ravel(), sizes
-    return table, numbers[np.repeat(starts[point_count:] + 1, sizes) + places_within(sizes)], sizes
+    return table, numbers[np.repeat(starts[point_count:] + 1, sizes) + ragged_arange(sizes)], sizes

@@ -9,12 +9,12 @@ from pathlib import Path
 import lzf
 import numpy as np
 
-from faceviewer.io.failures import BadContent, check_end, cut_short, not_a, too_long
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import FormatError, check_end, not_a, too_long, truncated
 from faceviewer.io.grids import grid_scan
 from faceviewer.io.limits import check_count, check_unpacked, read_bytes
 from faceviewer.io.meshes import make_scan
-from faceviewer.io.number_runs import read_numbers
-from faceviewer.scan import Scan
+from faceviewer.io.text import read_numbers
 
 _KINDS = {"f": "<f", "i": "<i", "u": "<u"}
 _DATA_LINE = re.compile(rb"^DATA[ \t]+(ascii|binary|binary_compressed)[ \t]*\r?\n", re.M | re.I)
@@ -34,11 +34,11 @@ def read(path: Path) -> Scan:
         kinds = zip(map(_KINDS.__getitem__, header["type"]), header["size"], repeats, strict=True)
         row = np.dtype([("", f"{kind}{int(size)}", (repeat,)) for kind, size, repeat in kinds])
         fields = dict(zip(names, row.names or (), strict=True))
-        is_sound = set("xyz") <= set(names)
+        is_valid = set("xyz") <= set(names)
     except (LookupError, ValueError, TypeError, OverflowError):
-        is_sound = False
-    if not is_sound or not all(row[field].itemsize for field in row.names or ()):
-        raise BadContent("its header does not describe points with an x, y and z")
+        is_valid = False
+    if not is_valid or not all(row[field].itemsize for field in row.names or ()):
+        raise FormatError("its header does not describe points with an x, y and z")
     check_count(count)
 
     read_body = {b"ascii": _text, b"binary": _binary}.get(data_line[1].lower(), _compressed)
@@ -57,17 +57,13 @@ def _text(data: bytes, start: int, row: np.dtype, count: int) -> dict[str, np.nd
     names = row.names or ()
     ends = np.cumsum([row[name].shape[0] for name in names])
     numbers = read_numbers(data + b"\n", start)
-    if len(numbers) < count * ends[-1]:
-        raise cut_short()
-    if len(numbers) > count * ends[-1]:
-        raise too_long()
+    if len(numbers) != count * ends[-1]:
+        raise truncated() if len(numbers) < count * ends[-1] else too_long()
     table = numbers.reshape(count, ends[-1])
     return dict(zip(names, np.split(table, ends[:-1], axis=1), strict=True))
 
 
 def _binary(data: bytes, start: int, row: np.dtype, count: int) -> dict[str, np.ndarray]:
-    if len(data) - start < count * row.itemsize:
-        raise cut_short()
     check_end(data, start + count * row.itemsize)
     table = np.frombuffer(data, row, count, start)
     return {name: table[name] for name in row.names or ()}
@@ -75,17 +71,17 @@ def _binary(data: bytes, start: int, row: np.dtype, count: int) -> dict[str, np.
 
 def _compressed(data: bytes, start: int, row: np.dtype, count: int) -> dict[str, np.ndarray]:
     if len(data) < start + 8:
-        raise cut_short()
+        raise truncated()
     packed_size, size = struct.unpack_from("<II", data, start)
     check_unpacked(size)
     if len(data) < start + 8 + packed_size:
-        raise cut_short()
+        raise truncated()
     try:
         unpacked = lzf.decompress(data[start + 8 : start + 8 + packed_size], max(size, 1))
     except ValueError:
         unpacked = None
     if not unpacked or len(unpacked) != count * row.itemsize:
-        raise BadContent("its packed data is damaged", "Copy or download it again.")
+        raise FormatError("its packed data is damaged", "Copy or download it again.")
     # Here each field's values lie together.
     return {
         name: np.frombuffer(unpacked, field[0], count, count * field[1])

@@ -1,18 +1,19 @@
-"""Cut polygons and strips into triangles."""
+"""Read the polygon lists of PLY, OFF, VTK and VRML, and triangulate them."""
 
 from __future__ import annotations
 
 import numpy as np
+from mapbox_earcut import triangulate_float64
 
-from faceviewer.io.failures import BadContent
+from faceviewer.io.failures import FormatError, too_long, truncated
 from faceviewer.io.limits import MAX_TRIANGLES, check_count
-from faceviewer.io.meshes import check_indices, owned, places_within
+from faceviewer.io.meshes import as_contiguous, check_indices, ragged_arange
 
 
 def triangulate(
     points: np.ndarray, corners: np.ndarray, sizes: np.ndarray, values: np.ndarray | None = None
 ) -> np.ndarray:
-    """Cut polygons, convex or not, into triangles that wind as they do.
+    """Cut polygons into triangles that wind as they do: as fans, or else by ear clipping.
 
     Parameters
     ----------
@@ -30,25 +31,24 @@ def triangulate(
     """
     if (sizes == 3).all():
         return (corners if values is None else values).reshape(-1, 3)
-    from faceviewer.io.polygon_fans import fill_fans  # Loads numba, which triangles do without.
+
+    from faceviewer.io.mesh_loops import fill_fans  # spares triangle meshes numba
 
     check_indices(corners, len(points))
-    points, corners, sizes = owned(points, float), owned(corners, np.int32), owned(sizes, np.int32)
-    values = corners if values is None else owned(values, np.int32)
+    points = as_contiguous(points, float)
+    corners, sizes = as_contiguous(corners, np.int32), as_contiguous(sizes, np.int32)
+    values = corners if values is None else as_contiguous(values, np.int32)
     count = int(triangle_counts(sizes).sum())
     check_count(count, "triangles", MAX_TRIANGLES)
-    triangles, concave = np.empty((count, 3), np.int32), np.empty((len(sizes), 3), np.int64)
-    concave_count = fill_fans(points, corners, sizes, values, triangles, concave)
-    for start, size, row in concave[:concave_count].tolist():
-        places = _clip_ears(points[corners[start : start + size]])
-        triangles[row : row + size - 2] = values[start + places]
+    triangles = np.empty((count, 3), np.int32)
+    for start, size, row in fill_fans(points, corners, sizes, values, triangles).tolist():
+        local = _clip_ears(points[corners[start : start + size]])
+        triangles[row : row + size - 2] = values[start + local]
     return triangles
 
 
 def _clip_ears(outline: np.ndarray) -> np.ndarray:
     """Triangulate one polygon (n, 3) by ear clipping, as seen along its normal."""
-    from mapbox_earcut import triangulate_float64
-
     outline = outline - outline[0]
     normal = np.cross(outline[:-1], outline[1:]).sum(axis=0)
     axis = int(np.abs(normal).argmax())
@@ -57,17 +57,17 @@ def _clip_ears(outline: np.ndarray) -> np.ndarray:
     a, b, c = outline[ears.T]
     if np.cross(b - a, c - a).sum(axis=0) @ normal < 0:
         ears = ears[:, ::-1]
-    places = np.zeros((len(outline) - 2, 3), np.int64)  # Corners in line leave empty triangles.
-    places[: len(ears)] = ears[: len(places)]
-    return places
+    local = np.zeros((len(outline) - 2, 3), np.int64)  # Corners in line leave empty triangles.
+    local[: len(ears)] = ears[: len(local)]
+    return local
 
 
-def unstrip(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Cut strips, given as `triangulate` takes polygons, into triangles that wind alike."""
+def unstripify(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Cut strips, given as `triangulate` takes polygons, into triangles (M, 3) that wind alike."""
     counts = triangle_counts(sizes)
     check_count(int(counts.sum()), "triangles", MAX_TRIANGLES)
-    places = places_within(counts)
-    first, odd = np.repeat(np.cumsum(sizes) - sizes, counts) + places, places % 2
+    local = ragged_arange(counts)
+    first, odd = np.repeat(np.cumsum(sizes) - sizes, counts) + local, local % 2
     a, b, c = corners[first + odd], corners[first + 1 - odd], corners[first + 2]
     return np.stack([a, b, c], axis=1)[(a != b) & (b != c) & (a != c)]  # Repeats join strips.
 
@@ -83,9 +83,46 @@ def split_at_negatives(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return indices[indices >= 0], sizes[sizes > 0]
 
 
-def sizes_between(offsets: np.ndarray, total: int) -> np.ndarray:
+def sizes_from_offsets(offsets: np.ndarray, total: int) -> np.ndarray:
     """Turn the P + 1 offsets of polygons among `total` corners into their P sizes."""
     sizes = np.subtract(offsets[1:], offsets[:-1], dtype=np.int64, casting="unsafe")
     if sizes.view(np.uint64).max(initial=0) > total or sizes.sum() != total:
-        raise BadContent("its faces do not add up to its corners")
+        raise FormatError("its faces do not add up to its corners")
     return sizes
+
+
+def walk_rows(
+    data: np.ndarray, start: int, rows: int, layout: list[tuple[int, int]], big_endian: bool = False
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Step through rows that hold lists of varying length.
+
+    Parameters
+    ----------
+    data : ndarray
+        Bytes, or numbers already parsed. All offsets and sizes count its items.
+    layout
+        For each of a row's P fields, the size of its count (0 if not a list) and of one value.
+
+    Returns
+    -------
+    Where each field's values start (P, rows), how many there are (P, rows), and the end.
+    """
+    from faceviewer.io.mesh_loops import fill_row_offsets  # spares triangle meshes numba
+
+    if rows * len(layout) > len(data) - start:
+        raise truncated()
+    runs = np.empty((2, len(layout), rows), np.int64)
+    end = fill_row_offsets(data, start, np.array(layout, np.int64), big_endian, runs)
+    if end < 0:
+        raise truncated()
+    return runs[0], runs[1], end
+
+
+def read_polygons(numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Split `count` rows of "size, corners" into corners and sizes."""
+    if len(numbers) == 4 * count and (numbers[::4] == 3).all():
+        return numbers.reshape(count, 4)[:, 1:].ravel(), np.full(count, 3)
+    starts, sizes, end = walk_rows(numbers.astype(float), 0, count, [(1, 1)])
+    if end < len(numbers):
+        raise too_long()
+    return numbers[np.repeat(starts[0], sizes[0]) + ragged_arange(sizes[0])], sizes[0]

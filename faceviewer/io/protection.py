@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from faceviewer.errors import FaceviewerError
+from faceviewer.core.errors import FaceviewerError
 from faceviewer.io.atomic import check_targets
-from faceviewer.io.failures import ReadError
-from faceviewer.io.finding import find_scans
 from faceviewer.io.intrinsics import states_camera
-from faceviewer.io.landmarks.reading import LANDMARK_SUFFIXES, is_our_export
-from faceviewer.io.own_exports import REGISTERED_ENDING
-from faceviewer.io.reading import is_scan, read_scan
+from faceviewer.io.landmarks import LANDMARK_SUFFIXES, is_our_export
+from faceviewer.io.reading import REGISTERED_ENDING, is_scan
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _OUR_TABLES = (".contour.csv", ".keypoints.csv", ".curves.csv")
@@ -27,19 +24,6 @@ def check_outputs(targets: Iterable[Path], overwrite: bool, inputs: Iterable[Pat
         if kind := _protected_kind(target):
             raise FaceviewerError(f"{target} {kind} and is never replaced. Write elsewhere.")
     check_targets(targets, overwrite)
-
-
-def textures_near(target: Path, sources: Iterable[Path]) -> Iterator[Path]:
-    """Yield the pictures of those scans in `sources` that lie beside `target`, or a folder up."""
-    near = target.resolve().parents[:2]
-    for source in sources:
-        for path in find_scans(source):
-            if path == source or path.parent.resolve() in near:
-                try:
-                    texture = read_scan(path).texture
-                except ReadError:
-                    continue
-                yield from (p for p in (texture.pictures if texture else ()) if isinstance(p, Path))
 
 
 def _protected_kind(path: Path) -> str:

@@ -6,17 +6,16 @@ import re
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
-from faceviewer.io.failures import BadContent, check_end, cut_short, not_a
+from faceviewer.core.compiled import kernel
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import FormatError, check_end, not_a, truncated
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
 from faceviewer.io.meshes import make_scan
 from faceviewer.io.text import as_text, line_at
-from faceviewer.io.tokens import LOWER, SPACE, byte_at, compiled, fill_row, line_end, skip_blanks
-from faceviewer.scan import Scan
+from faceviewer.io.text_loops import fill_stl_corners
 
 _HEADER_BYTES = 84
-_VERTEX = np.frombuffer(b"vertex", np.uint8)
 _FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "V2")])
 
 
@@ -26,7 +25,7 @@ def read(path: Path) -> Scan:
     is_text = re.match(rb"(?:\xef\xbb\xbf)?\s*solid", data, re.IGNORECASE) and 0 not in data[:500]
     corners = _text_corners(as_text(data)) if is_text else _binary_corners(data)
     corners += 0  # -0.0 becomes 0.0
-    firsts, triangles = _merge(corners.view(np.uint32))
+    firsts, triangles = _weld(corners.view(np.uint32))
     return make_scan(corners[firsts], triangles.reshape(-1, 3))
 
 
@@ -37,7 +36,7 @@ def _binary_corners(data: bytes) -> np.ndarray:
     count = int.from_bytes(data[80:84], "little") or room
     check_count(count, "triangles", MAX_TRIANGLES)
     if count > room:
-        raise cut_short()
+        raise truncated()
     end = _HEADER_BYTES + count * _FACET.itemsize
     if not data.startswith(b"endsolid", end):
         check_end(data, end)
@@ -47,48 +46,27 @@ def _binary_corners(data: bytes) -> np.ndarray:
 
 def _text_corners(text: bytes) -> np.ndarray:
     corners = np.empty((len(text) // len(b"vertex 0 0 0") + 1, 3), np.float32)
-    count, bad = _fill_corners(np.frombuffer(text, np.uint8), corners)
+    count, bad = fill_stl_corners(np.frombuffer(text, np.uint8), corners)
     if b"endsolid" not in text[-1000:].lower().replace(b" ", b""):
-        raise cut_short()
+        raise truncated()
     if bad >= 0 or count % 3:
-        place = bad if bad >= 0 else len(text) - 2
-        raise BadContent(f"the facet at {line_at(text, place)} is not three whole vertices")
+        offset = bad if bad >= 0 else len(text) - 2
+        raise FormatError(f"the facet at {line_at(text, offset)} is not three whole vertices")
     return corners[:count]
 
 
-@compiled
-def _fill_corners(text: np.ndarray, out: np.ndarray) -> tuple[int, int]:
-    """Fill `out` (C, 3) from the "vertex" lines; return their count, and a bad place or -1."""
-    i = count = in_facet = 0
-    while i < len(text):
-        i, matched = skip_blanks(text, i), 0
-        while matched < 6 and byte_at(text, i + matched) | LOWER == _VERTEX[matched]:
-            matched += 1
-        if matched == 6 and count < len(out):
-            is_whole, i = fill_row(text, i + 6, out, count)
-            if not is_whole:
-                return count, i
-            count, in_facet = count + 1, in_facet + 1
-        elif byte_at(text, i) > SPACE:
-            if in_facet not in (0, 3):
-                return count, i
-            in_facet = 0
-        i = line_end(text, i) + 1
-    return count, -1
-
-
-@njit(cache=True, nogil=True)
-def _merge(bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the first row of each distinct value, and which of those each row is."""
+@kernel
+def _weld(bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Weld equal rows by hashing. Returns what `np.unique` calls the index and the inverse."""
     size = 2 * len(bits) + 1
     slots = np.full(size, -1, np.int32)
-    firsts, numbers, count = np.empty(len(bits), np.int32), np.empty(len(bits), np.int32), 0
+    firsts, inverse, count = np.empty(len(bits), np.int32), np.empty(len(bits), np.int32), 0
     for row in range(len(bits)):
-        mixed = np.uint64(0)
+        digest = np.uint64(0)
         for axis in range(3):
-            mixed = (mixed ^ np.uint64(bits[row, axis])) * np.uint64(0x9E3779B97F4A7C15)
-            mixed ^= mixed >> np.uint64(29)
-        slot = np.int64((mixed >> np.uint64(32)) * np.uint64(size) >> np.uint64(32))
+            digest = (digest ^ np.uint64(bits[row, axis])) * np.uint64(0x9E3779B97F4A7C15)
+            digest ^= digest >> np.uint64(29)
+        slot = np.int64((digest >> np.uint64(32)) * np.uint64(size) >> np.uint64(32))
         while slots[slot] >= 0:
             other = firsts[slots[slot]]
             same_xy = bits[other, 0] == bits[row, 0] and bits[other, 1] == bits[row, 1]
@@ -98,5 +76,5 @@ def _merge(bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if slots[slot] < 0:
             slots[slot], firsts[count] = count, row
             count += 1
-        numbers[row] = slots[slot]
-    return firsts[:count], numbers
+        inverse[row] = slots[slot]
+    return firsts[:count], inverse

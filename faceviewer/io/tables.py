@@ -13,11 +13,13 @@ from itertools import islice
 from pathlib import Path
 
 from faceviewer.io.atomic import write_text
-from faceviewer.io.failures import BadContent, blaming
+from faceviewer.io.failures import FormatError, read_errors
 from faceviewer.io.text import read_text
 
+_Rows = Iterable[Sequence[object]]
+
 SEPARATORS = ",;\t|"
-_HEADER_WITHIN_ROWS = 50
+_MAX_HEADER_ROW = 50
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 # A whole cell with both kinds of mark, as spreadsheets format it: 1,474.38 or 1.474,38.
 _GROUPED = re.compile(
@@ -27,7 +29,7 @@ _GROUPED = re.compile(
 
 
 @dataclass(frozen=True)
-class Row:
+class CsvRow:
     """The trimmed cells of one row, by column, and the line of the file that it ends on."""
 
     line: int
@@ -35,36 +37,30 @@ class Row:
 
 
 def read_table(
-    path: Path, required: Sequence[str], other_names: Mapping[str, Sequence[str]] | None = None
-) -> list[Row]:
+    path: Path, required: Sequence[str], aliases: Mapping[str, Sequence[str]] | None = None
+) -> list[CsvRow]:
     """Read the table whose header row holds the `required` columns.
 
     Any usual separator, title lines, empty rows and repeated headers are accepted. Columns are
-    named in lower case with underscores, and one headed by any of a column's `other_names` takes
-    that column's name.
-
-    Raises
-    ------
-    ReadError
+    named in lower case with underscores, and one headed by any of a column's `aliases` takes
+    that column's name. Raises `ReadError`.
     """
-    with blaming(path):
-        rows = parse_table(read_text(path), required, other_names or {})
+    with read_errors(path):
+        rows = parse_table(read_text(path), required, aliases or {})
         if rows is None:
-            raise BadContent(
-                f"it has no header row with the columns {', '.join(required)}",
-                "Add one above the data.",
-            )
+            cause = f"it has no header row with the columns {', '.join(required)}"
+            raise FormatError(cause, "Add one above the data.")
         return rows
 
 
 def parse_table(
-    text: str, required: Sequence[str], other_names: Mapping[str, Sequence[str]]
-) -> list[Row] | None:
+    text: str, required: Sequence[str], aliases: Mapping[str, Sequence[str]]
+) -> list[CsvRow] | None:
     """Do the work of `read_table` on text; None if no row can be the header."""
     for separator in SEPARATORS:
         rows = split_rows(text, separator)
-        for _, header in islice(rows, _HEADER_WITHIN_ROWS):
-            columns = _column_names(header, other_names)
+        for _, header in islice(rows, _MAX_HEADER_ROW):
+            columns = _column_names(header, aliases)
             if set(required) <= set(columns):
                 return _body(rows, header, columns)
     return None
@@ -78,7 +74,7 @@ def split_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
             if any(trimmed := [cell.strip().strip("\0\u200b\ufeff") for cell in cells]):
                 yield reader.line_num, trimmed
     except csv.Error:
-        raise BadContent(f"line {reader.line_num:,} is not CSV", "Check its quotes.") from None
+        raise FormatError(f"line {reader.line_num:,} is not CSV", "Check its quotes.") from None
 
 
 def column_name(heading: str) -> str:
@@ -86,9 +82,9 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
 
 
-def _column_names(header: list[str], other_names: Mapping[str, Sequence[str]]) -> list[str]:
+def _column_names(header: list[str], aliases: Mapping[str, Sequence[str]]) -> list[str]:
     columns = [column_name(heading) for heading in header]
-    for name, others in other_names.items():
+    for name, others in aliases.items():
         present = [other for other in (name, *others) if other in columns]
         if present:
             columns[columns.index(present[0])] = name
@@ -97,23 +93,20 @@ def _column_names(header: list[str], other_names: Mapping[str, Sequence[str]]) -
 
 def _body(
     rows: Iterator[tuple[int, list[str]]], header: list[str], columns: list[str]
-) -> list[Row]:
-    for place, name in enumerate(columns):
-        if name and name in columns[:place]:
-            raise BadContent(f"two columns are named {name!r}", "Rename or remove one.")
+) -> list[CsvRow]:
+    for index, name in enumerate(columns):
+        if name and name in columns[:index]:
+            raise FormatError(f"two columns are named {name!r}", "Rename or remove one.")
     table = []
     for line, cells in rows:
         if cells == header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
         if any(cells[len(columns) :]):
-            raise BadContent(
-                f"line {line:,} has more cells than the header",
-                "Put quotes around cells that hold the separator.",
-            )
+            cause = f"line {line:,} has more cells than the header"
+            raise FormatError(cause, "Put quotes around cells that hold the separator.")
         cells += [""] * (len(columns) - len(cells))
-        table.append(
-            Row(line, {n: _unguarded(c) for n, c in zip(columns, cells, strict=False) if n})
-        )
+        named = zip(columns, map(_unescape_formula, cells), strict=False)
+        table.append(CsvRow(line, {name: cell for name, cell in named if name}))
     return table
 
 
@@ -133,41 +126,37 @@ def parse_number(cell: str, line: int) -> float:
         return float(plain.replace(b",", b"."))
     except ValueError:
         cause = f"line {line:,} has {cell[:40]!r} where a number belongs"
-        raise BadContent(cause, "Write plain numbers, without units or thousands marks.") from None
+        raise FormatError(cause, "Write plain numbers, without units or thousands marks.") from None
 
 
-def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table_text(header: Sequence[str], rows: _Rows) -> str:
     """Return CSV. None and NaN become empty cells, and text never becomes a formula."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_guarded, header))
-    writer.writerows(map(_guarded, row) for row in rows)
+    writer.writerow(map(_escape_formula, header))
+    writer.writerows(map(_escape_formula, row) for row in rows)
     return text.getvalue()
 
 
 def write_table(
-    path: str | os.PathLike[str],
-    header: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    *,
-    overwrite: bool = True,
+    path: Path | str, header: Sequence[str], rows: _Rows, *, overwrite: bool = True
 ) -> None:
-    """Write `table_text` atomically. Pass numbers as numbers: the text "-1" is guarded."""
+    """Write `table_text` atomically. Pass numbers as numbers: the text "-1" is escaped."""
     write_text(path, csv_file_text(header, rows), overwrite=overwrite)
 
 
-def csv_file_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def csv_file_text(header: Sequence[str], rows: _Rows) -> str:
     """Return `table_text`, after a byte-order mark where Excel needs one to see UTF-8."""
     text = table_text(header, rows)
     return text if text.isascii() else "\ufeff" + text
 
 
-def _guarded(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     if isinstance(cell, str | os.PathLike):
         text = str(cell)
         return "'" + text if _FORMULA.match(text) else text
     return None if cell != cell else cell
 
 
-def _unguarded(cell: str) -> str:
+def _unescape_formula(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from faceviewer.io.failures import BadContent, cut_short, not_a, unsupported
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import FormatError, not_a, truncated, unsupported
 from faceviewer.io.grids import grid_scan
 from faceviewer.io.limits import MAX_TRIANGLES, check_count, read_bytes
 from faceviewer.io.meshes import make_scan
-from faceviewer.io.number_runs import leading_numbers
-from faceviewer.io.polygons import sizes_between, triangulate, unstrip
-from faceviewer.io.ragged_rows import read_polygons
-from faceviewer.scan import Scan
+from faceviewer.io.polygons import read_polygons, sizes_from_offsets, triangulate, unstripify
+from faceviewer.io.text import leading_numbers
 
 _HEADER = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*# vtk DataFile[^\n]*\n[^\n]*\n\s*(ASCII|BINARY)\s+DATASET\s+(\w+)", re.I
@@ -36,10 +35,11 @@ _REFUSED_TYPES = {
     22: "quadratic triangles", 23: "quadratic quads",
 }  # fmt: skip
 _HIDDEN_POINT = 2  # a bit of vtkGhostType
-_MOST_SECTIONS = 10_000
+_MAX_SECTIONS = 10_000
+_Cells = dict[str, tuple[np.ndarray, np.ndarray]]  # corners and sizes, by section
 
 
-class _Stream:
+class _VtkStream:
     """Keywords and their arguments, each followed by its numbers. Text may break lines anywhere."""
 
     def __init__(self, data: bytes, position: int, is_text: bool) -> None:
@@ -65,7 +65,7 @@ class _Stream:
     def skip_metadata(self, width: int) -> None:
         """It ends at an empty line, but a component with no name is an empty line too."""
         if metadata := self.skip(_METADATA):
-            for _ in range(min(width, _MOST_SECTIONS) if metadata[1] else 0):
+            for _ in range(min(width, _MAX_SECTIONS) if metadata[1] else 0):
                 self.skip(_LINE)
             self.skip(_FILLED_LINES)
 
@@ -75,12 +75,12 @@ class _Stream:
         if self.is_text:
             values, self.position = leading_numbers(self.data, self.position, count)
             if len(values) < count:
-                raise cut_short()
+                raise truncated()
             return values.astype(np.uint8) if kind == "unsigned_char" else values
         self.skip(_LINE)
         start, self.position = self.position, self.position + count * dtype.itemsize
         if self.position > len(self.data):
-            raise cut_short()
+            raise truncated()
         return np.frombuffer(self.data, dtype, count, start)
 
     def cells(self, count: int, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -92,7 +92,7 @@ class _Stream:
             return read_polygons(self.numbers(size, "int"), count)
         offsets = self.array(count, 1, self.word()).ravel()
         self.word()  # CONNECTIVITY
-        return self.array(size, 1, self.word()).ravel(), sizes_between(offsets, size)
+        return self.array(size, 1, self.word()).ravel(), sizes_from_offsets(offsets, size)
 
 
 def read(path: Path) -> Scan:
@@ -102,18 +102,16 @@ def read(path: Path) -> Scan:
         raise not_a("a VTK file")
     if header[2].upper() not in (b"POLYDATA", b"UNSTRUCTURED_GRID", b"STRUCTURED_GRID"):
         raise unsupported(f"the dataset type {header[2][:40].decode()}")
-    stream = _Stream(data, header.end(), header[1].upper() == b"ASCII")
-    arrays: dict[str, np.ndarray] = {}
-    cells: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+    stream = _VtkStream(data, header.end(), header[1].upper() == b"ASCII")
     try:
-        _read_sections(stream, arrays, cells)
+        arrays, cells = _read_sections(stream)
     except (LookupError, ValueError):
-        raise BadContent("it is cut short, or one of its sections is damaged") from None
+        raise FormatError("it is cut short, or one of its sections is damaged") from None
     if "points" not in arrays:
-        raise BadContent("it holds no points")
+        raise FormatError("it holds no points")
     points, shape = arrays["points"], [int(n) for n in arrays.get("dimensions", ()) if n > 1]
     if len(shape) > 2:
-        raise BadContent("it holds a volume, not a surface", "Extract the surface first.")
+        raise FormatError("it holds a volume, not a surface", "Extract the surface first.")
     colours = arrays.get("colours")
     if len(shape) == 2 and shape[0] * shape[1] == len(points):
         ghosts = arrays.get("ghosts", np.zeros(len(points), np.uint8))
@@ -123,15 +121,15 @@ def read(path: Path) -> Scan:
     return make_scan(points, _triangles(points, cells, arrays.get("cell_types")), colours)
 
 
-def _read_sections(
-    stream: _Stream, arrays: dict[str, np.ndarray], cells: dict[str, tuple[np.ndarray, np.ndarray]]
-) -> None:
+def _read_sections(stream: _VtkStream) -> tuple[dict[str, np.ndarray], _Cells]:
+    arrays: dict[str, np.ndarray] = {}
+    cells: _Cells = {}
     rows, of_points, field_arrays = 0, False, 0
-    for _ in range(_MOST_SECTIONS):
+    for _ in range(_MAX_SECTIONS):
         values, keyword = None, stream.word()
         match keyword:
             case "":
-                return
+                return arrays, cells
             case _ if field_arrays > 0:
                 field_arrays -= 1
                 try:
@@ -139,7 +137,7 @@ def _read_sections(
                 except KeyError:
                     if not rows:
                         raise
-                    return
+                    return arrays, cells
             case "points":
                 check_count(count := int(stream.word()))
                 arrays["points"] = stream.array(count, 3, stream.word())
@@ -157,7 +155,7 @@ def _read_sections(
                 try:
                     values = _attribute(stream, keyword, rows)
                 except KeyError:
-                    return  # The shape is whole; this is an attribute that cannot be stepped over.
+                    return arrays, cells  # An unknown attribute cannot be stepped over.
             case _:
                 raise ValueError
         if values is not None and of_points and len(values) == len(arrays["points"]):
@@ -166,11 +164,11 @@ def _read_sections(
             elif keyword == "vtkghosttype":
                 arrays["ghosts"] = values[:, 0]
             if "colours" in arrays and "dimensions" not in arrays:
-                return
+                return arrays, cells
     raise ValueError
 
 
-def _attribute(stream: _Stream, keyword: str, rows: int) -> np.ndarray | None:
+def _attribute(stream: _VtkStream, keyword: str, rows: int) -> np.ndarray | None:
     """Step over an attribute, and return its values if they are colours."""
     stream.word()  # its name
     if keyword == "color_scalars":
@@ -190,7 +188,7 @@ def _attribute(stream: _Stream, keyword: str, rows: int) -> np.ndarray | None:
     return None
 
 
-def _field_array(stream: _Stream) -> np.ndarray | None:
+def _field_array(stream: _VtkStream) -> np.ndarray | None:
     """Step over an array of a field, and return its values if they are bytes."""
     width, rows, kind = int(stream.word()), int(stream.word()), stream.word()
     if kind in ("string", "utf8_string"):
@@ -202,9 +200,9 @@ def _field_array(stream: _Stream) -> np.ndarray | None:
     return values if kind == "unsigned_char" else None
 
 
-def _skip_strings(stream: _Stream, count: int) -> None:
+def _skip_strings(stream: _VtkStream, count: int) -> None:
     """A string is a line in text; in binary, a length whose top two bits give its own size."""
-    if count > _MOST_SECTIONS:
+    if count > _MAX_SECTIONS:
         raise KeyError(count)
     for _ in range(count):
         data, start = stream.data, stream.position
@@ -216,22 +214,18 @@ def _skip_strings(stream: _Stream, count: int) -> None:
             stream.position += size + length
 
 
-def _triangles(
-    points: np.ndarray, cells: dict[str, tuple[np.ndarray, np.ndarray]], types: np.ndarray | None
-) -> np.ndarray | None:
+def _triangles(points: np.ndarray, cells: _Cells, types: np.ndarray | None) -> np.ndarray | None:
     if "cells" in cells:
         cells = _surface_cells(*cells["cells"], types)
     found = [triangulate(points, *cells["polygons"])] if "polygons" in cells else []
-    found += [unstrip(*cells["triangle_strips"])] if "triangle_strips" in cells else []
+    found += [unstripify(*cells["triangle_strips"])] if "triangle_strips" in cells else []
     return np.concatenate(found) if len(found) > 1 else next(iter(found), None)
 
 
-def _surface_cells(
-    corners: np.ndarray, sizes: np.ndarray, types: np.ndarray | None
-) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+def _surface_cells(corners: np.ndarray, sizes: np.ndarray, types: np.ndarray | None) -> _Cells:
     """Sort an unstructured grid's cells into the sections of polydata."""
     if types is None or len(types) != len(sizes):
-        raise cut_short()
+        raise truncated()
     for other in types[~np.isin(types, (*_VERTEX_AND_LINE_TYPES, *_FACE_TYPES, _STRIP_TYPE))][:1]:
         raise unsupported(_REFUSED_TYPES.get(other, f"cells of type {other:g}"))
     last = np.cumsum(sizes)[(types == _PIXEL_TYPE) & (sizes == 4)] - 1

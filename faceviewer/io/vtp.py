@@ -14,11 +14,12 @@ import numpy as np
 from isal import igzip_lib, isal_zlib
 from pybase64 import b64decode
 
-from faceviewer.io.failures import BadContent, cut_short, not_a, unsupported
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import FormatError, not_a, truncated, unsupported
 from faceviewer.io.limits import MAX_UNPACKED_BYTES, check_count, check_unpacked, read_bytes
-from faceviewer.io.parts import Part, join
-from faceviewer.io.polygons import sizes_between, triangulate, unstrip
-from faceviewer.scan import Scan
+from faceviewer.io.meshes import Submesh, merge_submeshes
+from faceviewer.io.polygons import sizes_from_offsets, triangulate, unstripify
+from faceviewer.io.text import read_numbers
 
 _APPENDED = re.compile(rb"<AppendedData\s[^>]{0,200}?(raw|base64)[^>]{0,200}>\s*_")
 _UNPACKERS: dict[str, Callable[[], Any]] = {
@@ -27,7 +28,7 @@ _UNPACKERS: dict[str, Callable[[], Any]] = {
 }
 
 
-class _Document:
+class _VtpFile:
     """A file's XML, and the arrays in it or appended to it."""
 
     def __init__(self, data: bytes) -> None:
@@ -37,7 +38,7 @@ class _Document:
         try:
             self.root = fromstring(data[: appended.start()] + b"</VTKFile>" if appended else data)
         except ParseError:
-            raise BadContent("it is cut short, or its XML is damaged") from None
+            raise FormatError("it is cut short, or its XML is damaged") from None
         if (kind := self.root.get("type", "PolyData")) != "PolyData":
             raise unsupported(f"the dataset type {kind[:40]}")
         self.appended = memoryview(data)[appended.end() if appended else len(data) :]
@@ -47,7 +48,7 @@ class _Document:
         self.compressor = self.root.get("compressor")
         if self.compressor and self.compressor not in _UNPACKERS:
             advice = "Save it with zlib or with no compression."
-            raise BadContent(f"it is packed with {self.compressor[:40]}", advice)
+            raise FormatError(f"it is packed with {self.compressor[:40]}", advice)
         self.unpacked_bytes = 0
 
     def array(self, element: Element | None) -> np.ndarray:
@@ -56,16 +57,12 @@ class _Document:
         dtype = self._dtype(element.attrib["type"])
         text = "".join([element.text or "", *(child.tail or "" for child in element)])
         if element.get("format") == "ascii":
-            from faceviewer.io.number_runs import read_numbers  # Loads numba.
-
             return read_numbers(text.encode() + b"\n").astype(dtype)
         if element.get("format") == "appended":
-            content = self._content(
-                self.appended[int(element.attrib["offset"]) :], self.appended_raw
-            )
+            source, is_raw = self.appended[int(element.attrib["offset"]) :], self.appended_raw
         else:
-            content = self._content(memoryview(text.strip().encode()), is_raw=False)
-        return np.frombuffer(content, dtype)
+            source, is_raw = memoryview(text.strip().encode()), False
+        return np.frombuffer(self._content(source, is_raw), dtype)
 
     def _dtype(self, name: str) -> np.dtype:
         kind, bits = re.findall(r"^([FIU])[A-Za-z]+(8|16|32|64)$", name)[0]
@@ -76,7 +73,7 @@ class _Document:
             end = start + (size if is_raw else -(-size // 3) * 4)
             taken = source[start:end] if is_raw else memoryview(b64decode(source[start:end]))
             if len(taken) < size:
-                raise cut_short()
+                raise truncated()
             return taken[:size], end
 
         word = self.size_type.itemsize
@@ -101,32 +98,28 @@ class _Document:
 
 def read(path: Path) -> Scan:
     try:
-        return join(_parts(_Document(read_bytes(path))))
+        return merge_submeshes(_parts(_VtpFile(read_bytes(path))))
     except (LookupError, ValueError, TypeError, igzip_lib.IsalError, lzma.LZMAError):  # type: ignore[misc]
-        raise BadContent("one of its arrays is cut short or damaged") from None
+        raise FormatError("one of its arrays is cut short or damaged") from None
 
 
-def _parts(document: _Document) -> Iterator[Part]:
+def _parts(document: _VtpFile) -> Iterator[Submesh]:
     for piece in document.root.iterfind("*/Piece"):
         count = int(piece.get("NumberOfPoints", 0))
         check_count(count)
         points = document.array(piece.find("Points/DataArray")).reshape(count, 3)
         triangles = [np.empty((0, 3), np.int32)]
-        for section, cut in (("Polys", partial(triangulate, points)), ("Strips", unstrip)):
+        for section, cut in (("Polys", partial(triangulate, points)), ("Strips", unstripify)):
             corners, ends = (
                 document.array(piece.find(f"{section}/DataArray[@Name='{name}']"))
                 for name in ("connectivity", "offsets")
             )
             if len(ends) < int(piece.get(f"NumberOf{section}", 0)):
-                raise cut_short()
+                raise truncated()
             if len(ends):
-                triangles.append(cut(corners, sizes_between(np.append(0, ends), len(corners))))
-        colours = next(
-            (
-                document.array(array).reshape(count, -1)
-                for array in piece.iterfind("PointData/DataArray[@type='UInt8']")
-                if array.get("NumberOfComponents") in ("3", "4")
-            ),
-            None,
-        )
-        yield Part(points, triangles[1] if len(triangles) == 2 else np.vstack(triangles), colours)
+                triangles.append(cut(corners, sizes_from_offsets(np.append(0, ends), len(corners))))
+        arrays = piece.iterfind("PointData/DataArray[@type='UInt8']")
+        rgb = next((a for a in arrays if a.get("NumberOfComponents") in ("3", "4")), None)
+        colours = None if rgb is None else document.array(rgb).reshape(count, -1)
+        faces = triangles[1] if len(triangles) == 2 else np.vstack(triangles)
+        yield Submesh(points, faces, colours)

@@ -9,48 +9,52 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from skimage.draw import polygon2mask
 
-from faceviewer.errors import CannotMatchError
-from faceviewer.face import Face
-from faceviewer.features.geodesics import geodesic_distances
-from faceviewer.geometry import apply
+from faceviewer.analysis.face import Face
+from faceviewer.core.errors import CannotMatchError
+from faceviewer.core.geometry import apply
+from faceviewer.features.curves import geodesic_distances
 from faceviewer.matching.matcher import (
-    Comparer,
-    Labelled,
+    Comparator,
+    LabelledTemplates,
     Matcher,
     Scores,
     Template,
     mean_of_known,
     stacked,
 )
-from faceviewer.matching.surfaces import completed
+from faceviewer.matching.surfaces import mirror_filled
 from faceviewer.model.face_model import FaceModel
 
 LEVELS_MM = np.arange(12.0, 85.0, 6.0)
-SPOKES = 40
-CHORD_STEPS = (3, 8, 20)  # in spokes
-LARGEST_DEVIATION = 4.0
-LEAST_SHARED = 0.15
-WIDEST_SEAM_MM = 8.0
-_ANGLES = (np.arange(SPOKES) + 0.5) * 2 * np.pi / SPOKES
+RADIAL_LINES = 40
+CHORD_STEPS = (3, 8, 20)  # in radial lines
+MAX_DEVIATION = 4.0
+MIN_OVERLAP = 0.15
+MAX_SEAM_MM = 8.0
+_ANGLES = (np.arange(RADIAL_LINES) + 0.5) * 2 * np.pi / RADIAL_LINES
 _RADII_MM = np.arange(2.0, 90.0)
 
 
 class IsometricMatcher(Matcher):
-    """Compares the curves' shapes by lengths alone, so the pose does not matter."""
+    """A weighted, truncated L1 distance between descriptors of iso-geodesic curves.
+
+    The curves are sampled on radial lines. The descriptor holds only lengths, so pose does not
+    matter: to the nose tip, of second differences between curves, and of chords along each.
+    """
 
     def measure(self, face: Face) -> Template:
         curves = geodesic_curves(face, self.model)
         chords = [curves - np.roll(curves, step, axis=1) for step in CHORD_STEPS]
-        rungs = np.diff(curves, n=2, axis=0, prepend=np.nan, append=np.nan)
-        lengths = np.linalg.norm([curves, rungs, *chords], axis=-1).ravel()
-        if np.isfinite(lengths).mean() < LEAST_SHARED:
+        bends = np.diff(curves, n=2, axis=0, prepend=np.nan, append=np.nan)
+        lengths = np.linalg.norm([curves, bends, *chords], axis=-1).ravel()
+        if np.isfinite(lengths).mean() < MIN_OVERLAP:
             raise CannotMatchError(
                 "Too little skin about the nose tip was scanned to trace curves."
             )
         return {"lengths": lengths.astype(np.float32)}
 
     def learn_weights(self, enrolled: Sequence[Face], probes: Sequence[Face]) -> np.ndarray:
-        """How much each length varies within one person, and how much it should count."""
+        """Return (2, L): each length's within-person deviation, and its Fisher-like weight."""
         pairs = []
         for pair in zip(enrolled, probes, strict=True):
             try:
@@ -61,41 +65,41 @@ class IsometricMatcher(Matcher):
         within = mean_of_known(np.abs(first - second), axis=0) + 0.02
         between = mean_of_known(np.abs(first - np.roll(second, len(second) // 2, axis=0)), axis=0)
         useful = np.isfinite(within) & np.isfinite(between)
-        worth = np.maximum(np.where(useful, between, 0) / within - 1, 0) ** 2
-        return np.array([np.where(useful, within, 1), worth], np.float32)
+        weights = np.maximum(np.where(useful, between, 0) / within - 1, 0) ** 2
+        return np.array([np.where(useful, within, 1), weights], np.float32)
 
-    def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
+    def prepare(self, gallery: LabelledTemplates, training: LabelledTemplates) -> Comparator:
         enrolled = stacked(gallery[0], "lengths")
-        spread, worth = np.ones((2, enrolled.shape[1])) if self.weights is None else self.weights
+        within, weights = np.ones((2, enrolled.shape[1])) if self.weights is None else self.weights
 
         def compare(probe: Template) -> Scores:
-            deviations = np.minimum(np.abs(enrolled - probe["lengths"]) / spread, LARGEST_DEVIATION)
+            deviations = np.minimum(np.abs(enrolled - probe["lengths"]) / within, MAX_DEVIATION)
             shared = np.isfinite(deviations)
-            counted = shared @ worth
-            mean = np.where(shared, deviations, 0) @ worth / np.maximum(counted, 1e-9)
-            return Scores(np.where(counted >= LEAST_SHARED * worth.sum(), mean, np.inf))
+            total = shared @ weights
+            mean = np.where(shared, deviations, 0) @ weights / np.maximum(total, 1e-9)
+            return Scores(np.where(total >= MIN_OVERLAP * weights.sum(), mean, np.inf))
 
         return compare
 
 
 def geodesic_curves(face: Face, model: FaceModel) -> np.ndarray:
-    """Return where each spoke meets each curve, (levels, spokes, 3); NaN on unmeasured skin."""
+    """Return where each radial line meets each curve, (levels, lines, 3); NaN if unmeasured."""
     z = face.depth.z_mm
     z = np.where(np.isnan(z), z[:, ::-1], z)
     # A mirrored half does not quite meet the other, and paths must cross the seam.
-    gaps, nearest = distance_transform_edt(np.isnan(z), face.depth.pixel_mm, return_indices=True)
-    depth = replace(face.depth, z_mm=np.where(gaps < WIDEST_SEAM_MM, z[tuple(nearest)], np.nan))
+    gap, nearest = distance_transform_edt(np.isnan(z), face.depth.pixel_mm, return_indices=True)
+    depth = replace(face.depth, z_mm=np.where(gap < MAX_SEAM_MM, z[tuple(nearest)], np.nan))
     distances = geodesic_distances(depth, mouth_mask(face, model))
     directions = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
     along = depth.sample(directions[:, None] * _RADII_MM[:, None], distances)
-    radii = np.full((len(LEVELS_MM), SPOKES), np.nan)
-    for spoke, walked in enumerate(along):
-        known = np.isfinite(walked)
+    radii = np.full((len(LEVELS_MM), RADIAL_LINES), np.nan)
+    for line, geodesic_mm in enumerate(along):
+        known = np.isfinite(geodesic_mm)
         if known.any():
-            outwards = np.maximum.accumulate(walked[known])
-            radii[:, spoke] = np.interp(LEVELS_MM, outwards, _RADII_MM[known], np.nan, np.nan)
+            outwards = np.maximum.accumulate(geodesic_mm[known])
+            radii[:, line] = np.interp(LEVELS_MM, outwards, _RADII_MM[known], np.nan, np.nan)
     xy = radii[..., None] * directions
-    usable = np.isfinite(depth.sample(xy, completed(face.depth) + distances))
+    usable = np.isfinite(depth.sample(xy, mirror_filled(face.depth) + distances))
     return np.where(usable[..., None], depth.drape(xy), np.nan)
 
 
@@ -107,6 +111,3 @@ def mouth_mask(face: Face, model: FaceModel) -> np.ndarray:
     vertices = np.linalg.norm(model.mean_mm[:, None, :2] - ring, axis=2).argmin(axis=0)
     lips = apply(face.from_model, model.shape(face.coefficients)[vertices])
     return polygon2mask(face.depth.z_mm.shape, np.column_stack(face.depth.to_pixels(lips)))
-
-
-MATCHER = IsometricMatcher

@@ -1,4 +1,4 @@
-"""Kernel Fisher Analysis."""
+"""Kernel Fisher Analysis (KFA): linear discriminant analysis in a kernel's feature space."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from faceviewer.settings import Settings
+from faceviewer.core.settings import Settings
 
 REGULARISATION = 0.2  # of the centred kernel's mean diagonal
 
@@ -16,8 +16,8 @@ REGULARISATION = 0.2  # of the centred kernel's mean diagonal
 class Kernel:
     """The kernel between any vectors and the training samples, kept as `mean` + `deviations`.
 
-    `kind` is "fractional", "gaussian" or "linear". Products are formed about the mean, so that
-    single precision is enough.
+    `kind` is "fractional", ``sign(x·y) |x·y|**exponent``; "gaussian"; or "linear". Products are
+    formed about the mean, so that single precision is enough.
     """
 
     kind: str
@@ -40,8 +40,8 @@ class Kernel:
             products += (vectors @ self.mean + self.mean @ self.mean)[:, None] + self._along_mean
             return np.sign(products) * np.abs(products) ** self.exponent
         if self.kind == "gaussian":
-            apart = np.einsum("ij,ij->i", vectors, vectors)[:, None] + self._squares - 2 * products
-            return np.exp(-apart / (8 * self._squares.mean() + 1e-9))
+            squares = np.einsum("ij,ij->i", vectors, vectors)[:, None] + self._squares
+            return np.exp(-(squares - 2 * products) / (8 * self._squares.mean() + 1e-9))
         return products
 
 
@@ -59,23 +59,34 @@ class FisherSpace:
 
 
 def fit_fisher_space(samples: np.ndarray, classes: np.ndarray, settings: Settings) -> FisherSpace:
-    """Find the directions that best part the `classes` (0 to C - 1) of samples (N, D).
+    """Find the kernel discriminants, which maximise between-class over within-class scatter.
 
     The regularised discriminants lie in the span of a kernel ridge regression onto the classes, so
     one solve and a C × C eigenproblem replace the usual N × N one.
+
+    Parameters
+    ----------
+    samples, classes : ndarray of shapes (N, D) and (N,)
+        The classes are numbered from 0 to C - 1.
+
+    Returns
+    -------
+    FisherSpace
+        Of C - 1 dimensions, whitened within classes, under the `settings`' kernel.
     """
     mean = samples.mean(axis=0, dtype=float)
     kernel = Kernel(settings.kernel, settings.kernel_exponent, mean, (samples - mean).astype("f4"))
     gram = kernel(samples)
     means = gram.mean(axis=0)
     gram += means.mean() - means - means[:, None]
-    members = np.eye(classes.max() + 1)[classes] / np.sqrt(np.bincount(classes))
-    members -= members.mean(axis=0)
+    indicators = np.eye(classes.max() + 1)[classes] / np.sqrt(np.bincount(classes))
+    indicators -= indicators.mean(axis=0)
     ridge = REGULARISATION * np.abs(np.diag(gram)).mean() + 1e-12
-    solved = np.linalg.solve(gram + ridge * np.eye(len(gram)), members)
-    separation, directions = np.linalg.eigh(members.T @ members - ridge * members.T @ solved)
-    kept = np.argsort(np.abs(separation))[1:]
+    solved = np.linalg.solve(gram + ridge * np.eye(len(gram)), indicators)
+    between = indicators.T @ indicators - ridge * indicators.T @ solved
+    eigenvalues, eigenvectors = np.linalg.eigh(between)
+    kept = np.argsort(np.abs(eigenvalues))[1:]
     # The fractional kernel is not quite positive, so a few values stray out of range.
-    separation = np.clip(separation[kept], 1e-3, 1 - 1e-3)
-    axes = solved @ directions[:, kept] / np.sqrt(separation * (1 - separation))
+    eigenvalues = np.clip(eigenvalues[kept], 1e-3, 1 - 1e-3)
+    axes = solved @ eigenvectors[:, kept] / np.sqrt(eigenvalues * (1 - eigenvalues))
     return FisherSpace(kernel, axes.astype(np.float32), means)

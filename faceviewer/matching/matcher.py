@@ -5,18 +5,17 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from typing import ClassVar
 
 import numpy as np
 
-from faceviewer.face import Face, analysis_fingerprint
+from faceviewer.analysis.face import Face, analysis_fingerprint
+from faceviewer.core.settings import Settings
 from faceviewer.matching.explanation import Explanation, explain_rigidly
-from faceviewer.model.face_model import FaceModel, fingerprint_of, load_model
-from faceviewer.settings import Settings
+from faceviewer.model.face_model import FaceModel, fingerprint_of
 
 Template = dict[str, np.ndarray]
-Labelled = tuple[Sequence[Template], Sequence[str]]  # templates, and the subject of each
+LabelledTemplates = tuple[Sequence[Template], Sequence[str]]  # templates, and the subject of each
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +38,7 @@ class Scores:
     majority: str | None = None
 
 
-Comparer = Callable[[Template], Scores]
+Comparator = Callable[[Template], Scores]
 
 
 class Matcher(ABC):
@@ -55,10 +54,10 @@ class Matcher(ABC):
 
     @abstractmethod
     def measure(self, face: Face) -> Template:
-        """Return the arrays that are compared, or raise `CannotMatchError`."""
+        """Extract the features that are compared, or raise `CannotMatchError`."""
 
     @abstractmethod
-    def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
+    def prepare(self, gallery: LabelledTemplates, training: LabelledTemplates) -> Comparator:
         """Return a thread-safe function that scores a probe, or raise `CannotMatchError`."""
 
     def without(self, scores: Scores, skip: np.ndarray, subjects: Sequence[str]) -> Scores:
@@ -70,7 +69,7 @@ class Matcher(ABC):
         return explain_rigidly(probe, enrolled)
 
     def learn_weights(self, enrolled: Sequence[Face], probes: Sequence[Face]) -> np.ndarray | None:
-        """Return what `weights` should be, given pairs of scans of one person, place by place."""
+        """Return what `weights` should be, given genuine pairs: `enrolled[i]` and `probes[i]`."""
         return None
 
     @property
@@ -96,7 +95,7 @@ class Matcher(ABC):
         return fingerprint_of(f"{self.name} {self.version} {analysis_fingerprint(self.settings)}")
 
     def describe(self, face: Face) -> Template:
-        """Return the face's template: what is measured, how well, and of which capture."""
+        """Return the template: `measure`, a quality of 0 to 1 ("support"), and its origin."""
         support = 0.0 if face.doubtful else face.confidence.coverage
         return self.measure(face) | {
             "support": np.array(0 if face.ambiguous else support, np.float32),
@@ -104,11 +103,6 @@ class Matcher(ABC):
             "corrected": np.array(bool(face.corrections)),
             "patch_mm": face.patch_mm,
         }
-
-
-def get_matcher(settings: Settings, model: FaceModel | None = None) -> Matcher:
-    module = import_module(f"faceviewer.matching.{settings.matcher.replace('-', '_')}")
-    return module.MATCHER(settings, model or load_model(settings.model_path))
 
 
 def stacked(templates: Sequence[Template], key: str) -> np.ndarray:
@@ -119,6 +113,5 @@ def mean_of_known(values: np.ndarray, axis: int) -> np.ndarray:
     """Average the finite values; infinite where there are none."""
     known = np.isfinite(values)
     counts = known.sum(axis=axis)
-    return np.where(
-        counts, np.where(known, values, 0).sum(axis=axis) / np.maximum(counts, 1), np.inf
-    )
+    sums = np.where(known, values, 0).sum(axis=axis)
+    return np.where(counts, sums / np.maximum(counts, 1), np.inf)

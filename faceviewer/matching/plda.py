@@ -1,14 +1,15 @@
-"""Likelihood ratios by probabilistic linear discriminant analysis, each scan with its own errors.
+"""Probabilistic linear discriminant analysis (PLDA), with each scan's own uncertainty.
 
-A relief is ``U z + e``. The identity ``z`` (D,) is Gaussian about the mean of the gallery's people,
-and ``e`` has the scan's own covariance. The ratio for a probe and an enrolled scan is
-``p(probe | the same person) / p(probe | another person like those in the gallery)``.
+A scan's displacements are ``x = U z + e``. The latent identity ``z`` (D,) is Gaussian about the
+mean of the gallery's people, and ``e`` has the scan's own covariance ``W``. The likelihood ratio is
+``p(probe | the enrolled person) / p(probe | another person like those in the gallery)``.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -17,25 +18,24 @@ import numpy as np
 IDENTITY_VARIANCE = 0.12
 PRIOR_PEOPLE = 0.6  # the average face counts as this many people towards the gallery's mean
 DEGREES_OF_FREEDOM = 6.0  # of Student's t, since a scan's errors may be larger than estimated
-WIDTHS = np.array(
-    [0.25, 0.5, 1, 2, 4], np.float32
-)  # a stranger may be more or less usual than most
+# The impostor density is a scale mixture, since a stranger may be more or less usual than most.
+SCALES = np.array([0.25, 0.5, 1, 2, 4], np.float32)
 MAX_MODES, MODE_PRIOR_PEOPLE = 30, 25
 # The errors are not quite as the model says. This line, by logistic regression, makes up for it.
 CALIBRATION_SLOPE, CALIBRATION_OFFSET = 0.8, 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Measurement:
-    """What one scan says of `z`: `values` (D,) along `axes` (D, D), with errors of `variances`."""
+class IdentityEstimate:
+    """One scan's estimate of `z`: `values` (D,) along `axes` (D, D), with error `variances`."""
 
     axes: np.ndarray
     values: np.ndarray
     variances: np.ndarray
 
     @classmethod
-    def of(cls, information: np.ndarray, projection: np.ndarray) -> Measurement:
-        """From ``U' W⁻¹ U`` and ``U' W⁻¹ x``, for a relief ``x`` whose errors have covariance W."""
+    def from_normal_equations(cls, information: np.ndarray, projection: np.ndarray) -> Self:
+        """Solve by generalised least squares, from ``U' W⁻¹ U`` (D, D) and ``U' W⁻¹ x`` (D,)."""
         precisions, axes = np.linalg.eigh(information)
         variances = 1 / np.maximum(precisions, 1e-3)
         return cls(axes, variances * (projection @ axes), variances)
@@ -47,74 +47,75 @@ class Measurement:
 
 
 class Population:
-    """What some people, one measurement each, show of the population that they come from.
+    """The prior on `z`, adapted to some people with one estimate each.
 
     Attributes
     ----------
     mean, variances : ndarray of shape (D,)
-        The mean identity, and how uncertain it is.
+        The posterior of the mean identity.
     modes : ndarray of shape (K, D)
-        The main ways in which they differ, as a covariance factor. A stranger probably differs in
-        those ways too, so to share one of them with someone proves little.
+        Their principal components, as a covariance factor. A stranger probably varies along them
+        too, so to share one of them with someone proves little.
     """
 
-    def __init__(self, people: Sequence[Measurement], size: int) -> None:
+    def __init__(self, people: Sequence[IdentityEstimate], size: int) -> None:
         precision = np.eye(size) * PRIOR_PEOPLE / IDENTITY_VARIANCE
-        pull = np.zeros(size)
+        weighted_sum = np.zeros(size)
         for person in people:
             axes = person.axes.astype(np.float32)
             precision += (weighted := axes * person.weights) @ axes.T
-            pull += weighted @ person.values
+            weighted_sum += weighted @ person.values
         covariance = np.linalg.inv(precision)
-        self.mean = (covariance @ pull).astype(np.float32)
+        self.mean = (covariance @ weighted_sum).astype(np.float32)
         self.variances = np.diag(covariance).astype(np.float32)
-        _, lengths, modes = np.linalg.svd(self.posteriors(people)[0], full_matrices=False)
-        self.modes = (lengths[:, None] * modes)[:MAX_MODES] / (
-            len(people) + MODE_PRIOR_PEOPLE
-        ) ** 0.5
+        _, singular_values, modes = np.linalg.svd(self.posteriors(people)[0], full_matrices=False)
+        modes = (singular_values[:, None] * modes)[:MAX_MODES]
+        self.modes = modes / (len(people) + MODE_PRIOR_PEOPLE) ** 0.5
 
-    def posteriors(self, scans: Sequence[Measurement]) -> tuple[np.ndarray, np.ndarray]:
-        """Return each scan's likeliest departure from the mean (G, D), and its variances."""
+    def posteriors(self, scans: Sequence[IdentityEstimate]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the posterior means (G, D) of ``z - mean``, and their variances (G, D)."""
         means, variances = np.empty((2, len(scans), len(self.mean)), np.float32)
         for row, scan in enumerate(scans):
-            axes, heeded = scan.axes.astype(np.float32), IDENTITY_VARIANCE * scan.weights
-            means[row] = axes @ (heeded * (scan.values - self.mean @ axes))
-            unknown = axes**2 @ (1 - heeded)
-            variances[row] = unknown * (IDENTITY_VARIANCE + unknown * self.variances)
+            axes, gain = scan.axes.astype(np.float32), IDENTITY_VARIANCE * scan.weights
+            means[row] = axes @ (gain * (scan.values - self.mean @ axes))
+            shrinkage = axes**2 @ (1 - gain)
+            variances[row] = shrinkage * (IDENTITY_VARIANCE + shrinkage * self.variances)
         return means, variances
 
 
-class Enrolled:
-    """G scans, ready to be compared with a probe."""
+class PldaScorer:
+    """The posteriors of G enrolled scans, ready to score a probe."""
 
-    def __init__(self, scans: Sequence[Measurement], population: Population) -> None:
+    def __init__(self, scans: Sequence[IdentityEstimate], population: Population) -> None:
         self._population = population
         self._means, self._variances = population.posteriors(scans)
 
-    def add(self, scan: Measurement) -> None:
+    def add(self, scan: IdentityEstimate) -> None:
         mean, variances = self._population.posteriors([scan])
         self._means = np.concatenate([self._means, mean])
         self._variances = np.concatenate([self._variances, variances])
 
-    def log_ratios(self, probe: Measurement) -> np.ndarray:
-        """Return the natural logarithm of each scan's likelihood ratio, of shape (G,)."""
-        axes = probe.axes.astype(np.float32)
-        values, shares = probe.values - self._population.mean @ axes, axes**2
-        gaps, variances = values - self._means @ axes, self._variances @ shares + probe.variances
-        same = _log_student(
-            (gaps**2 / variances).sum(axis=1), np.log(variances).sum(axis=1), len(axes)
-        )
+    def log_ratios(self, probe: IdentityEstimate) -> np.ndarray:
+        """Return the calibrated log-likelihood ratio (natural) against each scan, of shape (G,).
 
-        # By the Woodbury identity, once for each width.
-        spreads = WIDTHS[:, None] * (IDENTITY_VARIANCE + self._population.variances @ shares)
-        variances, modes = spreads + probe.variances, self._population.modes @ axes
+        Both densities are Student's t in the probe's eigenbasis. The genuine one is diagonal. The
+        impostor one adds the population's modes, and is inverted by the Woodbury identity.
+        """
+        axes, size = probe.axes.astype(np.float32), len(probe.values)
+        values, shares = probe.values - self._population.mean @ axes, axes**2
+        variances = self._variances @ shares + probe.variances
+        squares = ((values - self._means @ axes) ** 2 / variances).sum(axis=1)
+        genuine = _log_student(squares, np.log(variances).sum(axis=1), size)
+
+        between = SCALES[:, None] * (IDENTITY_VARIANCE + self._population.variances @ shares)
+        variances, modes = between + probe.variances, self._population.modes @ axes
         weighted = modes / variances[:, None]
-        inner, pulls = np.eye(len(modes)) + weighted @ modes.T, weighted @ values
-        explained = (pulls * np.linalg.solve(inner, pulls[..., None])[..., 0]).sum(axis=1)
-        squares = (values**2 / variances).sum(axis=1) - explained
-        log_volumes = np.log(variances).sum(axis=1) + np.linalg.slogdet(inner)[1]
-        others = _log_student(squares, log_volumes, len(axes)) - np.log(len(WIDTHS))
-        return CALIBRATION_SLOPE * (same - np.logaddexp.reduce(others)) + CALIBRATION_OFFSET
+        inner, projections = np.eye(len(modes)) + weighted @ modes.T, weighted @ values
+        solved = np.linalg.solve(inner, projections[..., None])[..., 0]
+        squares = (values**2 / variances).sum(axis=1) - (projections * solved).sum(axis=1)
+        log_determinants = np.log(variances).sum(axis=1) + np.linalg.slogdet(inner)[1]
+        impostor = _log_student(squares, log_determinants, size) - np.log(len(SCALES))
+        return CALIBRATION_SLOPE * (genuine - np.logaddexp.reduce(impostor)) + CALIBRATION_OFFSET
 
 
 def _log_student(squares: np.ndarray, log_determinants: np.ndarray, size: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Search a gallery with any matcher, and decide whether to name anyone."""
+"""Open-set identification: search a gallery with any matcher, and name someone or nobody."""
 
 from __future__ import annotations
 
@@ -9,20 +9,29 @@ from functools import cached_property
 
 import numpy as np
 
-from faceviewer.errors import CannotMatchError
+from faceviewer.core.errors import CannotMatchError
+from faceviewer.core.settings import Settings
 from faceviewer.matching import evidence
-from faceviewer.matching.matcher import Labelled, Scores, Template, get_matcher
-from faceviewer.matching.thresholds import FEWEST_TAIL_PAIRS, Tail, tail_for_size
-from faceviewer.settings import Settings
+from faceviewer.matching.function import get_matcher
+from faceviewer.matching.matcher import LabelledTemplates, Scores, Template
+from faceviewer.matching.thresholds import (
+    MIN_CALIBRATION_PEOPLE,
+    impostors_for_size,
+    threshold_from_gallery,
+)
 
 # The model's people are not the user's, so its threshold is set as for at least this many.
-SMALLEST_ASSUMED_GALLERY = 10_000
-FEWEST_PEOPLE_TO_RECALIBRATE = 4
+MIN_ASSUMED_GALLERY = 10_000
+MIN_PEOPLE_TO_RECALIBRATE = 4
 UNCHECKED_SHARE = 0.85  # a smaller gallery cannot show whether its people are more alike than usual
 RECALIBRATION_PROBES = 20
 PAIRWISE_RECALIBRATION_SCANS = 10
-WHOLE_SUPPORT, LEAST_SUPPORT = 0.75, 0.2
+FULL_SUPPORT, MIN_SUPPORT = 0.75, 0.2
 PARTIAL_STRICTNESS = 0.25  # the threshold would fall by this share as the support fell to nothing
+UNCALIBRATED = (
+    "No match: this matcher takes its threshold from the gallery, "
+    f"which needs at least {MIN_CALIBRATION_PEOPLE} different people for that."
+)
 TIED = "No match: two enrolled people are equally close, and may be the same person."
 
 
@@ -71,14 +80,22 @@ class Identification:
 
 
 class Recogniser:
-    """A gallery of templates, each with its subject, ready to search."""
+    """A gallery of templates, ready to search.
+
+    Parameters
+    ----------
+    templates, subjects : sequences of length G
+        From `Matcher.describe` under the `settings`, and the person that each shows.
+    training : (templates, subjects), optional
+        What a matcher that learns is trained on, in place of the gallery.
+    """
 
     def __init__(
         self,
         settings: Settings,
         templates: Sequence[Template],
         subjects: Sequence[str],
-        training: Labelled | None = None,
+        training: LabelledTemplates | None = None,
     ) -> None:
         if not templates:
             raise CannotMatchError("The gallery has no usable scan. Enrol someone first.")
@@ -87,9 +104,8 @@ class Recogniser:
         self._templates, self._subjects = templates, subjects
         numbers = {subject: number for number, subject in enumerate(self.people)}
         self._owners = np.array([numbers[subject] for subject in subjects])
-        self.compare = self.matcher.prepare(
-            (templates, subjects), training or (templates, subjects)
-        )
+        gallery = templates, subjects
+        self.compare = self.matcher.prepare(gallery, training or gallery)
 
     @cached_property
     def threshold(self) -> float:
@@ -98,16 +114,16 @@ class Recogniser:
         if self.matcher.weighs_evidence:
             return float(evidence.distance_of(evidence.min_log_ratio(rate, len(self._subjects))))
         table = self.matcher.model.matching.get(f"{self.matcher.variant}/tails")
-        own = np.empty(0) if self.matcher.relative else self._distances_between_people()
+        distances = np.empty(0) if self.matcher.relative else self._impostor_distances()
         if table is None:
-            return Tail.of(own).threshold(rate, people) if len(own) >= FEWEST_TAIL_PAIRS else 0.0
-        tail = tail_for_size(table, people)
-        shipped = tail.threshold(rate, max(len(self._subjects), SMALLEST_ASSUMED_GALLERY))
+            return threshold_from_gallery(distances, rate, people, len(self._subjects))
+        impostors = impostors_for_size(table, people)
+        shipped = impostors.threshold(rate, max(len(self._subjects), MIN_ASSUMED_GALLERY))
         if self.matcher.relative:
             return shipped
-        if people < FEWEST_PEOPLE_TO_RECALIBRATE or not len(own):
+        if people < MIN_PEOPLE_TO_RECALIBRATE or not len(distances):
             return UNCHECKED_SHARE * shipped
-        return min(shipped, tail.moved_to(own).threshold(rate, len(self._subjects)))
+        return min(shipped, impostors.moved_to(distances).threshold(rate, len(self._subjects)))
 
     def identify(self, template: Template) -> Identification:
         return self.decide(template, self.compare(template))
@@ -117,7 +133,7 @@ class Recogniser:
     ) -> Identification:
         """Rank the people by `scores`, leaving out the gallery scans in `skip`.
 
-        A doubtful or partial scan of the best candidate does not bar a match to a sounder one.
+        A doubtful or partial scan of the best candidate does not bar a match to a better one.
         """
         found = again = self._decide(template, scores, skip)
         left_out, best = list(skip), found.candidates[0].subject if found.candidates else None
@@ -125,7 +141,7 @@ class Recogniser:
             nearest = again.candidates[0].scan
             theirs = np.flatnonzero(self._owners == self._owners[nearest]).tolist()
             supports = [self._templates[scan]["support"] for scan in theirs if scan not in left_out]
-            if self._templates[nearest]["support"] >= min(max(supports), WHOLE_SUPPORT):
+            if self._templates[nearest]["support"] >= min(max(supports), FULL_SUPPORT):
                 break
             left_out.append(nearest)
             again = self._decide(template, scores, left_out)
@@ -153,19 +169,19 @@ class Recogniser:
         if template["ambiguous"]:
             verdict = "No match: the scan has several faces, and it is unclear which is meant."
             return replace(found, threshold=0.0, verdict=verdict)
-        if support < LEAST_SUPPORT:
-            whose = "this" if template["support"] < LEAST_SUPPORT else "the nearest enrolled"
+        if support < MIN_SUPPORT:
+            whose = "this" if template["support"] < MIN_SUPPORT else "the nearest enrolled"
             verdict = f"No match: {whose} scan is too doubtful or incomplete to name anyone."
             return replace(found, threshold=0.0, verdict=verdict, outcome=Outcome.TOO_POOR)
         if self.matcher.weighs_evidence:
-            return _by_evidence(found, evidence.log_ratio_of(distances[nearest]), len(distances))
+            return _by_log_ratio(found, evidence.log_ratio_of(distances[nearest]), len(distances))
         return _by_distance(found, support)
 
-    def _distances_between_people(self) -> np.ndarray:
+    def _impostor_distances(self) -> np.ndarray:
         scans = np.unique(self._owners, return_index=True)[1]
         compare, owners = self.compare, self._owners
-        most = PAIRWISE_RECALIBRATION_SCANS if self.matcher.pairwise else RECALIBRATION_PROBES
-        scans = scans[:: -(-len(scans) // most)]
+        count = PAIRWISE_RECALIBRATION_SCANS if self.matcher.pairwise else RECALIBRATION_PROBES
+        scans = scans[:: -(-len(scans) // count)]
         if self.matcher.pairwise or len(self._templates) > 1000:
             few = ([self._templates[s] for s in scans], [self._subjects[s] for s in scans])
             compare, owners = self.matcher.prepare(few, few), owners[scans]
@@ -174,28 +190,29 @@ class Recogniser:
         return distances[np.isfinite(distances)]
 
 
-def _by_evidence(found: Identification, log_ratios: np.ndarray, scans: int) -> Identification:
+def _by_log_ratio(found: Identification, log_ratios: np.ndarray, scans: int) -> Identification:
     """Decide by each candidate's likelihood ratio, which allows for all that a scan lacks."""
     best, found = found.candidates[0], replace(found, likelihood_ratio=float(np.exp(log_ratios[0])))
-    if log_ratios[0] < evidence.RULED_OUT:
+    if log_ratios[0] < evidence.EXCLUSION_LOG_RATIO:
         verdict = "No match: an unknown person. The scan differs from everyone in the gallery."
         return replace(found, verdict=verdict, outcome=Outcome.UNKNOWN)
     if best.distance > found.threshold:
         verdict = "No match: the scan is too poor to tell whether this person is in the gallery."
         return replace(found, verdict=verdict, outcome=Outcome.TOO_POOR)
-    if len(log_ratios) > 1 and log_ratios[0] - log_ratios[1] < evidence.MIN_LEAD:
+    if len(log_ratios) > 1 and log_ratios[0] - log_ratios[1] < evidence.MIN_MARGIN:
         return replace(found, verdict=TIED)
     strength = evidence.strength_of(log_ratios[0], scans)
     verdict = f"Match: the evidence is {strength}."
-    return replace(
-        found, match=best.subject, verdict=verdict, outcome=Outcome.MATCH, strength=strength
-    )
+    found = replace(found, match=best.subject, strength=strength)
+    return replace(found, verdict=verdict, outcome=Outcome.MATCH)
 
 
 def _by_distance(found: Identification, support: float) -> Identification:
     """Decide by a threshold that is stricter for a partial scan, and by any vote."""
-    threshold = found.threshold * (1 - PARTIAL_STRICTNESS * max(0, 1 - support / WHOLE_SUPPORT))
+    threshold = found.threshold * (1 - PARTIAL_STRICTNESS * max(0, 1 - support / FULL_SUPPORT))
     (best, *others), found = found.candidates, replace(found, threshold=threshold)
+    if not threshold:
+        return replace(found, verdict=UNCALIBRATED)
     if best.distance > threshold:
         return replace(found, verdict="No match: nobody in the gallery is close enough.")
     if found.scores.votes and found.scores.majority != best.subject:

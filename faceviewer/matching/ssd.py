@@ -1,4 +1,4 @@
-"""The paper's subject-specific descriptors: KFA of nine regions, four classifiers and a vote."""
+"""The paper's subject-specific descriptors (SSD), at its keypoints or at fixed places."""
 
 from __future__ import annotations
 
@@ -9,32 +9,43 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 
-from faceviewer.errors import CannotMatchError
-from faceviewer.face import Face
+from faceviewer.analysis.face import Face
+from faceviewer.core.errors import CannotMatchError
+from faceviewer.core.geometry import apply
+from faceviewer.core.settings import Settings
 from faceviewer.features.regions import disc_samples
 from faceviewer.matching.explanation import Explanation, explanation_of
 from faceviewer.matching.kfa import fit_fisher_space
 from faceviewer.matching.matcher import (
-    Comparer,
-    Labelled,
+    Comparator,
+    LabelledTemplates,
     Matcher,
     Scores,
     Template,
     mean_of_known,
     stacked,
 )
-from faceviewer.settings import Settings
 
 CLASSIFIERS = ("Euclidean", "Manhattan", "Cosine", "Mahalanobis cosine")
 REGIONS = tuple(f"R{number}" for number in range(1, 10))
-TWINS = (0, 5, 4, 3, 2, 1, 8, 7, 6)  # each region's mirror image
-MOST_TRAINING_SAMPLES = 3000  # KFA's time grows with the cube of this
-MOST_COPIES = 8
-GROUND_MM = np.float32(100)  # depths become heights, positive like the paper's grey levels
+MIRRORED_REGIONS = (0, 5, 4, 3, 2, 1, 8, 7, 6)  # each region's mirror image
+MAX_TRAINING_SAMPLES = 3000  # KFA's time grows with the cube of this
+MAX_COPIES = 8  # of each training scan, jittered
+GROUND_MM = np.float32(100)  # makes depths positive, like the paper's grey levels
 JITTER = (0.7, 0.7, 0.3, 0.03, 0.03)  # mm along x, y and z; radians about y and x
+# c1 to c9 on the mean face: the tip, the wings and flanks of the nose, its bridge, the upper lip.
+FIXED_KEYPOINTS_MM = np.array(
+    [(0, 0), (24, 0), (20, 20), (0, 30), (-20, 20), (-24, 0), (-15, -15), (0, -19), (15, -15)]
+)
 
 
 class SsdMatcher(Matcher):
+    """Kernel Fisher Analysis of nine regions about the nose, and a vote of four classifiers.
+
+    A region is a disc of the depth image about a keypoint. Each classifier is a nearest-neighbour
+    rule under one metric, on distances that are normalised and averaged over the regions.
+    """
+
     trains = True
 
     def centres_mm(self, face: Face) -> np.ndarray:
@@ -51,30 +62,29 @@ class SsdMatcher(Matcher):
             for index, centre in enumerate(self.centres_mm(face))
         ]
         template = {}
-        for name, square, twin in zip(REGIONS, squares, TWINS, strict=True):
-            square = np.where(np.isnan(square), squares[twin][:, ::-1], square)
+        for name, square, mirrored in zip(REGIONS, squares, MIRRORED_REGIONS, strict=True):
+            square = np.where(np.isnan(square), squares[mirrored][:, ::-1], square)
             missing = np.isnan(square)
             if missing.mean() < 0.5:
-                square = square[
-                    tuple(ndimage.distance_transform_edt(missing, return_indices=True)[1])
-                ]
+                _, nearest = ndimage.distance_transform_edt(missing, return_indices=True)
+                square = square[tuple(nearest)]
             template[name] = np.where(missing.mean() < 0.5, square, np.nan).astype(np.float16)
         if all(np.isnan(square).all() for square in template.values()):
             raise CannotMatchError("None of the nine regions lies on the scan.")
         return template
 
-    def prepare(self, gallery: Labelled, training: Labelled) -> Comparer:
+    def prepare(self, gallery: LabelledTemplates, training: LabelledTemplates) -> Comparator:
         if len(set(training[1])) < 2:
             raise CannotMatchError(
                 "KFA learns what tells people apart, so it needs at least two. "
                 "Enrol someone else, or use the fused matcher."
             )
-        if len(training[0]) > MOST_TRAINING_SAMPLES:
+        if len(training[0]) > MAX_TRAINING_SAMPLES:
             raise CannotMatchError(
-                f"KFA can learn from at most {MOST_TRAINING_SAMPLES:,} scans. "
+                f"KFA can learn from at most {MAX_TRAINING_SAMPLES:,} scans. "
                 "Give a smaller training set, or use the fused matcher."
             )
-        regions = [_Region(n, gallery[0], training, self.settings) for n in range(1, 10)]
+        regions = [_RegionSpace(n, gallery[0], training, self.settings) for n in range(1, 10)]
         return lambda probe: vote(pool(np.array([r.distances(probe) for r in regions])), gallery[1])
 
     def without(self, scores: Scores, skip: np.ndarray, subjects: Sequence[str]) -> Scores:
@@ -88,18 +98,30 @@ class SsdMatcher(Matcher):
         centres = zip(REGIONS, self.centres_mm(probe), self.centres_mm(enrolled), strict=True)
         for name, ours, theirs in centres:
             radius = probe.radii_mm[int(name != "R1")]
-            gaps = probe.depth.z_mm - enrolled.depth.sample(xy - ours + theirs)
-            layers.append(np.where(np.linalg.norm(xy - ours, axis=2) <= radius, gaps, np.nan))
+            residuals = probe.depth.z_mm - enrolled.depth.sample(xy - ours + theirs)
+            layers.append(np.where(np.linalg.norm(xy - ours, axis=2) <= radius, residuals, np.nan))
             areas[name] = (*ours, radius, radius)
-        mean = mean_of_known(np.array(layers), axis=0)
-        return explanation_of(probe, np.where(np.isinf(mean), np.nan, mean), areas)
+        return explanation_of(probe, mean_of_known(np.array(layers), axis=0), areas)
 
 
-class _Region:
+class FixedSsdMatcher(SsdMatcher):
+    """SSD with its regions at fixed vertices of the fitted model, in place of the keypoints."""
+
+    def centres_mm(self, face: Face) -> np.ndarray:
+        distances = np.linalg.norm(self.model.mean_mm[:, None, :2] - FIXED_KEYPOINTS_MM, axis=2)
+        places = self.model.shape(face.coefficients)[distances.argmin(axis=0)]
+        return apply(face.from_model, places)[:, :2]
+
+
+class _RegionSpace:
     """One region's Fisher space, and the gallery's descriptors in it."""
 
     def __init__(
-        self, number: int, gallery: Sequence[Template], training: Labelled, settings: Settings
+        self,
+        number: int,
+        gallery: Sequence[Template],
+        training: LabelledTemplates,
+        settings: Settings,
     ) -> None:
         self._name, self._count = REGIONS[number - 1], len(gallery)
         radius = settings.centre_radius_mm if number == 1 else settings.petal_radius_mm
@@ -113,7 +135,7 @@ class _Region:
         copies = _jittered(squares[found], offsets)[..., self._disc]
         samples = copies.reshape(-1, copies.shape[-1]) + GROUND_MM
         self._space = fit_fisher_space(samples, np.tile(classes, len(copies)), settings)
-        self._spread = self._space.project(samples).std(axis=0) + 1e-9
+        self._std = self._space.project(samples).std(axis=0) + 1e-9
         squares = stacked(gallery, self._name)
         self._enrolled = self._space.project(squares[:, self._disc] + GROUND_MM)
 
@@ -121,16 +143,10 @@ class _Region:
         """Return each classifier's distances (4, G) over their mean; NaN for a missing region."""
         if self._space is None:
             return np.full((len(CLASSIFIERS), self._count), np.nan)
-        ours, theirs = (
-            self._space.project(probe[self._name][None, self._disc] + GROUND_MM),
-            self._enrolled,
-        )
-        distances = np.concatenate(
-            [
-                *(cdist(ours, theirs, metric) for metric in ("euclidean", "cityblock", "cosine")),
-                cdist(ours / self._spread, theirs / self._spread, "cosine"),
-            ]
-        )
+        ours = self._space.project(probe[self._name][None, self._disc] + GROUND_MM)
+        rows = [cdist(ours, self._enrolled, kind) for kind in ("euclidean", "cityblock", "cosine")]
+        rows.append(cdist(ours / self._std, self._enrolled / self._std, "cosine"))
+        distances = np.concatenate(rows)
         return distances / (mean_of_known(distances, axis=1)[:, None] + 1e-12)
 
 
@@ -139,12 +155,12 @@ def _jittered(squares: np.ndarray, offsets_mm: np.ndarray) -> np.ndarray:
 
     With one scan a person there is no within-class scatter; the copies supply it.
     """
-    copies = min(MOST_COPIES, MOST_TRAINING_SAMPLES // len(squares))
-    moves = np.random.default_rng(0).normal(0, JITTER, (copies, len(squares), len(JITTER)))
-    moves[0] = 0
+    copies = min(MAX_COPIES, MAX_TRAINING_SAMPLES // len(squares))
+    motions = np.random.default_rng(0).normal(0, JITTER, (copies, len(squares), len(JITTER)))
+    motions[0] = 0
     down, across = np.gradient(squares, offsets_mm[0, 1, 0] - offsets_mm[0, 0, 0], axis=(1, 2))
-    effects = np.array(np.broadcast_arrays(across, down, 1, *offsets_mm.transpose(2, 0, 1)))
-    return (squares + np.einsum("cnk,knij->cnij", moves, effects)).astype(np.float32)
+    jacobian = np.array(np.broadcast_arrays(across, down, 1, *offsets_mm.transpose(2, 0, 1)))
+    return (squares + np.einsum("cnk,knij->cnij", motions, jacobian)).astype(np.float32)
 
 
 def pool(distances: np.ndarray) -> dict[str, np.ndarray]:
@@ -155,7 +171,7 @@ def pool(distances: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def vote(parts: dict[str, np.ndarray], subjects: Sequence[str]) -> Scores:
-    """Average the classifiers' distances, and put the winner of three votes in four first."""
+    """Fuse the classifiers by the mean rule, and put the winner of a majority vote first."""
     by_classifier = np.array([parts[f"classifier/{name}"] for name in CLASSIFIERS])
     pooled = by_classifier.mean(axis=0)
     if np.isinf(pooled).all():
@@ -169,6 +185,3 @@ def vote(parts: dict[str, np.ndarray], subjects: Sequence[str]) -> Scores:
         own = np.flatnonzero(np.array(subjects) == majority)
         pooled[own[pooled[own].argmin()]] = 0.999 * pooled.min()
     return Scores(pooled, parts, votes, majority)
-
-
-MATCHER = SsdMatcher

@@ -8,11 +8,16 @@ from statistics import NormalDist
 import numpy as np
 
 TAIL_SHARES = np.geomspace(0.0005, 0.05, 8)
-FEWEST_TAIL_PAIRS = 150
+MIN_IMPOSTOR_PAIRS = 150
+MIN_CALIBRATION_PEOPLE = 5
+# Set on simulated scans, so that the worst of five plausible functions names about 1% of strangers.
+LOW_SHARE, MIN_LOW_DISTANCES = 0.25, 30  # fitted; the rest tell of hair and holes, not of likeness
+DEGREES_A_PERSON, MAX_DEGREES = 3, 150  # of freedom
+PROBE_MARGIN = 0.84  # a partial or noisy probe can come nearer a stranger than enrolled scans do
 
 
 @dataclass(frozen=True)
-class Tail:
+class ImpostorModel:
     """The logarithm of distances between different people: normal at its low end.
 
     `quartile` is its lower quartile, which a few pairs are enough to measure.
@@ -23,7 +28,7 @@ class Tail:
     quartile: float
 
     @classmethod
-    def of(cls, distances: np.ndarray) -> Tail:
+    def of(cls, distances: np.ndarray) -> ImpostorModel:
         logs = _logs(distances)
         shares = np.maximum(TAIL_SHARES, np.linspace(3, 12, len(TAIL_SHARES)) / len(logs)).clip(
             0, 0.5
@@ -32,7 +37,7 @@ class Tail:
         spread, mean = np.polyfit(scores, np.quantile(logs, shares), 1)
         return cls(float(mean), float(spread), float(np.quantile(logs, 0.25)))
 
-    def moved_to(self, distances: np.ndarray) -> Tail:
+    def moved_to(self, distances: np.ndarray) -> ImpostorModel:
         """Shift this tail to the population that these distances come from."""
         quartile = float(np.quantile(_logs(distances), 0.25))
         return replace(self, mean=self.mean + quartile - self.quartile, quartile=quartile)
@@ -44,10 +49,44 @@ class Tail:
         )
 
 
-def tail_for_size(table: np.ndarray, people: int) -> Tail:
+def impostors_for_size(table: np.ndarray, people: int) -> ImpostorModel:
     """Interpolate rows of (gallery size, mean, spread, quartile)."""
     sizes, *columns = table.T
-    return Tail(*(float(np.interp(np.log(people), np.log(sizes), column)) for column in columns))
+    return ImpostorModel(
+        *(float(np.interp(np.log(people), np.log(sizes), column)) for column in columns)
+    )
+
+
+def threshold_from_gallery(
+    distances: np.ndarray, false_accept_rate: float, people: int, scans: int
+) -> float:
+    """Set a threshold from the distances between a gallery's own people.
+
+    A line through the low end of the log distances' normal Q-Q plot gives their mean and sd. The
+    threshold is a margin below Student's prediction bound, with Bonferroni's correction:
+    ``mean + sd * t(rate / scans) * sqrt(1 + 1 / people)``. Pairs share people, so the degrees of
+    freedom grow with people, not pairs.
+
+    Parameters
+    ----------
+    distances : ndarray of shape (N,)
+    false_accept_rate, people, scans
+        The rate is for a whole search, of `scans` scans of `people` people.
+
+    Returns
+    -------
+    float
+        Zero, which names nobody, if there are too few people or their distances do not vary.
+    """
+    from scipy.special import ndtri, stdtrit  # only a plug-in's search waits for scipy
+
+    logs = np.sort(_logs(distances))
+    low = logs[: max(int(LOW_SHARE * len(logs)), MIN_LOW_DISTANCES)]
+    if people < MIN_CALIBRATION_PEOPLE or len(logs) < people or not np.ptp(low):
+        return 0.0
+    sd, mean = np.polyfit(ndtri(np.arange(1, len(low) + 1) / (len(logs) + 1)), low, 1)
+    t = stdtrit(min(DEGREES_A_PERSON * people, MAX_DEGREES), false_accept_rate / scans)
+    return PROBE_MARGIN * float(np.exp(mean + sd * t * np.sqrt(1 + 1 / people)))
 
 
 def _logs(distances: np.ndarray) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""The statistical face model: fitting it, using it and sampling faces from it."""
+"""The morphable face model and its grid: using it, and sampling faces from it."""

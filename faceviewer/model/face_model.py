@@ -5,24 +5,34 @@ from __future__ import annotations
 import hashlib
 import io
 import zipfile
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from faceviewer.errors import FaceviewerError
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.folders import RESOURCES
 from faceviewer.model.grid import FINE_GRID, GRID
 
-BUILT_IN = Path(__file__).parents[1] / "resources" / "face_model.npz"
+BUILT_IN = RESOURCES / "face_model.npz"
 FORMAT_VERSION = 1
 HAIRLINE_MM, SIDEBURN_MM = 47.0, 72.0  # hair may begin this far above, or behind, the nose tip
 LOWER_LIP_MM = -44.0
+# Each field's name and type in the file. Users keep these files, so the stored names never change.
+STORED_ARRAYS = {
+    "fine_mean_mm": ("fine_mean_mm", "f4"),
+    "basis_mm": ("basis_mm", "f2"),
+    "landmark_mean_mm": ("landmark_mean_mm", "f4"),
+    "landmark_basis_mm": ("landmark_basis_mm", "f4"),
+    "noise_mm": ("noise_mm", "f4"),
+    "neutral_covariance": ("calm_covariance", "f4"),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class FaceModel:
-    """An average face and the ways that faces differ from it, in the registered frame.
+    """A linear 3-D morphable model of identity and expression, in the registered frame.
 
     A face is `mean_mm + basis_mm @ coefficients`. The first `identities` coefficients tell people
     apart; the rest are expression and day-to-day change. Each has a standard deviation of one.
@@ -37,8 +47,8 @@ class FaceModel:
         The same model for the points of `LANDMARK_NAMES`.
     noise_mm : ndarray of shape (V,)
         What the model leaves unexplained at each vertex.
-    calm_covariance : ndarray of shape (K - identities, K - identities)
-        Of the expression coefficients on a face at rest.
+    neutral_covariance : ndarray of shape (K - identities, K - identities)
+        Of the expression coefficients on a neutral face.
     expressions : dict
         Name to typical expression coefficients.
     matching : dict
@@ -50,7 +60,7 @@ class FaceModel:
     landmark_mean_mm: np.ndarray
     landmark_basis_mm: np.ndarray
     noise_mm: np.ndarray
-    calm_covariance: np.ndarray
+    neutral_covariance: np.ndarray
     expressions: dict[str, np.ndarray]
     matching: dict[str, np.ndarray]
 
@@ -64,7 +74,7 @@ class FaceModel:
 
     @property
     def identities(self) -> int:
-        return self.size - len(self.calm_covariance)
+        return self.size - len(self.neutral_covariance)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -72,18 +82,16 @@ class FaceModel:
         return fingerprint_of(self.fine_mean_mm, self.landmark_basis_mm, self.noise_mm)
 
     @cached_property
-    def growth(self) -> np.ndarray:
-        """The coefficients that make the average face twice its size."""
+    def size_mode(self) -> np.ndarray:
+        """The coefficients (K,) that double the average face's size, by ridge regression."""
         basis = self.basis_mm[::4, :, : self.identities]
         basis = (basis - basis.mean(axis=0)).reshape(-1, self.identities)
         mean = self.mean_mm[::4] - self.mean_mm[::4].mean(axis=0)
-        solved = np.linalg.solve(
-            basis.T @ basis + 4 * np.eye(self.identities), mean.ravel() @ basis
-        )
-        return np.pad(solved, (0, self.size - self.identities))
+        gram = basis.T @ basis + 4 * np.eye(self.identities)
+        return np.pad(np.linalg.solve(gram, mean.ravel() @ basis), (0, self.size - self.identities))
 
     @cached_property
-    def coverable(self) -> np.ndarray:
+    def occlusion_prior(self) -> np.ndarray:
         """For each vertex (V,), from 0 on bare skin to 1 where hair or clothes may be."""
         _, y, z = self.mean_mm.T
         under_chin = (y < LOWER_LIP_MM) * (-GRID.normals(self.mean_mm)[:, 1] - 0.6) / 0.2
@@ -98,25 +106,21 @@ class FaceModel:
     def landmarks(self, coefficients: np.ndarray) -> np.ndarray:
         return self.landmark_mean_mm + self.landmark_basis_mm @ coefficients
 
-    def at_rest(self, coefficients: np.ndarray) -> np.ndarray:
+    def neutralise(self, coefficients: np.ndarray) -> np.ndarray:
         """Return the coefficients of the same person with no expression."""
         return np.where(np.arange(self.size) < self.identities, coefficients, 0)
 
     def relative_size(self, coefficients: np.ndarray) -> float:
         """Return the size of this person's face, the average face being one."""
-        at_rest = self.at_rest(coefficients)
-        return float(
-            np.sqrt(self.shape(at_rest).var(axis=0).sum() / self.mean_mm.var(axis=0).sum())
-        )
+        neutral = self.shape(self.neutralise(coefficients))
+        return float(np.sqrt(neutral.var(axis=0).sum() / self.mean_mm.var(axis=0).sum()))
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, np.ndarray] = {"format_version": np.array(FORMAT_VERSION)}
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if isinstance(value, dict):
-                arrays |= {f"{field.name}/{name}": array for name, array in value.items()}
-            else:
-                arrays[field.name] = value.astype("f2" if field.name == "basis_mm" else "f4")
+        for field, (stored, dtype) in STORED_ARRAYS.items():
+            arrays[stored] = getattr(self, field).astype(dtype)
+        for group, members in (("expressions", self.expressions), ("matching", self.matching)):
+            arrays |= {f"{group}/{name}": array for name, array in members.items()}
         stream = io.BytesIO()
         np.savez(stream, **arrays)  # type: ignore[arg-type]
         return stream.getvalue()
@@ -151,7 +155,5 @@ def _read(path: Path, _modified_ns: int) -> FaceModel:
             group, _, name = key.partition("/")
             if name:
                 groups[group][name] = file[key]
-        arrays = {
-            f.name: file[f.name].astype("f4") for f in fields(FaceModel) if f.name not in groups
-        }
-    return FaceModel(**arrays, **groups)  # type: ignore[arg-type]
+        arrays = {field: file[stored].astype("f4") for field, (stored, _) in STORED_ARRAYS.items()}
+    return FaceModel(**arrays, expressions=groups["expressions"], matching=groups["matching"])

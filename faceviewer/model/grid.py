@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from faceviewer.geometry import cross, unit
+from faceviewer.core.geometry import cross, unit
 
 CENTRE_MM = np.array([0.0, 12.0, -100.0])  # in the registered frame
 ROUNDNESS = 3.5  # of the outline: 2 is an ellipse, and more is squarer
@@ -68,8 +68,8 @@ class Grid:
         return picked[picked >= 0]
 
     def blur(self, values: np.ndarray, weights: np.ndarray, cells: float) -> np.ndarray:
-        """Average `values` (V, C) over their neighbourhood, by `weights` (V,)."""
-        from scipy.ndimage import gaussian_filter
+        """Smooth `values` (V, C) with `weights` (V,): normalised convolution, of sigma `cells`."""
+        from scipy.ndimage import gaussian_filter  # here, to spare start-up a quarter of a second
 
         image = np.zeros((self.rows, self.columns, values.shape[1] + 1), np.float32)
         image[self.inside] = np.column_stack([values * weights[:, None], weights + 1e-3])

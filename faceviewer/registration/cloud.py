@@ -1,4 +1,4 @@
-"""Turn any mesh or point cloud into evenly spaced points without strays."""
+"""Turn any mesh or point cloud into evenly spaced points without outliers."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ from functools import cached_property
 import numpy as np
 from pykdtree.kdtree import KDTree
 
-from faceviewer.compute import kernel
-from faceviewer.registration.cubes import cubes_of
+from faceviewer.core.compiled import kernel
+from faceviewer.registration.voxel_grid import voxelise
 
-FINEST_SPACING_MM = 1.3
-LONGEST_BARE_EDGE_MM = 3.2
-NEEDLE_RATIO = 4.0  # a triangle this long and this thin leads to a spike, or bridges a gap
-MOST_ADDED_POINTS = 600_000
-FEWEST_POINTS = 50
-FARTHEST_MM = 1e5  # scanners write huge numbers for missing points
+MIN_SPACING_MM = 1.3
+MAX_EDGE_MM = 3.2
+SLIVER_RATIO = 4.0  # a triangle this long and this thin leads to a spike, or bridges a gap
+MAX_ADDED_POINTS = 600_000
+MIN_POINTS = 50
+MAX_MM = 1e5  # scanners write huge numbers for missing points
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +36,24 @@ class Cloud:
         if self.known_spacing_mm:
             return self.known_spacing_mm
         sample = self.points[:: max(1, len(self.points) // 300)]
-        reach = np.sort(self.nearest(sample, 10)[0][:, -1])[len(sample) * 2 // 3]
-        return max(float(reach * np.sqrt(np.pi / 9)), 0.5)
+        radius = np.sort(self.nearest(sample, 10)[0][:, -1])[len(sample) * 2 // 3]
+        return max(float(radius * np.sqrt(np.pi / 9)), 0.5)
 
     def nearest(self, points: np.ndarray, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Return distances and indices, of shape (M, count), or (M,) for one neighbour."""
         queries = np.ascontiguousarray(points, np.float32)
         return self._tree.query(queries, min(count, len(self.points)))
 
-    def around(self, points: np.ndarray, reach_mm: float, count: int = 1) -> np.ndarray:
-        """Return about the nearest points, (count, ..., 3), quickly; far ones if none is near."""
+    def approximate_nearest(
+        self, points: np.ndarray, radius_mm: float, count: int = 1
+    ) -> np.ndarray:
+        """Return neighbours (count, ..., 3); arbitrary points where none is within the radius."""
         queries = np.ascontiguousarray(points, np.float32).reshape(-1, 3)
-        nearest = self._tree.query(queries, count, 0.4, reach_mm, sqr_dists=True)[1]
+        nearest = self._tree.query(queries, count, 0.4, radius_mm, sqr_dists=True)[1]
         return self.points.take(nearest.T, axis=0, mode="clip").reshape(count, *points.shape)
 
     def normals_at(self, points: np.ndarray, count: int = 12) -> np.ndarray:
-        """Return the surface's unit normal, of either sign, near each of `points`."""
+        """Return unit normals (M, 3), of either sign, by PCA of the `count` nearest points."""
         neighbours = self.nearest(points, count)[1]
         normals = np.empty((len(points), 3), np.float32)
         _fit_planes(np.require(self.points, np.float32, ("C", "W")), neighbours, normals)
@@ -61,25 +63,25 @@ class Cloud:
         """Tell which points lie within `radius_mm` of any of `centres`."""
         near = np.zeros(len(self.points), bool)
         for centre in np.reshape(centres, (-1, 3)).astype(np.float32):
-            spokes = self.points - centre
-            near |= np.einsum("ij,ij->i", spokes, spokes) < radius_mm**2
+            offsets = self.points - centre
+            near |= np.einsum("ij,ij->i", offsets, offsets) < radius_mm**2
         return near
 
-    def within(self, centres: np.ndarray, radius_mm: float) -> Cloud:
+    def cropped(self, centres: np.ndarray, radius_mm: float) -> Cloud:
         """Keep the points near any of `centres`; all, if those are too few to be a surface."""
         near = self.near(centres, radius_mm)
-        return self._part(near) if near.sum() >= FEWEST_POINTS else self
+        return self._subset(near) if near.sum() >= MIN_POINTS else self
 
-    def thinned(self, spacing_mm: float) -> Cloud:
-        """Average the points in each cube of this size."""
-        return Cloud(cubes_of(self.points, spacing_mm).means())
+    def downsampled(self, spacing_mm: float) -> Cloud:
+        """Average the points in each voxel of this size."""
+        return Cloud(voxelise(self.points, spacing_mm).centroids())
 
-    def without_strays(self) -> tuple[Cloud, np.ndarray]:
-        """Split off the specks that stand apart from every surface."""
-        stray = cubes_of(self.points, 2 * self.spacing_mm).isolated()
-        return self._part(~stray), self.points.compress(stray, axis=0)
+    def without_outliers(self) -> tuple[Cloud, np.ndarray]:
+        """Split off the isolated points (M, 3), which stand apart from every surface."""
+        outlier = voxelise(self.points, 2 * self.spacing_mm).isolated()
+        return self._subset(~outlier), self.points.compress(outlier, axis=0)
 
-    def _part(self, kept: np.ndarray) -> Cloud:
+    def _subset(self, kept: np.ndarray) -> Cloud:
         return Cloud(self.points.compress(kept, axis=0), self.spacing_mm)
 
 
@@ -89,31 +91,37 @@ def resample(
     origin: np.ndarray | float = 0,
     mm_per_unit: float = 1,
 ) -> Cloud:
-    """Add points inside large triangles, and merge points that crowd together."""
-    points = np.clip((points - origin) * mm_per_unit, -FARTHEST_MM, FARTHEST_MM)
+    """Sample large triangles uniformly, then downsample everything on a voxel grid.
+
+    Parameters
+    ----------
+    points, triangles : ndarray of shapes (N, 3) and (T, 3)
+        T may be zero. The result is in millimetres: ``(points - origin) * mm_per_unit``.
+    """
+    points = np.clip((points - origin) * mm_per_unit, -MAX_MM, MAX_MM)
     points = np.ascontiguousarray(points, np.float32)
     if len(triangles):
         added = _points_inside(points, np.require(triangles, np.int32, ("C", "W")))
         points = np.concatenate([points, added])
-    return Cloud(points).thinned(FINEST_SPACING_MM)
+    return Cloud(points).downsampled(MIN_SPACING_MM)
 
 
 def _points_inside(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     sample = points[triangles[:: 1 + len(triangles) // 500]]
-    usual_mm = float(np.median(np.linalg.norm(sample - np.roll(sample, 1, axis=1), axis=2)))
+    median_edge_mm = float(np.median(np.linalg.norm(sample - np.roll(sample, 1, axis=1), axis=2)))
     wanted = np.zeros(len(triangles), np.float32)
-    _size_up(points, triangles, NEEDLE_RATIO * usual_mm, wanted)
+    _count_samples(points, triangles, SLIVER_RATIO * median_edge_mm, wanted)
     large = np.flatnonzero(wanted)
-    counts = np.ceil(wanted[large] * min(1, MOST_ADDED_POINTS / (1 + wanted.sum()))).astype(int)
+    counts = np.ceil(wanted[large] * min(1, MAX_ADDED_POINTS / (1 + wanted.sum()))).astype(int)
     owners = np.repeat(large, counts)
     added = np.empty((len(owners), 3), np.float32)
-    _scatter(points, triangles, owners, added)
+    _sample_triangles(points, triangles, owners, added)
     return added
 
 
 @kernel
-def _size_up(
-    points: np.ndarray, triangles: np.ndarray, needle_mm: float, wanted: np.ndarray
+def _count_samples(
+    points: np.ndarray, triangles: np.ndarray, sliver_mm: float, wanted: np.ndarray
 ) -> None:
     for t in range(len(triangles)):
         uu = vv = uv = 0.0
@@ -122,17 +130,17 @@ def _size_up(
             v = points[triangles[t, 2], axis] - points[triangles[t, 0], axis]
             uu, vv, uv = uu + u * u, vv + v * v, uv + u * v
         longest = np.sqrt(max(uu, vv, uu + vv - 2 * uv))
-        if longest > LONGEST_BARE_EDGE_MM:
+        if longest > MAX_EDGE_MM:
             area = 0.5 * np.sqrt(abs(uu * vv - uv * uv))
-            if longest < needle_mm or longest * longest < 2 * NEEDLE_RATIO * area:
-                wanted[t] = 2 * area / FINEST_SPACING_MM**2 + 0.2 * longest
+            if longest < sliver_mm or longest * longest < 2 * SLIVER_RATIO * area:
+                wanted[t] = 2 * area / MIN_SPACING_MM**2 + 0.2 * longest
 
 
 @kernel
-def _scatter(
+def _sample_triangles(
     points: np.ndarray, triangles: np.ndarray, owners: np.ndarray, added: np.ndarray
 ) -> None:
-    # A low-discrepancy sequence covers each triangle evenly, and the same way every time.
+    # The R2 low-discrepancy sequence covers each triangle evenly, and the same way every time.
     u = v = 0.0
     for i in range(len(owners)):
         u, v = u + 0.7548776662, v + 0.5698402910
@@ -159,11 +167,11 @@ def _fit_planes(points: np.ndarray, neighbours: np.ndarray, normals: np.ndarray)
             xy, xz, yz = xy + x * y, xz + x * z, yz + y * z
         xx, yy, zz = xx - sx * sx / count, yy - sy * sy / count, zz - sz * sz / count
         xy, xz, yz = xy - sx * sy / count, xz - sx * sz / count, yz - sy * sz / count
-        normals[i, 0], normals[i, 1], normals[i, 2] = least_axis(xx, yy, zz, xy, xz, yz)
+        normals[i, 0], normals[i, 1], normals[i, 2] = smallest_eigenvector(xx, yy, zz, xy, xz, yz)
 
 
 @kernel
-def least_axis(
+def smallest_eigenvector(
     xx: float, yy: float, zz: float, xy: float, xz: float, yz: float
 ) -> tuple[float, float, float]:
     """Return a scatter matrix's axis of least variance, by power iteration on its adjugate."""

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 
-from faceviewer.corrections import Corrections
-from faceviewer.geometry import angle_between_deg, apply, rigid, turn
-from faceviewer.model.face_model import FaceModel, load_model
-from faceviewer.problems import Cause, Problem, Stage, Status
-from faceviewer.registration.attempts import Attempt
-from faceviewer.registration.choosing import behind_nearest_mm, several_faces
-from faceviewer.registration.cloud import FEWEST_POINTS
-from faceviewer.registration.judging import TRUSTED, confidence_of, fit_problems, no_face
-from faceviewer.registration.landmarks import place_landmarks
-from faceviewer.registration.locating import Locator
+from faceviewer.core.corrections import Corrections
+from faceviewer.core.geometry import angle_between_deg, apply, rigid, turn
+from faceviewer.core.problems import Cause, Problem, Stage, Status, timed
+from faceviewer.core.scan import Scan
+from faceviewer.core.settings import Settings
+from faceviewer.model.face_model import load_model
+from faceviewer.registration.cloud import MIN_POINTS
+from faceviewer.registration.detection import MIN_LEAD_MM, FaceDetector, behind_nearest_mm
+from faceviewer.registration.hypotheses import Hypothesis, place_landmarks
+from faceviewer.registration.poses import ChosenPose, Detection, foremost, pose_of
+from faceviewer.registration.quality import MIN_INLIER_WEIGHT, confidence_of, fit_problems, no_face
 from faceviewer.registration.result import (
     MM_PER_UNIT,
     Confidence,
@@ -24,74 +26,77 @@ from faceviewer.registration.result import (
     Landmark,
     Registration,
 )
-from faceviewer.registration.scene import Scene, View
+from faceviewer.registration.scene import ScaledScan, SearchVolume
 from faceviewer.registration.variance import VarianceSweep, in_crop, sweep_problems, sweep_variances
-from faceviewer.scan import Scan
-from faceviewer.settings import Settings
-from faceviewer.timing import timed
 
 KEPT_RADIUS_MM = 150.0
-HALF_RANGE_MM = float(np.finfo(np.float16).max)
-FARTHEST_RIGHT_TIP_MM = 8.0
-LARGEST_FRONTAL_TURN_DEG = 10.0
+MAX_FLOAT16 = float(np.finfo(np.float16).max)
+MAX_TIP_ERROR_MM = 8.0
+MAX_POSE_ERROR_DEG = 10.0
+NO_FIT = Confidence(0, 0, None, 0)
 
 
 def register(
     scan: Scan, settings: Settings, hints: Corrections, seconds: dict[Stage, float]
 ) -> tuple[Registration | None, VarianceSweep | None, list[Problem]]:
-    """Find the nose tip and the pose. The sweeps are made about that tip, whichever is in force."""
-    if len(scan.points) < FEWEST_POINTS:
+    """Detect the face, fit the model, and choose the nose tip and the pose.
+
+    Parameters
+    ----------
+    hints : Corrections
+        Only `nose_tip` and `eye_corners` are used here.
+    seconds : dict
+        Each stage's time is added to it.
+
+    Returns
+    -------
+    registration, sweep, problems
+        The sweep is about the tip in force, under any registration. Both are None on failure.
+    """
+    if len(scan.points) < MIN_POINTS:
         return None, None, [no_face(f"the scan has only {len(scan.points)} points")]
-    model = load_model(settings.model_path)
-    stated_units = scan.units if settings.units == "auto" else settings.units
-    locator = Locator(scan, model, stated_units, hints, seconds)
-    try:
-        return _register(locator, model, settings, hints, seconds)
-    finally:
-        locator.release()
+    units = scan.units if settings.units == "auto" else settings.units
+    detector = FaceDetector(scan, load_model(settings.model_path), units, hints, seconds)
+    with closing(detector):
+        return _register(scan, detector, settings, hints, seconds)
 
 
 def _register(
-    locator: Locator,
-    model: FaceModel,
+    scan: Scan,
+    detector: FaceDetector,
     settings: Settings,
     hints: Corrections,
     seconds: dict[Stage, float],
 ) -> tuple[Registration | None, VarianceSweep | None, list[Problem]]:
     with timed(seconds, Stage.NOSE_TIP):
-        attempt, faces = _find_faces(locator, hints, model)
-    if attempt:
-        view, landmarks = attempt.view, place_landmarks(attempt, model)
-        behind_mm = np.array([face.behind_mm for face in faces])
-        problems = several_faces(behind_mm, hints.nose_tip is not None)
-        problems += fit_problems(attempt.evidence)
+        hypothesis, faces = _find_faces(detector, hints)
+    if hypothesis:
+        volume, landmarks = hypothesis.volume, place_landmarks(hypothesis)
+        problems = _several_faces(faces, hints.nose_tip is not None)
+        problems += fit_problems(hypothesis.quality)
     else:
-        view, landmarks = locator.fallback_scene().whole, {}
-        problems = [no_face(_why_no_face(view, hints))]
-        if settings.registration == "surface" or not view.usable:
-            return None, None, problems
-
-    scene = view.scene
+        volume, landmarks = detector.fallback_scene().whole, {}
+        problems = [no_face(_why_no_face(volume, hints))]
+    pose, scene = pose_of(Detection(scan, volume, hypothesis, landmarks), settings), volume.scene
+    if not isinstance(pose, ChosenPose):
+        return None, None, [pose, *problems] if pose else problems
+    tip, by_sweeps = pose.tip, pose.rotation is None
     if hints.nose_tip is not None:
         tip = Landmark(np.array(hints.nose_tip, float), True)
-    elif settings.registration == "variance":
-        view = scene.whole
-        tip = Landmark(apply(np.linalg.inv(scene.transform), _foremost(view)), True)
-    else:
-        tip = landmarks["nose_tip"]
-    around = view.cloud.points - scene.place(tip.position).astype(np.float32)
-    if settings.registration == "variance":  # rounded as in a gallery, so that both sweep alike
-        around = around.clip(-HALF_RANGE_MM, HALF_RANGE_MM).astype(np.float16).astype(np.float32)
-    crop = around.compress(in_crop(around, settings), axis=0)
+    elif by_sweeps:
+        volume = scene.whole
+    centred = volume.cloud.points - scene.from_file(tip.position).astype(np.float32)
+    if by_sweeps:  # rounded as in a gallery, so that both sweep alike
+        centred = centred.clip(-MAX_FLOAT16, MAX_FLOAT16).astype(np.float16).astype(np.float32)
+    crop = centred.compress(in_crop(centred, settings), axis=0)
     with timed(seconds, Stage.VARIANCE):
-        sweep = sweep_variances(crop if len(crop) > 2 else around)
-    by_fit = attempt is not None and settings.registration == "surface"
-    rotation = attempt.fit.rotation.T if attempt and by_fit else sweep.rotation
+        sweep = sweep_variances(crop if len(crop) > 2 else centred)
+    rotation = sweep.rotation if pose.rotation is None else pose.rotation
     transform = rigid(scene.mm_per_unit * rotation, tip.position)
 
-    face_tips = [mark.position for mark in {tip, landmarks.get("nose_tip", tip)}]
-    kept = view.cloud.within(scene.place(face_tips), KEPT_RADIUS_MM)
-    spare = _spare_points(view, scene.place(face_tips)) if len(faces) == 1 else kept.points[:0]
+    tips_mm = scene.from_file([mark.position for mark in {tip, landmarks.get("nose_tip", tip)}])
+    kept = volume.cloud.cropped(tips_mm, KEPT_RADIUS_MM)
+    spare = _spare_points(volume, tips_mm) if len(faces) == 1 else kept.points[:0]
     to_registered = (transform @ np.linalg.inv(scene.transform)).astype(np.float32)
     units = next((name for name, mm in MM_PER_UNIT.items() if mm == scene.mm_per_unit), None)
     registration = Registration(
@@ -99,20 +104,18 @@ def _register(
         units=units,
         landmarks=landmarks | {"nose_tip": tip},
         points_mm=apply(to_registered, kept.points),
-        spikes_mm=apply(to_registered, view.strays),
+        spikes_mm=apply(to_registered, volume.outliers),
         spare_mm=apply(to_registered, spare),
-        spacing_mm=view.cloud.spacing_mm,
-        fit=_face_fit(attempt, model) if attempt else None,
-        confidence=confidence_of(attempt.fit, attempt.evidence)
-        if attempt
-        else Confidence(0, 0, None, 0),
+        spacing_mm=volume.cloud.spacing_mm,
+        fit=_face_fit(hypothesis) if hypothesis else None,
+        confidence=confidence_of(hypothesis.fit, hypothesis.quality) if hypothesis else NO_FIT,
         faces=faces,
     )
-    if attempt:
+    if hypothesis:
         problems += _tip_problems(tip, landmarks["nose_tip"], transform)
-    if attempt and units is None:
+    if hypothesis and units is None:
         problems.append(_fitted_scale(scene))
-    if settings.registration == "variance":
+    if by_sweeps:
         problems += sweep_problems(sweep)
     return registration, sweep, problems
 
@@ -137,7 +140,7 @@ def discounted(registration: Registration) -> Registration:
         return registration
     tip_mm = np.linalg.norm(apply(registration.transform, registration.fitted_tip))
     angle_deg = angle_between_deg(registration.transform, registration.fit.transform)
-    doubt = (tip_mm / FARTHEST_RIGHT_TIP_MM) ** 4 + (angle_deg / LARGEST_FRONTAL_TURN_DEG) ** 4
+    doubt = (tip_mm / MAX_TIP_ERROR_MM) ** 4 + (angle_deg / MAX_POSE_ERROR_DEG) ** 4
     score = float(registration.confidence.score / (1 + doubt))
     return replace(registration, confidence=replace(registration.confidence, score=score))
 
@@ -147,7 +150,7 @@ def pose_problems(registration: Registration) -> list[Problem]:
     if registration.fit is None:
         return []
     angle = angle_between_deg(registration.transform, registration.fit.transform)
-    if angle <= LARGEST_FRONTAL_TURN_DEG:
+    if angle <= MAX_POSE_ERROR_DEG:
         return []
     message = f"The face is turned {angle:.0f}° from the frontal pose that the face model finds."
     advice = "Use the surface registration, or nudge the pose."
@@ -155,43 +158,39 @@ def pose_problems(registration: Registration) -> list[Problem]:
 
 
 def _find_faces(
-    locator: Locator, hints: Corrections, model: FaceModel
-) -> tuple[Attempt | None, tuple[FoundFace, ...]]:
+    detector: FaceDetector, hints: Corrections
+) -> tuple[Hypothesis | None, tuple[FoundFace, ...]]:
     """Return the face to use, and every face, nearest first."""
-    first = locator.locate()
+    first = detector.detect()
     # Three points are the user's word that this is a face, so the fit is kept, as doubtful.
-    if not (first and (first.evidence.is_face or hints.eye_corners)):
+    if not (first and (first.quality.is_face or hints.eye_corners)):
         return None, ()
-    attempts = [first, *locator.others(first)]
-    behind_mm = behind_nearest_mm(attempts)
-    used = first if hints.nose_tip is not None else attempts[behind_mm.argmin()]
+    hypotheses = [first, *detector.others(first)]
+    behind_mm = behind_nearest_mm(hypotheses)
+    used = first if hints.nose_tip is not None else hypotheses[behind_mm.argmin()]
     faces = (
-        FoundFace(tuple(tip.position.tolist()), float(behind), attempt is used)
-        for attempt, behind in zip(attempts, behind_mm, strict=True)
-        for tip in [place_landmarks(attempt, model)["nose_tip"]]
+        FoundFace(tuple(tip.position.tolist()), float(behind), hypothesis is used)
+        for hypothesis, behind in zip(hypotheses, behind_mm, strict=True)
+        for tip in [place_landmarks(hypothesis)["nose_tip"]]
     )
     return used, tuple(sorted(faces, key=lambda face: face.behind_mm))
 
 
-def _foremost(view: View) -> np.ndarray:
-    """Return the paper's nose tip: the point nearest the scanner."""
-    return view.cloud.points[view.cloud.points[:, 2].argmax()]
-
-
-def _spare_points(view: View, tips_mm: np.ndarray) -> np.ndarray:
+def _spare_points(volume: SearchVolume, tips_mm: np.ndarray) -> np.ndarray:
     """Return the points that the paper's registration would keep, beyond those about `tips_mm`."""
-    cloud = view.cloud
-    spare = cloud.near(_foremost(view), KEPT_RADIUS_MM) & ~cloud.near(tips_mm, KEPT_RADIUS_MM)
+    cloud = volume.cloud
+    spare = cloud.near(foremost(volume), KEPT_RADIUS_MM) & ~cloud.near(tips_mm, KEPT_RADIUS_MM)
     return cloud.points.compress(spare, axis=0)
 
 
-def _face_fit(attempt: Attempt, model: FaceModel) -> FaceFit:
-    fit, identity = attempt.fit, slice(model.identities)
+def _face_fit(hypothesis: Hypothesis) -> FaceFit:
+    fit, scene = hypothesis.fit, hypothesis.volume.scene
+    identity = slice(scene.model.identities)
     return FaceFit(
-        transform=rigid(fit.rotation.T / fit.scale, fit.shift) @ attempt.view.scene.transform,
+        transform=rigid(fit.rotation.T / fit.scale, fit.translation) @ scene.transform,
         coefficients=fit.coefficients,
         shape_mm=fit.shape_mm,
-        offsets_mm=np.where(fit.trust > TRUSTED / 3, fit.heights_mm, np.nan),
+        offsets_mm=np.where(fit.inlier_weights > MIN_INLIER_WEIGHT / 3, fit.residuals_mm, np.nan),
         identity_covariance=fit.covariance[identity, identity],
         sensor=fit.sensor,
     )
@@ -199,7 +198,7 @@ def _face_fit(attempt: Attempt, model: FaceModel) -> FaceFit:
 
 def _tip_problems(tip: Landmark, fitted: Landmark, transform: np.ndarray) -> list[Problem]:
     error_mm = np.linalg.norm(apply(transform, fitted.position))
-    if error_mm > FARTHEST_RIGHT_TIP_MM:
+    if error_mm > MAX_TIP_ERROR_MM:
         cause = Cause.WRONG_NOSE_TIP
         message = f"The nose tip in use is {error_mm:.0f} mm from where the face model finds it."
     elif not tip.measured:
@@ -211,7 +210,7 @@ def _tip_problems(tip: Landmark, fitted: Landmark, transform: np.ndarray) -> lis
     return [Problem(Stage.NOSE_TIP, cause, message, advice, where_mm=(0, 0, 0))]
 
 
-def _fitted_scale(scene: Scene) -> Problem:
+def _fitted_scale(scene: ScaledScan) -> Problem:
     return Problem(
         Stage.REGISTRATION,
         Cause.FITTED_SCALE,
@@ -222,12 +221,30 @@ def _fitted_scale(scene: Scene) -> Problem:
     )
 
 
-def _why_no_face(view: View, hints: Corrections) -> str:
-    if not view.usable:
+def _why_no_face(volume: SearchVolume, hints: Corrections) -> str:
+    if not volume.usable:
         return "the points are too few or too far apart to make a surface"
     if hints.nose_tip is not None:
         return "the surface around the chosen nose tip is not a nose"
-    spreads = np.linalg.eigvalsh(np.cov(view.cloud.points, rowvar=False))
-    if spreads[0] < 1e-3 * spreads[2]:
+    eigenvalues = np.linalg.eigvalsh(np.cov(volume.cloud.points, rowvar=False))
+    if eigenvalues[0] < 1e-3 * eigenvalues[2]:
         return "the surface is flat"
     return "nothing on the surface has a face's nose, eye sockets and cheeks"
+
+
+def _several_faces(faces: tuple[FoundFace, ...], is_picked: bool) -> list[Problem]:
+    """Report how many faces there are, and why one is in use."""
+    if len(faces) < 2:
+        return []
+    count, lead_mm = f"The scan has {len(faces)} faces", faces[1].behind_mm
+    cause, severity = Cause.SEVERAL_FACES, Status.WARNING
+    advice = "To use another, pick it in Inspect."
+    if is_picked:
+        message, severity = f"{count}. The one that you picked is used.", Status.OK
+    elif lead_mm >= MIN_LEAD_MM:
+        message = f"{count}. The nearest is used; the next is {lead_mm:.0f} mm behind it."
+    else:
+        cause = Cause.UNCLEAR_FACE
+        message = f"{count}, and none is clearly the nearest, so nobody will be named."
+        advice = "Pick one in Inspect, or scan one person at a time."
+    return [Problem(Stage.NOSE_TIP, cause, message, advice, severity, where_mm=(0, 0, 0))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faceviewer.geometry import angles_of, apply, rotation_in, scale_of
+from faceviewer.core.geometry import angles_of, apply, rotation_in, scale_of
 
 LANDMARK_NAMES = (
     "nose_tip", "nasion", "subnasale", "chin",
@@ -135,7 +135,7 @@ class Registration:
     landmarks : dict
         Always "nose_tip"; the rest of `LANDMARK_NAMES` when there is a `fit`.
     points_mm, spikes_mm : ndarray of shape (N, 3)
-        The scan around the face, evenly resampled, and the stray points taken out of it; both in
+        The scan around the face, evenly resampled, and the outlier points taken out of it; both in
         the registered frame.
     spare_mm : ndarray of shape (N, 3)
         Further points, which the paper's registration would need.

@@ -12,7 +12,7 @@ from functools import cache
 
 import numpy as np
 
-from faceviewer.geometry import turn, unit
+from faceviewer.core.geometry import turn, unit
 from faceviewer.model.grid import GRID
 from faceviewer.registration.result import Sensor
 
@@ -42,32 +42,40 @@ def estimate_sensor(
     bare: np.ndarray,
     spacing_mm: float,
 ) -> Sensor:
-    """Estimate the sensor from the scan's `offsets_mm` (V,) over a fitted face (V, 3).
+    """Fit a Gaussian variogram to the residuals of a fit.
 
-    `seen` (V,) marks the vertices that the scan shows, and `bare` those that hair seldom covers.
+    A second difference over steps of h has the variance ``s**2 * (6 - 8 * p + 2 * p**4)``, with
+    ``p = exp(-(h / (2 * grain))**2)``. For each of `GRAINS_MM`, log s is regressed on the slant.
+
+    Parameters
+    ----------
+    shape_mm, offsets_mm : ndarray of shapes (V, 3) and (V,)
+        The fitted face, and the scan's residuals over it.
+    seen, bare : ndarray of bool, of shape (V,)
+        The vertices that the scan shows, and those that hair seldom covers.
     """
     normals = GRID.normals(shape_mm)
     direction = _direction(normals, seen)
-    reach_mm = np.linalg.norm(shape_mm[GRID.neighbours] - shape_mm, axis=2)
-    usable = seen & bare & (reach_mm.max(axis=0) < MAX_STEP_MM)
+    edges_mm = np.linalg.norm(shape_mm[GRID.neighbours] - shape_mm, axis=2)
+    usable = seen & bare & (edges_mm.max(axis=0) < MAX_STEP_MM)
     before, middle, after = _triples()[:, usable[_triples()].all(axis=0)]
     if len(middle) < MIN_DIFFERENCES:
         return replace(UNKNOWN_SENSOR, direction=tuple(direction.tolist()))
 
     steps_mm = np.linalg.norm(shape_mm[after] - shape_mm[before], axis=1).clip(2) / 2
-    bends = offsets_mm[before] - 2 * offsets_mm[middle] + offsets_mm[after]
-    near = np.exp(-((steps_mm / (2 * GRAINS_MM[:, None])) ** 2)).astype(np.float32)
-    logs = np.log(bends**2 + 1e-7) - np.log(6 - 8 * near + 2 * (near * near) ** 2)
+    differences = offsets_mm[before] - 2 * offsets_mm[middle] + offsets_mm[after]
+    p = np.exp(-((steps_mm / (2 * GRAINS_MM[:, None])) ** 2)).astype(np.float32)
+    logs = np.log(differences**2 + 1e-7) - np.log(6 - 8 * p + 2 * (p * p) ** 2)
     slant = Sensor.slant_of(normals[middle], direction)
     design = np.column_stack([np.ones_like(slant), slant])
-    lines = np.linalg.solve(design.T @ design + np.diag([0, 10]), design.T @ logs.T)
-    best = int((logs - (design @ lines).T).var(axis=1).argmin())
+    regressions = np.linalg.solve(design.T @ design + np.diag([0, 10]), design.T @ logs.T)
+    best = int((logs - (design @ regressions).T).var(axis=1).argmin())
     grain_mm = float(GRAINS_MM[best])
     return Sensor(
-        noise_mm=float(np.exp((lines[0, best] - MEAN_LOG_CHI2) / 2)),
+        noise_mm=float(np.exp((regressions[0, best] - MEAN_LOG_CHI2) / 2)),
         grain_mm=grain_mm,
         blur_mm=max(grain_mm, spacing_mm / 2),
-        slant_gain=float(lines[1, best] / 2),
+        slant_gain=float(regressions[1, best] / 2),
         direction=tuple(direction.tolist()),
     )
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faceviewer.geometry import turn
-from faceviewer.problems import Cause, Problem, Stage, Status
-from faceviewer.settings import Settings
+from faceviewer.core.geometry import turn
+from faceviewer.core.problems import Cause, Problem, Stage, Status
+from faceviewer.core.settings import Settings
 
 PLANES = ("xz", "yz", "xy")
 PLOTTED_ANGLES_DEG = np.arange(-90.0, 91.0)
 FINE_STEPS_DEG = np.arange(-10, 11) / 10
-FLAT_SWING = 0.04  # of the mean variance, over a half turn
+MIN_RELATIVE_RANGE = 0.04  # of the mean variance, over a half turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,10 @@ def in_crop(points_mm: np.ndarray, settings: Settings) -> np.ndarray:
 
 
 def variances_after_turns(covariance: np.ndarray, plane: str, angles_deg: np.ndarray) -> np.ndarray:
-    """Return the variance along the plane's first axis after each turn in that plane."""
+    """Return the variance along the plane's first axis ``u`` after each turn: ``u @ C @ u``.
+
+    `covariance` is (3, 3), `plane` one of `PLANES`, and `angles_deg` and the result are (K,).
+    """
     pair = ["xyz".index(axis) for axis in plane]
     angles = np.radians(angles_deg)
     axes = np.column_stack([np.cos(angles), np.sin(-angles if plane == "xy" else angles)])
@@ -79,7 +82,11 @@ def variances_after_turns(covariance: np.ndarray, plane: str, angles_deg: np.nda
 
 
 def sweep_variances(crop_mm: np.ndarray) -> VarianceSweep:
-    """Sweep yaw and pitch, coarse then fine, to the maximum, and roll to the minimum."""
+    """Register a crop (N, 3) by the variance sweeps of Ratyal et al. (2019).
+
+    Yaw, then pitch, go to the maximum variance within ±30°, by 1° and then 0.1°. Roll goes to the
+    minimum within ±10°, by 1°. The covariance matrix is turned instead of the points.
+    """
     covariance = np.cov(crop_mm, rowvar=False, bias=True)
     curves = []
     for plane, axis in zip(PLANES, np.eye(3), strict=True):
@@ -113,7 +120,7 @@ def sweep_problems(sweep: VarianceSweep) -> list[Problem]:
     """Report the sweeps that cannot be trusted to set the pose."""
     problems = []
     for curve in sweep.curves:
-        if np.ptp(curve.variances_mm2) <= FLAT_SWING * curve.variances_mm2.mean():
+        if np.ptp(curve.variances_mm2) <= MIN_RELATIVE_RANGE * curve.variances_mm2.mean():
             cause = Cause.FLAT_VARIANCE
             message = f"The {curve.plane} variance curve is flat, so its angle means little."
             advice = "Try a crop that is taller than it is wide, or the surface registration."

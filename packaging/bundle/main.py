@@ -10,7 +10,7 @@ if __name__ == "__main__":
 
     from faceviewer import __version__
     from faceviewer.cli import main
-    from faceviewer.folders import cache_folder
+    from faceviewer.core.folders import cache_folder
 
     # Compiled loops must not be kept inside the bundle, which may be read-only or signed.
     os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "compiled" / __version__))

@@ -1,1 +1,1 @@
-from tests.batch.samples import analysed, home, samples  # noqa: F401
+from tests.pipeline.samples import analysed, home, samples  # noqa: F401

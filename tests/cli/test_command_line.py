@@ -10,15 +10,14 @@ import numpy as np
 import pytest
 
 import faceviewer as fv
-from faceviewer.cli import COMMANDS, GROUPS, main
-from faceviewer.geometry import apply
+from faceviewer.cli import COMMANDS, main
+from faceviewer.core.geometry import apply
 from faceviewer.io.ply import write_ply
 from faceviewer.registration.result import LANDMARK_NAMES
-from tests.frames import frame
+from tests.people import frame_with
 
 DOCS = Path(__file__).parents[2] / "docs"
-EVERY_COMMAND = [[name] for name in COMMANDS]
-EVERY_COMMAND += [[group, name] for group, (_, names) in GROUPS.items() for name in names]
+EVERY_COMMAND = [name.split() for name in COMMANDS]
 
 
 @pytest.fixture
@@ -37,12 +36,18 @@ def run(capsys, samples, monkeypatch):
     return run
 
 
-def test_help_loads_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "faceviewer", "--help"]
+@pytest.mark.parametrize(
+    ("line", "shown", "spared"),
+    [("--help", "evaluate", "numpy"), ("gallery list g", "Person", "scipy")],
+)
+def test_a_quick_command_loads_nothing_heavy(tmp_path, line, shown, spared):
+    fv.GalleryFile(tmp_path / "g", create=True)
+    words = [tmp_path / word if word == "g" else word for word in line.split()]
+    command = [sys.executable, "-X", "importtime", "-m", "faceviewer", *words]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in loaded and "evaluate" in done.stdout
-    assert not loaded & {"PySide6", "vtkmodules", "numba", "numpy"}
+    assert "typer" in loaded and shown in done.stdout
+    assert not loaded & {"PySide6", "vtkmodules", "numba", spared}
 
 
 @pytest.mark.parametrize("words", EVERY_COMMAND, ids=" ".join)
@@ -153,12 +158,11 @@ def test_export_and_landmarks(run, tmp_path):
 
 def test_with_no_command_the_window_opens(run, monkeypatch):
     calls = []
-    window = SimpleNamespace(run=lambda *given: calls.append(given) or 0)
-    monkeypatch.setitem(sys.modules, "faceviewer.ui.app", window)
+    monkeypatch.setattr("faceviewer.cli.view.launch", lambda *given: calls.append(given) or 0)
     assert run().status == 0
     run("--preset=paper", "--workspace", "present", "stranger.ply", "--gallery", "gallery")
     assert calls == [
-        (None, None, None, None, fv.Settings()),
+        (None, None, "inspect", None, fv.Settings()),
         (Path("stranger.ply"), Path("gallery"), "present", None, fv.PRESETS["paper"]),
     ]
 
@@ -201,7 +205,7 @@ def test_identify_says_how_strong_a_match_is_or_why_there_is_none(run):
 
 def test_two_faces_side_by_side_are_listed_and_neither_is_enrolled(run, tmp_path):
     scan = tmp_path / "Ada" / "two.ply"
-    write_ply(scan, frame({0: (-110, 0, -700), 1: (130, 0, -705)}))
+    write_ply(scan, frame_with({0: (-110, 0, -700), 1: (130, 0, -705)}))
     (record,) = run("inspect", scan, "--json").records
     assert (record["status"], len(record["faces"])) == ("warning", 2)
     assert record["sensor"]["noise_mm"] > 0.4

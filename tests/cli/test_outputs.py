@@ -8,11 +8,11 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from faceviewer.batch import whole
-from faceviewer.cli.output import Tally
-from faceviewer.io import find_scans
+from faceviewer.cli.tally import Tally
+from faceviewer.datasets.finding import find_scans
 from faceviewer.io.export import PARTS
 from faceviewer.io.landmarks import write_landmarks
+from faceviewer.pipeline import source
 from tests.cli.test_command_line import run  # noqa: F401
 from tests.io import samples as files
 from tests.io.test_textures import PIXELS, TEXTURED
@@ -32,8 +32,10 @@ def folder(samples, tmp_path):
 @pytest.fixture
 def read(monkeypatch):
     """The names of the scans that exports in this process have read."""
-    names, read_scan = [], whole.read_scan
-    monkeypatch.setattr(whole, "read_scan", lambda path: names.append(path.name) or read_scan(path))
+    names, read_scan = [], source.read_scan
+    monkeypatch.setattr(
+        source, "read_scan", lambda path: names.append(path.name) or read_scan(path)
+    )
     return names
 
 
@@ -118,7 +120,7 @@ def test_stopped_workers_leave_no_hidden_files(interrupted, folder):
 
 
 def test_no_output_replaces_what_cannot_be_made_again(run, folder, monkeypatch):
-    monkeypatch.setattr("faceviewer.ui.app.run", lambda *_: 0)
+    monkeypatch.setattr("faceviewer.cli.view.launch", lambda *_: 0)
     contents = {
         "depth.png": files.picture(np.ones((4, 4), np.uint16)),
         "intrinsics.json": json.dumps({"fx": 9, "fy": 9, "cx": 2, "cy": 2}).encode(),

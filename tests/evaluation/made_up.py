@@ -4,26 +4,25 @@ from pathlib import Path
 
 import numpy as np
 
-from faceviewer.batch.failures import cannot_match
+from faceviewer.core.errors import CannotMatchError
+from faceviewer.core.settings import Settings
 from faceviewer.evaluation.factors import factors_of
 from faceviewer.evaluation.protocols import Experiment
 from faceviewer.evaluation.results import Evaluation
 from faceviewer.evaluation.study import Study
-from faceviewer.gallery.members import Entry
-from faceviewer.settings import Settings
+from faceviewer.pipeline.result import ScanResult, problem_of
 
 
 def evaluation_of(people, subjects, distances, threshold=1.5, conditions=None):
     """One gallery scan a person. A probe with no distances has failed."""
     distances = np.array(distances, np.float32)
-    gallery = [
-        Entry(name, "g.ply", "", False, path=Path(f"g{i}.ply")) for i, name in enumerate(people)
-    ]
+    gallery = [ScanResult(Path(f"g{i}.ply"), name) for i, name in enumerate(people)]
     probes, matches = [], []
     for index, (subject, row) in enumerate(zip(subjects, distances, strict=True)):
-        problems = (cannot_match(ValueError("No face.")),) * bool(np.isnan(row).all())
         labels = conditions[index] if conditions else {}
-        probes.append(Entry(subject, "p.ply", "", False, problems, Path(f"p{index}.ply"), labels))
+        probe = ScanResult(Path(f"p{index}.ply"), subject, conditions=labels)
+        no_face = problem_of(CannotMatchError("No face."), probe.path)
+        probes.append(probe.failing(no_face) if np.isnan(row).all() else probe)
         matches.append(people[row.argmin()] if row.min() < threshold else None)
     copies = np.zeros(distances.shape, bool)
     return Evaluation(

@@ -7,8 +7,13 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from sklearn import metrics as reference
 
-from faceviewer.evaluation.intervals import rate_of
-from faceviewer.evaluation.metrics import chance_of_rank1, cmc_curve, ranks_of, roc_curve
+from faceviewer.evaluation.metrics import (
+    bootstrap_rate,
+    chance_of_rank1,
+    cmc_curve,
+    ranks_of,
+    roc_curve,
+)
 from faceviewer.evaluation.tables import percent
 
 DISTANCES = st.lists(st.integers(0, 12), min_size=1, max_size=40).map(np.sort)
@@ -67,15 +72,15 @@ def test_smaller_galleries_agree_with_trying_them_all(size):
 def test_intervals_follow_subjects_not_scans():
     successes = np.repeat(np.arange(20) < 16, 50)
     by_scan, by_subject = (
-        rate_of(successes, np.arange(1000)),
-        rate_of(successes, np.arange(1000) // 50),
+        bootstrap_rate(successes, np.arange(1000)),
+        bootstrap_rate(successes, np.arange(1000) // 50),
     )
     assert (by_scan.low, by_scan.high) == pytest.approx((0.775, 0.825), abs=0.005)
     assert (by_subject.low, by_subject.high) == pytest.approx((0.6, 0.95), abs=0.051)
 
 
 def test_a_run_without_errors_is_not_called_certain():
-    figure = rate_of(np.ones(10, bool), np.arange(10))
+    figure = bootstrap_rate(np.ones(10, bool), np.arange(10))
     assert (figure.value, figure.low, figure.high) == pytest.approx((1, 0.7225, 1), abs=1e-4)
 
 

@@ -74,7 +74,10 @@ def test_intervals_cover_the_true_equal_error_rate():
 def test_file_names_are_a_factor_only_if_they_recur():
     run = evaluation_of("AB", "AABB", [[1, 2]] * 4)
     for names, levels in ((["smile.ply", "up.obj"] * 2, [["smile", "up"]]), ("abcd", [])):
-        probes = tuple(replace(p, name=name) for p, name in zip(run.probes, names, strict=True))
+        probes = tuple(
+            replace(p, path=p.path.with_suffix("") / name)
+            for p, name in zip(run.probes, names, strict=True)
+        )
         factors = factors_of(replace(run, probes=probes))
         assert [[level.label for level in factor.levels] for factor in factors] == levels
 

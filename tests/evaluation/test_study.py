@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import faceviewer as fv
+from faceviewer.core.geometry import turn
 from faceviewer.evaluation import scoring
-from faceviewer.evaluation.report import report_html
-from faceviewer.geometry import turn
+from faceviewer.evaluation.export import report_html
 
 PCA = fv.Settings(matcher="pca")
 
@@ -147,7 +147,7 @@ def test_a_study_of_matchers_parts_and_the_database(database, analysed):
     assert profile["points"][2] == np.median([len(scan.points) for scan in scans])
     assert profile["box_width_mm"][4] == pytest.approx(max(np.ptp(s.points[:, 0]) for s in scans))
     for band in study.variance:
-        assert (band.least_mm2 < band.mean_mm2).all() and (band.mean_mm2 < band.most_mm2).all()
+        assert (band.min_mm2 < band.mean_mm2).all() and (band.mean_mm2 < band.max_mm2).all()
         assert band.plane == "yz" or abs(band.designated_deg) <= 5  # faces are symmetric
 
 

@@ -7,9 +7,8 @@ import pytest
 
 from faceviewer import __version__, export_study
 from faceviewer.evaluation.charts import Axis, Chart, Series, factor_charts
-from faceviewer.evaluation.drawing import draw
+from faceviewer.evaluation.drawing import draw, families_for
 from faceviewer.evaluation.export import write_plot
-from faceviewer.evaluation.fonts import families_for
 from faceviewer.io.atomic import WouldOverwriteError
 from tests.evaluation.made_up import random_evaluation, study_of
 

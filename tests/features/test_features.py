@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from faceviewer import analyse
-from faceviewer.features import curves, maps
-from faceviewer.features.contour import contour_problems, trace_contour
+from faceviewer.analysis import maps
+from faceviewer.core.problems import Cause
+from faceviewer.features import curves
+from faceviewer.features.curves import contour_problems, geodesic_distances, trace_contour
 from faceviewer.features.depth import Cell, DepthImage
 from faceviewer.features.depth_fitting import fit_cells
-from faceviewer.features.geodesics import geodesic_distances
 from faceviewer.features.keypoints import cast_rays, depth_for_nose, find_keypoints
 from faceviewer.features.regions import cut_regions, region_problems
 from faceviewer.model.synthetic import synthetic_scan
-from faceviewer.problems import Cause
 
 GRID = DepthImage.blank(1.0)
 X, Y = np.meshgrid(GRID.x_mm, GRID.y_mm)

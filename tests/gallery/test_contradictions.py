@@ -4,8 +4,8 @@ import pytest
 
 import faceviewer as fv
 from faceviewer.io.ply import write_ply
-from faceviewer.model.synthetic import synthetic_scan
-from tests.batch.samples import PEOPLE
+from tests.people import scan_of
+from tests.pipeline.samples import PEOPLE
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_the_audit_finds_what_was_confirmed(path, samples):
 @pytest.mark.parametrize("matcher", ["fused", "statistical"])
 def test_a_doubtful_scan_does_not_bar_the_match_to_a_good_one(home, samples, tmp_path, matcher):
     probe, twin = samples / "probes/Ada/turned.ply", tmp_path / "doubtful.ply"
-    write_ply(twin, synthetic_scan(0, 1, yaw_deg=11))
+    write_ply(twin, scan_of(0, 1, yaw_deg=11))
     fv.save_corrections(fv.scan_key(fv.read_scan(twin)), fv.Corrections(nudge_deg=(20, 0, 0)))
     scans = [*fv.group_scans(samples / "gallery").scans, *under("Ada", twin)]
     gallery = fv.open_gallery(scans, fv.Settings(matcher=matcher))

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import faceviewer as fv
-from faceviewer.gallery import rebuilding
-from faceviewer.packed import pack, unpack
+from faceviewer.pipeline.stored import LASTING
+from faceviewer.storage.packed import pack, unpack
 
 
 @pytest.fixture
@@ -134,13 +134,13 @@ def test_other_settings_rebuild_once_without_the_files(home, samples, tmp_path, 
     assert best_for(gallery, samples / "probes") == ["Ada", "Ben", "Cyd", "Dee"]
     assert gallery.face(0).depth.pixel_mm == 2
     assert sql(path, "SELECT count(*) FROM templates GROUP BY kind") == [(4,), (4,)]
-    monkeypatch.setattr(rebuilding, "face_from", None)
+    monkeypatch.setattr("faceviewer.pipeline.examine.restore_face", None)
     assert fv.open_gallery(path, coarse).people == fv.open_gallery(path).people
 
 
 def test_a_gallery_opens_when_only_its_lasting_arrays_are_still_known(path, samples):
     for number, data in sql(path, "SELECT scan, data FROM faces"):
-        kept = {k: a for k, a in unpack(data).items() if k in (*rebuilding.LASTING, "fingerprint")}
+        kept = {k: a for k, a in unpack(data).items() if k in (*LASTING, "fingerprint")}
         sql(
             path,
             "UPDATE faces SET data = ? WHERE scan = ?",

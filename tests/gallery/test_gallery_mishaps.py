@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 import faceviewer as fv
-from faceviewer.gallery.file import NewScan
+from tests.pipeline.samples import bulky_row
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
 
@@ -20,9 +20,9 @@ KILLED = """
 import os, signal
 from faceviewer.gallery import enrolment, file
 enrolment.SAVE_EVERY_S, add = 3600, file._add
-def add_then_die(db, scan):
+def add_then_die(db, scan, *rest):
     db.execute("PRAGMA cache_size = 2")
-    result = add(db, scan)
+    result = add(db, scan, *rest)
     if scan.subject == "Cyd":
         os.kill(os.getpid(), signal.SIGKILL)
     return result
@@ -36,13 +36,13 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 """
 
 RIVAL = """
-from faceviewer.batch.summary import ScanSummary
-from faceviewer.gallery.file import GalleryFile, NewScan
+from faceviewer import GalleryFile
+from tests.pipeline.samples import bulky_row
 input()
 gallery, me = GalleryFile(sys.argv[1], create=True), sys.argv[2]
 for n in range(15):
     keys = (f"aa shared {n}", f"bb {me} {n}", f"cc {me} {n}")
-    gallery.add([NewScan(k, "", ScanSummary(k, ()), bytes(90_000), {"t": b"t"}) for k in keys])
+    gallery.add([bulky_row(k, 90_000) for k in keys])
     gallery.remove_person(keys[2])
 """
 
@@ -115,7 +115,7 @@ def test_a_name_leaves_a_file_that_another_program_holds_with_a_log(path, is_rea
 
 
 def test_a_removal_writes_nothing_in_the_temporary_folder(path, tmp_path, monkeypatch):
-    large = NewScan("Eve", "", fv.ScanSummary("key", ()), bytes(20_000_000), {})
+    large = bulky_row("Eve", 20_000_000)
     fv.GalleryFile(path).add([large])
     (elsewhere := tmp_path / "elsewhere").mkdir()
     os.utime(elsewhere, (0, 0))

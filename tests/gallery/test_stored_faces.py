@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import faceviewer as fv
-from faceviewer.geometry import angle_between_deg, angles_of, apply, rotation_in, turn
+from faceviewer.core.geometry import angle_between_deg, angles_of, apply, rotation_in, turn
 from faceviewer.io.ply import write_ply
 from faceviewer.model.synthetic import synthetic_scan
+from faceviewer.pipeline.stored import face_under
 
 PAPER = fv.PRESETS["paper"]
 
@@ -67,7 +68,7 @@ def test_a_nudge_that_mends_the_papers_pose_leaves_the_default_alone(is_said):
         analysis = fv.analyse(scan, settings, nudge)
         assert angle_between_deg(analysis.registration.transform, default) < 0.1
         assert bool(analysis.corrections) == (settings is PAPER)
-    stored = fv.Face.of(fv.analyse(scan, corrections=nudge)).rebuilt(PAPER)
+    stored = face_under(fv.Face.of(fv.analyse(scan, corrections=nudge)), PAPER)
     assert angle_between_deg(stored.rotation, default) < 1
 
 
@@ -78,7 +79,7 @@ def test_the_paper_sees_a_stored_face_as_it_sees_the_file():
     hand = np.column_stack([x, y - 160, 30 - (x**2 + 2 * y**2) / 90]) @ turn(5).T
     scan = fv.Scan(np.concatenate([face, hand + face[face[:, 2].argmax()]]))
     analysis = fv.analyse(scan, PAPER)
-    direct, stored = fv.Face.of(analysis), fv.Face.of(fv.analyse(scan)).rebuilt(PAPER)
+    direct, stored = fv.Face.of(analysis), face_under(fv.Face.of(fv.analyse(scan)), PAPER)
     assert angle_between_deg(stored.rotation, direct.rotation) < 0.5
     assert np.nanmedian(np.abs(stored.depth.z_mm - direct.depth.z_mm)) < 0.2
     assert analysis.registration.confidence.score < 0.01

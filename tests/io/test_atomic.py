@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from faceviewer.errors import FaceviewerError
+from faceviewer.core.errors import FaceviewerError
 from faceviewer.io.atomic import WouldOverwriteError, replacing, write_text
 from faceviewer.io.tables import table_text
 

@@ -8,7 +8,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from faceviewer.io import ScanReadError, find_scans, limits, read_scan
+from faceviewer.datasets.finding import find_scans
+from faceviewer.io import limits
+from faceviewer.io.failures import ScanReadError
+from faceviewer.io.reading import READERS, is_scan, notices_of, read_scan
 from faceviewer.io.textures import point_colours
 from tests.io import samples
 from tests.io.samples import FILES, POINTS, lines
@@ -147,4 +150,15 @@ def test_a_pipe_does_not_block(tmp_path):
         os.mkfifo(tmp_path / name)
     (path,) = find_scans(tmp_path)
     with pytest.raises(ScanReadError, match="not an ordinary file"):
+        read_scan(path)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="A name cannot hold a colon there.")
+@pytest.mark.parametrize("name", ["a.os:system", "os:system", ".os:system", "a.os:system.gz"])
+def test_the_ending_of_a_name_never_names_code(save, monkeypatch, name):
+    monkeypatch.setattr(READERS, "load", lambda name: pytest.fail(f"{name} was loaded"))
+    path = save(name, samples.ply())
+    assert is_scan(path) is False
+    assert notices_of(path) == []
+    with pytest.raises(ScanReadError, match="not a known scan format"):
         read_scan(path)

@@ -10,15 +10,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from faceviewer.analysis import analyse
-from faceviewer.errors import FaceviewerError
-from faceviewer.geometry import apply
-from faceviewer.io import find_scans, read_scan
+from faceviewer.analysis.landmarks import compare_landmarks, landmarks_of
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.geometry import apply
+from faceviewer.core.scan import Scan
+from faceviewer.datasets.finding import find_scans
 from faceviewer.io.atomic import WouldOverwriteError
 from faceviewer.io.export import PARTS, export_analysis, export_names
-from faceviewer.io.landmarks import compare_landmarks, landmarks_of, read_landmarks
+from faceviewer.io.landmarks import read_landmarks
+from faceviewer.io.reading import read_scan
 from faceviewer.model.synthetic import synthetic_scan
-from faceviewer.scan import Scan
+from faceviewer.pipeline.source import analyse
 from tests.io.samples import POINTS
 
 

@@ -1,11 +1,15 @@
 import errno
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from faceviewer.io import ScanReadError, find_scans, read_scan
+from faceviewer.datasets.finding import find_scans
+from faceviewer.io.failures import ScanReadError
+from faceviewer.io.reading import read_scan
 from tests.io import samples
 
 CLOUD = np.random.default_rng(0).uniform(1, 9, (1500, 3))
@@ -68,3 +72,15 @@ def test_a_cloud_with_many_named_columns_is_a_scan(save):
     path = save("a.csv", f"{header}\n" + samples.lines("%f,%f,%f,1" + ",-0.1234567" * 40, CLOUD))
     assert find_scans(path.parent) == [path]
     assert len(read_scan(path).points) == 1500
+
+
+def test_finding_scans_loads_no_heavy_library(save, tmp_path):
+    save("a.csv", "1.5,2.5,3.5\n" * 2000)
+    save("b.pgm", b"P5 1 1 65535 ab")
+    np.save(tmp_path / "c.npy", np.ones((2000, 3)))
+    program = (
+        "import sys, faceviewer.datasets.demo; from faceviewer import group_scans;"
+        "assert group_scans(sys.argv[1], 'Ada').scans;"
+        "print([name for name in ('numba', 'scipy') if name in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program, tmp_path]).strip() == b"[]"

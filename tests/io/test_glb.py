@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from faceviewer.io import ScanReadError, read_scan
+from faceviewer.io.failures import ScanReadError
+from faceviewer.io.reading import read_scan
 from tests.io.samples import POINTS, TRIANGLES
 from tests.io.test_scan_formats import areas_from_front
 

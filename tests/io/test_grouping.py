@@ -3,14 +3,14 @@ import os
 import numpy as np
 import pytest
 
-from faceviewer.errors import FaceviewerError
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.datasets.databases import apply_split, standard_splits
+from faceviewer.datasets.finding import find_scans
+from faceviewer.datasets.grouping import group_scans
+from faceviewer.datasets.labels import UnclearSubjectsError
+from faceviewer.datasets.manifest import write_manifest
 from faceviewer.evaluation.protocols import plan_experiment
-from faceviewer.io import find_scans
 from faceviewer.io.atomic import WouldOverwriteError
-from faceviewer.io.grouping import group_scans
-from faceviewer.io.labels import UnclearSubjectsError
-from faceviewer.io.manifest import write_manifest
-from faceviewer.io.splits import apply_split, standard_splits
 from tests.io import samples
 
 GAVAB = "frontal1 frontal2 arriba abajo derecha izquierda sonrisa risa gesto"

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from faceviewer.errors import FaceviewerError
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.scan import Scan
 from faceviewer.io.atomic import WouldOverwriteError
 from faceviewer.io.failures import ReadError
 from faceviewer.io.landmarks import (
@@ -14,7 +15,6 @@ from faceviewer.io.landmarks import (
     read_landmarks,
     write_landmarks,
 )
-from faceviewer.scan import Scan
 from tests.io.test_bad_files import ROUNDS, damaged
 
 TIP, CHIN = [1.5, -20.0, 45.0], [1.0, -100.0, 20.0]

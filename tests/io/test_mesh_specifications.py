@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from faceviewer.io import ScanReadError, read_scan
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import ScanReadError
 from faceviewer.io.ply import ply_bytes
-from faceviewer.scan import Scan
+from faceviewer.io.reading import read_scan
 from tests.io import samples
 from tests.io.samples import COLOURS, COLUMNS, POINTS, QUADS, ROWS, TRIANGLES, lines, sized
 from tests.io.test_scan_formats import areas_from_front

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from faceviewer.io import ScanReadError, read_scan, side_files
-from faceviewer.io.number_runs import read_numbers
+from faceviewer.core.scan import Scan
+from faceviewer.io.failures import ScanReadError
 from faceviewer.io.ply import write_ply
-from faceviewer.scan import Scan
+from faceviewer.io.reading import read_scan, side_files
+from faceviewer.io.text import read_numbers
 from tests.io import samples
 from tests.io.samples import COLOURS, FILES, GRID, POINTS, TRIANGLES, lines
 
@@ -222,7 +223,7 @@ def test_the_real_scans_agree_with_pyvista(real_scans):
 
 def test_a_binary_ply_loads_no_heavy_library(save):
     program = (
-        "import sys; from faceviewer.io import read_scan; read_scan(sys.argv[1]);"
+        "import sys; from faceviewer import read_scan; read_scan(sys.argv[1]);"
         "print([name for name in ('vtkmodules', 'numba', 'scipy', 'PIL') if name in sys.modules])"
     )
     command = [sys.executable, "-c", program, save("a.ply", samples.ply())]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from faceviewer.io import read_scan
-from faceviewer.io.textures import BARE, point_colours, unwrap
+from faceviewer.io.reading import read_scan
+from faceviewer.io.textures import UNTEXTURED_RGB, point_colours, unwrap
 from tests.io import samples
 from tests.io.samples import COLOURS, COLUMNS, POINTS, QUADS, ROWS, TRIANGLES, lines
 
@@ -80,7 +80,7 @@ def test_several_materials_share_one_image(save):
     assert len(scan.points) == 20 < len(mesh.vertices)
     assert_array_equal(mesh.vertices[mesh.triangles], TRIANGLES)
     own = COLOURS[TRIANGLES]
-    expected = np.r_[own[:8], 255 - own[8:16], np.broadcast_to(BARE, (8, 3, 3))]
+    expected = np.r_[own[:8], 255 - own[8:16], np.broadcast_to(UNTEXTURED_RGB, (8, 3, 3))]
     assert_array_equal(corner_colours(mesh), expected)
 
 

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from faceviewer import Face, Settings, analyse
-from faceviewer.matching import Outcome, Recogniser, evidence, get_matcher
-from faceviewer.matching.plda import Enrolled, Measurement, Population
-from faceviewer.model.synthetic import synthetic_scan
-from tests.frames import frame
+from faceviewer.matching import evidence
+from faceviewer.matching.function import get_matcher
+from faceviewer.matching.plda import IdentityEstimate, PldaScorer, Population
+from faceviewer.matching.recogniser import Outcome, Recogniser
+from faceviewer.pipeline.stored import face_under
+from tests.people import frame_with, scan_of
 
 SIZE, PEOPLE = 120, 20
 NOSE = (0, 0, -750)
@@ -17,7 +19,7 @@ NOSE = (0, 0, -750)
 
 def measured(identity, precision, rng):
     variances = 1 / (precision * np.geomspace(20, 0.5, SIZE))
-    return Measurement(np.eye(SIZE), identity + rng.normal(0, np.sqrt(variances)), variances)
+    return IdentityEstimate(np.eye(SIZE), identity + rng.normal(0, np.sqrt(variances)), variances)
 
 
 @pytest.mark.parametrize("precision", [1.5, 6], ids=["camera", "laser"])
@@ -34,7 +36,7 @@ def test_the_false_accept_rate_holds_for_any_sensor_and_population(
     factor = rng.normal(0, np.sqrt(variance / modes), (modes, SIZE))
     identities = rng.normal(0, offset, SIZE) + rng.normal(size=(PEOPLE + 600, modes)) @ factor
     scans = [measured(identity, precision, rng) for identity in identities[:PEOPLE]]
-    enrolled = Enrolled(scans, Population(scans, SIZE))
+    enrolled = PldaScorer(scans, Population(scans, SIZE))
     ratios = np.array([enrolled.log_ratios(measured(z, precision, rng)) for z in identities])
     least = evidence.min_log_ratio(rate, PEOPLE)
     assert (ratios[PEOPLE:].max(axis=1) > least).mean() <= rate
@@ -44,8 +46,8 @@ def test_the_false_accept_rate_holds_for_any_sensor_and_population(
 def test_a_scan_that_shows_nothing_is_no_evidence():
     rng = np.random.default_rng(0)
     scans = [measured(rng.normal(0, 0.5, SIZE), 3, rng) for _ in range(PEOPLE)]
-    blank = Measurement.of(np.zeros((SIZE, SIZE)), np.zeros(SIZE))
-    assert np.abs(Enrolled(scans, Population(scans, SIZE)).log_ratios(blank)).max() < 1
+    blank = IdentityEstimate.from_normal_equations(np.zeros((SIZE, SIZE)), np.zeros(SIZE))
+    assert np.abs(PldaScorer(scans, Population(scans, SIZE)).log_ratios(blank)).max() < 1
 
 
 def test_distances_keep_the_evidence():
@@ -65,10 +67,13 @@ def identify(face_of):
 @pytest.mark.parametrize("camera", ["structured", "flight", "phone"])
 def test_a_camera_s_frame_is_the_same_person_on_less_evidence(identify, face_of, camera):
     nose = (0, 0, -350) if camera == "phone" else NOSE
-    noisy, clean = identify(Face.of(analyse(frame({103: nose}, camera)))), identify(face_of(3, 1))
+    noisy, clean = (
+        identify(Face.of(analyse(frame_with({3: nose}, camera)))),
+        identify(face_of(3, 1)),
+    )
     assert (noisy.match, clean.match, clean.strength) == ("3", "3", "very strong")
     assert 1 < noisy.likelihood_ratio < clean.likelihood_ratio
-    assert identify(Face.of(analyse(frame({120: nose}, camera)))).match is None
+    assert identify(Face.of(analyse(frame_with({20: nose}, camera)))).match is None
 
 
 def test_no_match_says_whether_the_person_is_unknown_or_the_scan_too_poor(identify, face_of):
@@ -82,16 +87,16 @@ def test_no_match_says_whether_the_person_is_unknown_or_the_scan_too_poor(identi
 
 @pytest.mark.parametrize("scale", [0.75, 0.9, 1.25, 0.013, 37])
 def test_a_wrong_scale_loses_no_match_and_gains_none(identify, scale):
-    for person, name in ((103, "3"), (120, None)):
-        scan = synthetic_scan(person, 1)
+    for person, name in ((3, "3"), (20, None)):
+        scan = scan_of(person, 1)
         assert identify(Face.of(analyse(replace(scan, points=scan.points * scale)))).match == name
 
 
 def test_a_bystander_is_never_named(identify):
-    behind = Face.of(analyse(frame({120: (-110, 0, -700), 103: (150, 0, -950)})))
-    beside = Face.of(analyse(frame({104: (-110, 0, -700), 103: (130, 0, -705)})))
+    behind = Face.of(analyse(frame_with({20: (-110, 0, -700), 3: (150, 0, -950)})))
+    beside = Face.of(analyse(frame_with({4: (-110, 0, -700), 3: (130, 0, -705)})))
     assert identify(behind).match is None
-    for face in (beside, beside.rebuilt(Settings())):
+    for face in (beside, face_under(beside, Settings())):
         found = identify(face)
         assert (found.match, found.outcome) == (None, Outcome.UNDECIDED)
         assert "several faces" in found.verdict

@@ -4,20 +4,27 @@ import numpy as np
 import pytest
 
 from faceviewer import CannotMatchError, Face, Settings, analyse
-from faceviewer.disturb import Disturbance, disturb
-from faceviewer.geometry import angle_between_deg
-from faceviewer.matching import Recogniser, get_matcher
-from faceviewer.model.synthetic import SCANNER_OFFSET_MM, synthetic_scan
-from faceviewer.settings import MATCHER_NAMES
+from faceviewer.analysis.disturb import Disturbance, disturb
+from faceviewer.core.geometry import angle_between_deg, angles_of, turn
+from faceviewer.core.registry import MATCHERS
+from faceviewer.matching.function import get_matcher
+from faceviewer.matching.recogniser import Recogniser
+from faceviewer.pipeline.stored import face_under
+from tests.people import NOSE_TIP_MM, scan_of
 
-PEOPLE = 8
+PEOPLE, STRANGERS = 8, 4
 
 
-def search(enrolled, probe, **choices):
+def searches(enrolled, probes, **choices):
     settings = Settings(**choices)
     describe = get_matcher(settings).describe
     templates = [describe(face) for _, face in enrolled]
-    return Recogniser(settings, templates, [name for name, _ in enrolled]).identify(describe(probe))
+    recogniser = Recogniser(settings, templates, [name for name, _ in enrolled])
+    return [recogniser.identify(describe(probe)) for probe in probes]
+
+
+def search(enrolled, probe, **choices):
+    return searches(enrolled, [probe], **choices)[0]
 
 
 @pytest.fixture
@@ -28,25 +35,35 @@ def gallery(face_of):
 @pytest.mark.parametrize(
     "choices",
     [
-        *({"matcher": name} for name in MATCHER_NAMES),
+        *({"matcher": name} for name in MATCHERS.built_in),
         *({"matcher": "region", "region_fusion": way} for way in ("product", "borda")),
         *({"matcher": "ssd", "kernel": kernel} for kernel in ("gaussian", "linear")),
     ],
     ids=str,
 )
-def test_every_matcher_ranks_the_right_person_first_and_names_no_stranger(
-    gallery, face_of, choices
-):
-    found = search(gallery, face_of(3, 1, yaw_deg=12), **choices)
-    distances = [candidate.distance for candidate in found.candidates]
-    assert found.candidates[0].subject == "3"
-    assert distances == sorted(distances)
-    assert len(distances) == PEOPLE
-    for stranger in (20, 21):
-        assert search(gallery, face_of(stranger), **choices).match is None
+def test_every_matcher_names_members_and_no_stranger(gallery, face_of, choices):
+    probes = [face_of(person, 1, yaw_deg=12) for person in range(PEOPLE + STRANGERS)]
+    found = searches(gallery, probes, **choices)
+    for (name, _), member in zip(gallery, found, strict=False):
+        distances = [candidate.distance for candidate in member.candidates]
+        assert member.candidates[0].subject == name
+        assert distances == sorted(distances)
+        assert len(distances) == PEOPLE
+    is_blunt = choices.get("kernel") == "gaussian"
+    assert sum(member.match is not None for member in found[:PEOPLE]) >= (
+        3 if is_blunt else PEOPLE - 2
+    )
+    assert [stranger.match for stranger in found[PEOPLE:]] == [None] * STRANGERS
 
 
-@pytest.mark.parametrize("name", MATCHER_NAMES)
+def test_a_face_is_registered_as_it_was_posed_and_fitted_as_its_own(face_of):
+    turned = [face_of(person, 1, yaw_deg=12) for person in range(PEOPLE)]
+    errors_deg = [angles_of(face.rotation @ turn(12)) for face in turned]
+    assert np.abs(np.mean(errors_deg, axis=0)).max() < 1.5  # each face leans its own way
+    assert max(face.confidence.fit_mm for face in turned) < 0.5
+
+
+@pytest.mark.parametrize("name", MATCHERS.built_in)
 def test_every_matcher_explains_that_another_person_differs_more(face_of, name):
     matcher, probe = get_matcher(Settings(matcher=name)), face_of(3, 1, yaw_deg=12)
     own, other = (matcher.explain(probe, face_of(person)) for person in (3, 4))
@@ -56,8 +73,8 @@ def test_every_matcher_explains_that_another_person_differs_more(face_of, name):
 
 
 def test_the_explanation_shows_where_a_swelling_is(face_of):
-    scan = synthetic_scan(103)
-    apart = np.linalg.norm((scan.points - SCANNER_OFFSET_MM)[:, :2] - (42, -6), axis=1)
+    scan = scan_of(3)
+    apart = np.linalg.norm((scan.points - NOSE_TIP_MM)[:, :2] - (42, -6), axis=1)
     swollen = replace(
         scan, points=scan.points + np.outer(3 * np.exp(-((apart / 14) ** 2)), (0, 0, 1))
     )
@@ -72,8 +89,8 @@ def test_the_default_names_people_through_expression_and_pose(gallery, face_of, 
 
 @pytest.mark.parametrize("cover", ["mouth", "eyes", "half", "nose"])
 def test_a_mask_is_not_taken_for_skin(gallery, cover):
-    bare = analyse(synthetic_scan(104, 1, yaw_deg=10))
-    masked = analyse(disturb(bare.scan, bare.registration, Disturbance(cover=cover)).scan)
+    bare = analyse(scan_of(4, 1, yaw_deg=10))
+    masked = analyse(disturb(bare, Disturbance(cover=cover)).scan)
     assert angle_between_deg(masked.registration.transform, bare.registration.transform) < 2
     assert search(gallery, Face.of(masked)).match == "4"
 
@@ -112,7 +129,7 @@ def test_one_face_under_two_names_names_neither(gallery, face_of):
 
 
 def test_fitted_identities_leave_size_out(gallery):
-    scan = synthetic_scan(103, 1)
+    scan = scan_of(3, 1)
     larger = Face.of(analyse(replace(scan, points=scan.points * 1.15)))
     assert search(gallery, larger, matcher="statistical").match == "3"
 
@@ -130,7 +147,7 @@ def test_a_matcher_that_learns_refuses_one_person(gallery, name):
 
 
 def test_a_face_is_rebuilt_from_what_lasts(gallery):
-    rebuilt = gallery[2][1].rebuilt(Settings(pixel_mm=1.5))
+    rebuilt = face_under(gallery[2][1], Settings(pixel_mm=1.5))
     assert rebuilt.depth.pixel_mm == 1.5
     assert rebuilt.fingerprint != gallery[2][1].fingerprint
     itself, again = (search(gallery, face).candidates[0] for face in (gallery[2][1], rebuilt))

@@ -7,7 +7,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from faceviewer import Settings
 from faceviewer.matching import region, ssd
 from faceviewer.matching.kfa import fit_fisher_space
-from faceviewer.matching.thresholds import Tail
+from faceviewer.matching.thresholds import ImpostorModel
 
 
 def ballots(*choices):
@@ -39,7 +39,7 @@ def test_regions_forgive_a_small_motion_and_ignore_what_is_missing():
     x, y = region.CELLS.T
     surface = np.array([-(x**2) / 200 - y**2 / 400, -x / 100, -y / 200], np.float32)
     tilted, bumpy = surface[0] + 0.02 * x + 1, surface[0] + np.sin(x / 3)
-    gaps = region.region_gaps(
+    gaps = region.region_distances(
         surface, np.array([tilted, bumpy, np.where(x > 0, np.nan, surface[0])])
     )
     assert gaps[0].max() < 0.1 < 0.5 < gaps[1].min()
@@ -54,12 +54,12 @@ def test_the_best_regions_are_pooled(fusion, pooled):
 
 def test_a_threshold_lets_in_its_false_accept_rate():
     known, new = np.random.default_rng(0).lognormal(0, 0.2, (2, 1_000_000))
-    threshold = Tail.of(known).threshold(false_accept_rate=0.02, chances=100)
+    threshold = ImpostorModel.of(known).threshold(false_accept_rate=0.02, chances=100)
     assert (new.reshape(-1, 100).min(axis=1) < threshold).mean() == pytest.approx(0.02, rel=0.25)
 
 
 def test_a_population_of_lookalikes_gets_a_stricter_threshold():
     usual = np.random.default_rng(0).lognormal(0, 0.2, 100_000)
-    tail = Tail.of(usual)
+    tail = ImpostorModel.of(usual)
     stricter = tail.moved_to(0.6 * usual[:400]).threshold(0.01, 50)
     assert stricter == pytest.approx(0.6 * tail.threshold(0.01, 50), rel=0.03)

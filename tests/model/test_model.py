@@ -1,21 +1,33 @@
+import io
+
 import numpy as np
 import pytest
 
 import faceviewer as fv
+from faceviewer.core.problems import Cause
+from faceviewer.core.registry import MATCHERS
 from faceviewer.io.ply import write_ply
-from faceviewer.model.face_model import load_model
+from faceviewer.model.face_model import BUILT_IN, load_model
 from faceviewer.model.grid import GRID
 from faceviewer.model.synthetic import SCANNER_OFFSET_MM, synthetic_scan
-from faceviewer.model.training import FEWEST_PEOPLE, fit_model
-from faceviewer.problems import Cause
-from faceviewer.settings import MATCHER_NAMES
+from faceviewer.training.fit import MIN_PEOPLE, fit_model
 
 
 def test_the_average_face_is_symmetric_and_of_human_size():
     model = load_model()
     assert model.mean_mm[GRID.mirrored] * (-1, 1, 1) == pytest.approx(model.mean_mm, abs=0.01)
     assert 80 < np.ptp(model.landmark_mean_mm[:, 0]) < 100
-    assert model.relative_size(0.1 * model.growth) == pytest.approx(1.1, abs=0.01)
+    assert model.relative_size(0.1 * model.size_mode) == pytest.approx(1.1, abs=0.01)
+
+
+def test_a_model_is_written_under_the_names_that_existing_files_use():
+    arrays = dict.fromkeys(["fine_mean_mm", "landmark_mean_mm", "landmark_basis_mm"], "float32")
+    arrays |= {"noise_mm": "float32", "calm_covariance": "float32", "basis_mm": "float16"}
+    with np.load(io.BytesIO(load_model().to_bytes())) as written, np.load(BUILT_IN) as shipped:
+        assert {name for name in written if "/" not in name} == {"format_version", *arrays}
+        assert {name: written[name].dtype.name for name in arrays} == arrays
+        assert {"expressions/smile", "matching/icp/tails"} < set(written) == set(shipped)
+        assert all(np.array_equal(written[name], shipped[name]) for name in shipped)
 
 
 @pytest.mark.parametrize("content", [b"", b"not a model", b"PK\x03\x04"])
@@ -40,7 +52,7 @@ def test_too_few_people_are_refused_before_any_work(tmp_path):
 
 def test_a_model_fitted_to_unmarked_scans_registers_and_recognises_others(tmp_path):
     scans = []
-    for person in range(2 * FEWEST_PEOPLE + 2):
+    for person in range(2 * MIN_PEOPLE + 2):
         for sitting, expression in enumerate(("neutral", "smile")):
             path = tmp_path / f"{person}-{sitting}.ply"
             write_ply(path, synthetic_scan(200 + person, sitting, expression=expression))
@@ -48,7 +60,9 @@ def test_a_model_fitted_to_unmarked_scans_registers_and_recognises_others(tmp_pa
     model = fit_model(scans)
     (tmp_path / "ours.npz").write_bytes(model.to_bytes())
     assert model.fingerprint != load_model().fingerprint
-    assert all(any(key.startswith(name) for key in model.matching) for name in MATCHER_NAMES[1:])
+    assert all(
+        any(key.startswith(name) for key in model.matching) for name in [*MATCHERS.built_in][1:]
+    )
 
     settings = fv.Settings(model=str(tmp_path / "ours.npz"))
     analysis = fv.analyse(synthetic_scan(203, 5, yaw_deg=25, roll_deg=100), settings)

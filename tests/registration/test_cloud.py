@@ -31,7 +31,7 @@ def test_spacing_is_measured(spacing):
 
 def test_spikes_are_split_off_and_the_surface_is_kept():
     spikes = np.array([[20.0, 20, 25], [70, 30, -40], [70.5, 30, -40]])
-    kept, strays = Cloud(np.concatenate([sheet(1.5), spikes])).without_strays()
+    kept, strays = Cloud(np.concatenate([sheet(1.5), spikes])).without_outliers()
     assert strays == pytest.approx(spikes)
     assert len(kept.points) == len(sheet(1.5))
 

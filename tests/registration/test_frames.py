@@ -7,10 +7,10 @@ import pytest
 from scipy import ndimage
 
 from faceviewer import Corrections, Status, analyse
+from faceviewer.core.problems import Cause, casts_doubt
 from faceviewer.model.face_model import load_model
 from faceviewer.model.grid import GRID
 from faceviewer.model.synthetic import synthetic_scan
-from faceviewer.problems import Cause, casts_doubt
 from faceviewer.registration.sensor import estimate_sensor
 from tests.frames import frame
 

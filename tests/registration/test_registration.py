@@ -8,9 +8,9 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.scanner.heads import ellipsoid
 from faceviewer import PRESETS, Corrections, Scan, Settings, Status, analyse
-from faceviewer.geometry import angle_between_deg, apply, rigid, turn
+from faceviewer.core.geometry import angle_between_deg, apply, rigid, turn
+from faceviewer.core.problems import Cause, Stage
 from faceviewer.model.synthetic import SCANNER_OFFSET_MM, synthetic_scan
-from faceviewer.problems import Cause, Stage
 from faceviewer.registration.result import LANDMARK_NAMES
 
 TIP = np.array(SCANNER_OFFSET_MM)

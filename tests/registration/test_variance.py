@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from faceviewer import Settings
-from faceviewer.geometry import turn
-from faceviewer.problems import Cause
+from faceviewer.core.geometry import turn
+from faceviewer.core.problems import Cause
 from faceviewer.registration.variance import in_crop, sweep_problems, sweep_variances
 
 FACE_LIKE = np.concatenate([np.diag([35.0, 45, 12]), -np.diag([35.0, 45, 12])])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import faceviewer as fv
-from faceviewer.geometry import angle_between_deg, turn
+from faceviewer.core.geometry import angle_between_deg, turn
 
 
 @pytest.fixture(params=["format-1"])
@@ -22,6 +22,16 @@ def test_a_gallery_still_names_its_people(stored, settings):
     assert sorted(gallery.people) == ["Synthetic A", "Synthétic B"]
     probe = fv.Face.of(fv.analyse(fv.read_scan(stored / "probe.ply"), settings))
     assert gallery.identify(probe).match == "Synthétic B"
+
+
+def test_a_face_is_stored_under_the_names_that_galleries_hold(stored):
+    face = fv.Face.of(fv.analyse(stored / "probe.ply"))
+    assert set(face.to_arrays()) == {
+        "ambiguous", "cells", "coefficients", "confidence", "corrections", "doubtful",
+        "fingerprint", "from_model", "guides_mm", "identity_spread", "keypoints_mm", "offsets_mm",
+        "patch_mm", "pixel_mm", "points_mm", "radii_mm", "rotation", "sensor", "spacing_mm",
+        "status", "true_size", "z_mm",
+    }  # fmt: skip
 
 
 def test_settings_keep_their_values(stored):

@@ -3,14 +3,14 @@ import threading
 
 import pytest
 
-from faceviewer.settings import Settings
+from faceviewer.core.settings import Settings
 
 PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="session")
 def qapp():
-    from faceviewer.ui.graphics import start_qt
+    from faceviewer.ui.shell.launch import start_qt
 
     return start_qt()
 
@@ -20,14 +20,15 @@ def window(qapp, qtbot, tmp_path, monkeypatch, private_home):
     """The real main window, empty, with its own preferences and corrections."""
     from PySide6.QtCore import QEvent
 
-    from faceviewer import correction_store, folders
-    from faceviewer.ui.window import MainWindow
-    from faceviewer.ui.workbench import Workbench
+    from faceviewer.core import folders
+    from faceviewer.storage import corrections as correction_store
+    from faceviewer.ui.shell.window import MainWindow
+    from faceviewer.ui.state.app_state import AppState
 
     monkeypatch.setattr(folders, "config_folder", lambda: tmp_path)
     monkeypatch.setattr(correction_store, "data_folder", lambda: tmp_path)
     gc.disable()  # as in the app: a job's thread must not be the one to free Qt objects
-    main = MainWindow(Workbench(Settings()))
+    main = MainWindow(AppState(Settings()))
     main.resize(1366, 700)
     with qtbot.waitExposed(main, timeout=PATIENCE_MS):
         main.show()
@@ -36,10 +37,10 @@ def window(qapp, qtbot, tmp_path, monkeypatch, private_home):
     yield main
 
     main.close()
-    assert main.bench.jobs.close(patience_s=20)
+    assert main.state.jobs.close(patience_s=20)
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith("job")]
     main.deleteLater()
-    main.bench.deleteLater()
+    main.state.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
     gc.enable()
@@ -47,6 +48,6 @@ def window(qapp, qtbot, tmp_path, monkeypatch, private_home):
 
 @pytest.fixture
 def demo_window(window, demo):
-    window.bench.open_demo()
+    window.state.open_demo()
     window.wait_until_drawn()
     return window

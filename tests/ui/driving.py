@@ -18,13 +18,13 @@ def scan_file(folder, name="face.ply", person=3, **options):
 
 
 def open_scan(window, path):
-    window.bench.open_paths([path])
+    window.state.open_paths([path])
     window.wait_until_drawn()
     return window.workspace
 
 
 def analysis(window):
-    return window.bench.document.current.analysis
+    return window.state.document.current.analysis
 
 
 def mouse(widget, kind, at, button=LEFT, held=LEFT):

@@ -8,7 +8,6 @@ from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QLabel, QLineEdit, QWidget
 
-from faceviewer.ui.recognise.search_state import SearchState
 from tests.ui.driving import LEFT, click, scan_file
 
 PEOPLE = {"Ada": 101, "Bo &amp; co": 102, "Cyrus": 103, "Dilys": 104}
@@ -31,15 +30,15 @@ def probe_of(name):
 
 def start(window, workspace, scan=None, gallery=None, probes=None):
     """Do what `faceviewer SCAN --gallery G --workspace W` does."""
-    window.bench.open_paths([scan or probe_of("Cyrus")])
-    window.bench.request_gallery(gallery or own_scans() / "gallery", probes)
+    window.state.open_paths([scan or probe_of("Cyrus")])
+    window.state.gallery.open(gallery or own_scans() / "gallery", probes)
     window.show_workspace(workspace)
     window.wait_until_drawn()
     return window.workspace
 
 
 def finding(window):
-    return window.bench.shared(SearchState).finding
+    return window.state.gallery.search.value
 
 
 def click_card(cards, place):

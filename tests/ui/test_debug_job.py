@@ -10,16 +10,16 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
-from faceviewer import correction_store
-from faceviewer.analysis import analyse
-from faceviewer.geometry import angle_between_deg, apply
+from faceviewer.core.geometry import angle_between_deg, apply
+from faceviewer.core.problems import Cause, Status
+from faceviewer.core.scan import Scan
+from faceviewer.core.settings import PRESETS
 from faceviewer.io.ply import write_ply
 from faceviewer.model.synthetic import synthetic_scan
-from faceviewer.problems import Cause, Status
-from faceviewer.scan import Scan
-from faceviewer.settings import PRESETS
-from faceviewer.ui.inspect.face_picker import FacePicker
-from faceviewer.ui.theme import HOLE, rgb_of
+from faceviewer.pipeline.source import analyse
+from faceviewer.storage import corrections as correction_store
+from faceviewer.ui.widgets.theme import HOLE, rgb_of
+from faceviewer.ui.workspaces.inspect.problems_panel import FacePicker
 from tests.frames import frame
 from tests.ui.driving import analysis, click, drag, open_scan, pixels, press, scan_file
 
@@ -52,7 +52,7 @@ def slide(slider, *values):
 
 def test_the_browser_lists_the_worst_first_filters_and_steps(window, folder):
     inspect = open_scan(window, folder)
-    browser, document = inspect.browser, window.bench.document
+    browser, document = inspect.browser, window.state.document
     assert names(inspect)[:2] == ["Bob/torn", "Bob/gash"]
     assert browser.count.text() == "5 scans · 2 to check"
     assert document.current.path.name == "gash.ply"  # the worst that can be read
@@ -72,7 +72,7 @@ def test_the_browser_lists_the_worst_first_filters_and_steps(window, folder):
 
 
 def test_new_settings_revise_the_browser_and_keep_the_users_place(window, folder, tmp_path):
-    browser, document = open_scan(window, folder / "Ann").browser, window.bench.document
+    browser, document = open_scan(window, folder / "Ann").browser, window.state.document
     open_scan(window, scan_file(tmp_path, "elsewhere.ply"))
     browser.search.setText("b.ply")
     (before,) = browser.scans.rows
@@ -89,11 +89,11 @@ def test_the_open_scans_folder_is_one_click_away(window, folder):
     inspect = open_scan(window, folder / "Ann" / "b.ply")
     click(inspect.browser.nearby)
     assert len(inspect.browser.scans.rows) == 2
-    assert window.bench.document.current.path.name == "b.ply"
+    assert window.state.document.current.path.name == "b.ply"
 
 
 def test_each_kind_of_problem_has_its_card_and_its_stage(window, tmp_path):
-    inspect, document = open_scan(window, scan_file(tmp_path)), window.bench.document
+    inspect, document = open_scan(window, scan_file(tmp_path)), window.state.document
     sound = analysis(window)
 
     def stage_of(cause):
@@ -101,7 +101,7 @@ def test_each_kind_of_problem_has_its_card_and_its_stage(window, tmp_path):
         card = next(c for c in inspect.problems.cards if c.isVisible() and c.problem.cause is cause)
         card.click()
         assert card.advice.text()
-        return inspect.state.look.stage
+        return inspect.viewing.look.stage
 
     lip = sound.keypoints[7].ray
     document.correct("Deepen", iso_depth_mm=-lip.points_mm[lip.radii_mm < 24, 2].min() - 0.1)
@@ -128,10 +128,10 @@ def test_each_kind_of_problem_has_its_card_and_its_stage(window, tmp_path):
 def test_dragging_c1_moves_the_nose_tip_in_one_step(window, tmp_path):
     viewport = open_scan(window, scan_file(tmp_path)).canvas.viewport
     before, place = analysis(window).registration, viewport.panes[-1].registered_to_screen
-    drag(viewport.glass, *(place(np.array([0, y_mm, 0])) for y_mm in (0.0, 4.0, 6.0)))
+    drag(viewport.overlay, *(place(np.array([0, y_mm, 0])) for y_mm in (0.0, 4.0, 6.0)))
     moved = apply(before.transform, analysis(window).registration.nose_tip)
     assert moved[:2] == pytest.approx((0, 6), abs=0.1)
-    assert window.bench.document.history.count() == 1
+    assert window.state.document.history.count() == 1
 
 
 def test_a_missing_keypoint_is_explained_mended_and_undone(window, folder):
@@ -159,7 +159,7 @@ def test_a_missing_keypoint_is_explained_mended_and_undone(window, folder):
     assert "manual" in inspect.toolbar.remarks.text()
     entry = next(e for e in inspect.browser.scans.rows if e.path.stem == "gash")
     assert entry.summary.corrected
-    assert Cause.RAY_MISSES not in entry.causes
+    assert Cause.RAY_MISSES not in [problem.cause for problem in entry.problems]
 
     press(window, "Ctrl+Z")
     assert analysis(window).keypoints[1].position_mm is None
@@ -173,7 +173,7 @@ def test_a_keypoint_is_dragged_in_either_view(window, tmp_path, view):
     inspect = open_scan(window, scan_file(tmp_path, yaw_deg=10))
     click(inspect.toolbar.beside.buttons[view])
     canvas = inspect.canvas
-    widget, place = canvas.viewport.glass, canvas.viewport.panes[-1].registered_to_screen
+    widget, place = canvas.viewport.overlay, canvas.viewport.panes[-1].registered_to_screen
     if view == "depth":
         widget, place = canvas.depth_view, canvas.depth_view.to_screen
     start = place(analysis(window).keypoints[5].position_mm)
@@ -185,7 +185,7 @@ def test_a_keypoint_is_dragged_in_either_view(window, tmp_path, view):
     keypoint = analysis(window).keypoints[5]
     assert keypoint.manual
     assert np.allclose(keypoint.position_mm[:2], (-30, 5), atol=0.05)
-    assert window.bench.document.history.count() == 1
+    assert window.state.document.history.count() == 1
 
 
 def test_the_depth_image_marks_holes(window, tmp_path):
@@ -220,7 +220,7 @@ def test_a_clicked_tip_and_a_nudge_are_saved_at_once_and_used_by_commands(
     inspect = open_scan(window, path)
     viewport, before = inspect.canvas.viewport, analysis(window).registration
     press(window, "N")
-    click(viewport.glass, viewport.panes[-1].registered_to_screen(np.array([2.0, 3.0, 0.0])))
+    click(viewport.overlay, viewport.panes[-1].registered_to_screen(np.array([2.0, 3.0, 0.0])))
     tip = analysis(window).registration.nose_tip
     assert np.linalg.norm(tip - before.nose_tip) == pytest.approx(np.hypot(2, 3), abs=0.5)
 
@@ -243,7 +243,7 @@ def test_undo_reaches_back_to_an_earlier_scan(window, folder):
     open_scan(window, folder / "Bob" / "a.ply")
     assert not analysis(window).corrections
     press(window, "Ctrl+Z")
-    assert window.bench.document.current.path.parent.name == "Ann"
+    assert window.state.document.current.path.parent.name == "Ann"
     assert analysis(window).regions[1].radius_mm == 15.6
 
 
@@ -262,7 +262,7 @@ def test_wrong_units_lose_the_face_and_three_points_work_without_one(window, tmp
     press(window, "Shift+N")
     viewport, wanted = inspect.canvas.viewport, ("nose_tip", "eye_outer_right", "eye_outer_left")
     for name in wanted:
-        click(viewport.glass, viewport.panes[0].file_to_screen(marks[name].position))
+        click(viewport.overlay, viewport.panes[0].file_to_screen(marks[name].position))
     hand = analysis(window).corrections
     assert np.allclose(
         [hand.nose_tip, *hand.eye_corners], [marks[n].position for n in wanted], atol=1
@@ -290,7 +290,7 @@ def test_another_face_is_picked_with_one_click_and_undone(window, tmp_path):
 
 
 def test_each_registration_keeps_its_own_nudge_and_caption(window, tmp_path):
-    inspect, document = open_scan(window, scan_file(tmp_path)), window.bench.document
+    inspect, document = open_scan(window, scan_file(tmp_path)), window.state.document
     frontal = analysis(window).registration.transform
     assert "paper" not in inspect.plots._picks["xz"].text()
     document.change_settings(PRESETS["paper"])
@@ -303,6 +303,6 @@ def test_each_registration_keeps_its_own_nudge_and_caption(window, tmp_path):
     window.wait_until_drawn()
     assert np.allclose(analysis(window).registration.transform, frontal)
     slide(inspect.correct.nudges["Yaw"], 1, 2)
-    stored = correction_store.load_corrections(document.current.key)
+    stored = correction_store.load_corrections(document.current.scan.key)
     again = analyse(document.current.scan, PRESETS["paper"], stored)
     assert np.allclose(again.registration.transform, nudged)

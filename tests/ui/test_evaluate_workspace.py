@@ -6,8 +6,8 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QScrollArea
 
 import faceviewer as fv
-from faceviewer.ui import dialogs
-from tests.batch.samples import samples  # noqa: F401
+from faceviewer.ui.panels import dialogs
+from tests.pipeline.samples import samples  # noqa: F401
 from tests.ui.searching import words_on_show
 
 LEFT = Qt.MouseButton.LeftButton
@@ -86,7 +86,7 @@ def test_from_a_number_to_its_scans(window, space, click, database):
     assert listed(results) == ["misfiled.ply"]
     click(**cell(results.list, 0))
     click(results.inspect)
-    assert window.bench.document.current.path.name == "misfiled.ply"
+    assert window.state.document.current.path.name == "misfiled.ply"
 
 
 def test_every_view_of_a_comparison_fits_a_small_window(window, space, click):
@@ -99,7 +99,10 @@ def test_every_view_of_a_comparison_fits_a_small_window(window, space, click):
     assert (results.probes.evaluation.label, len(listed(results))) == ("ssd", 5)
     for view, choice in results.views.buttons.items():
         click(choice)
-        assert results.results.table is results.pages[view][results.choice.currentText()].table
+        assert (
+            results.results.table
+            is window.state.study.pages[view][results.choice.currentText()].table
+        )
         assert not results.table.horizontalScrollBar().isVisible()
     assert window.size().toTuple() == (1366, 700)
     assert not space.setup.findChild(QScrollArea).verticalScrollBar().isVisible()
@@ -152,13 +155,13 @@ def test_values_are_read_out_and_names_can_be_hidden(window, space, click):
     results = space.results
     results.plot.key.read_at(0)
     assert (results.plot.key.place, results.plot.key.readings) == ("Rank 1", ["60.0%"])
-    window.bench.set_names_hidden(True)
+    window.state.set_names_hidden(True)
     try:
         click(**cell(results.list, 1))
         words = [(card.title, card.detail) for card in results.probe_view.cards]
         assert words[0][0] == "Probe: Person 2" and "ply" not in str(words)
     finally:
-        window.bench.set_names_hidden(False)
+        window.state.set_names_hidden(False)
 
 
 def test_a_cancelled_run_shows_nothing(space, click, qtbot):
@@ -192,12 +195,12 @@ def test_a_probe_opens_in_inspect_as_its_run_saw_it(window, space, click):
     results = space.results
     click(**cell(results.list, listed(results).index("turned.ply")))
     click(results.inspect)
-    assert window.bench.document.current.analysis.settings == fv.PRESETS["paper"]
+    assert window.state.document.current.analysis.settings == fv.PRESETS["paper"]
     assert results.outdated.isHidden()
 
 
 def test_results_are_marked_while_they_are_out_of_date(window, space, click, database):
-    document, results = window.bench.document, space.results
+    document, results = window.state.document, space.results
     click(space.run_button)
     assert results.outdated.isHidden()
     document.change_settings(fv.Settings(smoothing_mm=2))
@@ -237,7 +240,7 @@ def test_hidden_names_stay_out_of_paths_notes_errors_and_dialogs(
     space.setup.training.set_path(database / "Dee")
     window.wait_until_drawn()
     assert all(name in words_on_show(window) for name in ("Ada", "Ben", "Dee"))
-    window.bench.set_names_hidden(True)
+    window.state.set_names_hidden(True)
     assert not [w for w in ("Ada", "Ben", "Dee", "scans/") if w in words_on_show(window)]
 
     asked = []

@@ -5,10 +5,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from faceviewer.batch.cache import cache_bytes
-from faceviewer.gallery import GalleryFile, enroll
-from faceviewer.io.labels import LabelledScan
-from faceviewer.ui import dialogs
+from faceviewer.datasets.labels import LabelledScan
+from faceviewer.gallery.enrolment import enroll
+from faceviewer.gallery.file import GalleryFile
+from faceviewer.storage.cache import cache_bytes
+from faceviewer.ui.panels import dialogs
 from tests.ui.driving import click, open_scan
 from tests.ui.searching import (
     PEOPLE,
@@ -117,7 +118,7 @@ def test_a_removed_person_leaves_the_screen_the_cache_and_the_recent_list(
     window, gallery, qtbot, monkeypatch, by_window
 ):
     people = start(window, "recognise", gallery=gallery.path, probes=own_scans() / "probes").people
-    assert finding(window).match == "Cyrus" and window.bench.recent and cache_bytes()
+    assert finding(window).match == "Cyrus" and window.state.recent and cache_bytes()
     if by_window:
         monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
         click_button(window, "People")
@@ -128,7 +129,7 @@ def test_a_removed_person_leaves_the_screen_the_cache_and_the_recent_list(
     qtbot.waitUntil(lambda: "Cyrus" not in people.grid.titles, timeout=20_000)
     window.wait_until_drawn()
     assert finding(window).match is None and len(finding(window).candidates) == 3
-    assert (window.bench.recent, cache_bytes()) == ([], 0)
+    assert (window.state.recent, cache_bytes()) == ([], 0)
 
 
 @pytest.mark.parametrize("is_confirmed", [False, True])
@@ -158,4 +159,4 @@ def test_the_check_shows_a_contradiction_and_leads_to_its_person(window, gallery
 def test_a_folder_with_a_gallery_and_probes_is_matched_against_its_own(window):
     open_scan(window, own_scans())
     assert finding(window).gallery.people == tuple(PEOPLE)
-    assert window.bench.probe_source == own_scans() / "probes"
+    assert window.state.gallery.probes.path == own_scans() / "probes"

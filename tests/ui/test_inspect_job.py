@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPointF
 
-from faceviewer.geometry import angle_between_deg, apply, turn
+from faceviewer.core.geometry import angle_between_deg, apply, turn
+from faceviewer.core.scan import Scan
 from faceviewer.io.landmarks import write_landmarks
 from faceviewer.io.ply import write_ply
 from faceviewer.model.synthetic import synthetic_scan
-from faceviewer.scan import Scan
-from faceviewer.ui.inspect.maps import SCALES
-from faceviewer.ui.inspect.stages import STEPS
+from faceviewer.ui.workspaces.inspect.maps import SCALES
+from faceviewer.ui.workspaces.inspect.stages import STEPS
 from tests.ui.driving import (
     NONE,
     analysis,
@@ -104,13 +104,13 @@ def test_the_cursor_reads_coordinates_and_measures(window, inspect, qtbot):
     viewport, marks = inspect.canvas.viewport, analysis(window).registration.landmarks
     pane = viewport.panes[-1]
     at = pane.registered_to_screen(np.array([20.0, 30.0, 0.0]))
-    mouse(viewport.glass, QEvent.Type.MouseMove, at, NONE, NONE)
+    mouse(viewport.overlay, QEvent.Type.MouseMove, at, NONE, NONE)
     qtbot.waitUntil(lambda: window.status.readout.text().startswith("x 20.0   y 30.0"))
 
     press(window, "M")
     ends = [marks[name].position for name in ("nose_tip", "nasion")]
     for end in ends:
-        click(viewport.glass, pane.file_to_screen(end))
+        click(viewport.overlay, pane.file_to_screen(end))
     assert np.allclose(shown(inspect).ruler, ends, atol=0.5)
     press(window, "Esc")
     assert not shown(inspect).ruler
@@ -118,7 +118,7 @@ def test_the_cursor_reads_coordinates_and_measures(window, inspect, qtbot):
 
 def test_both_panes_follow_one_camera(window, inspect):
     viewport = inspect.canvas.viewport
-    drag(viewport.glass, QPointF(30, 200), QPointF(80, 200))
+    drag(viewport.overlay, QPointF(30, 200), QPointF(80, 200))
     assert [pane.camera.yaw_deg for pane in viewport.panes] == [-20, -20]
     for key, towards in (("2", (1, 0, 0)), ("3", (0, 1, 0)), ("1", (0, 0, 1))):
         press(window, key)

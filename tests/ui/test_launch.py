@@ -14,8 +14,8 @@ PICK_WHAT_IS_SEEN = """
 import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
-from faceviewer.scan import Scan
-from faceviewer.ui.graphics import start_qt
+from faceviewer.core.scan import Scan
+from faceviewer.ui.shell.launch import start_qt
 app = start_qt()
 from faceviewer.ui.viewport.camera import Camera
 from faceviewer.ui.viewport.scene import Scene
@@ -42,15 +42,16 @@ view.release()
 CLOSE_DURING_WORK = """
 import sys, threading
 from PySide6.QtCore import QTimer
-from faceviewer.ui import app, window
+from faceviewer import Settings
+from faceviewer.ui.shell import launch, window
 
 def show_and_close(self, show=window.MainWindow.show):
     show(self)
-    self.bench.jobs.submit("stuck", lambda job: threading.Event().wait())
+    self.state.jobs.submit("stuck", lambda job: threading.Event().wait())
     QTimer.singleShot(300, self.close)
 
 window.MainWindow.show = show_and_close
-sys.exit(app.run())
+sys.exit(launch.launch(None, None, "inspect", None, Settings()))
 """
 
 

@@ -7,13 +7,13 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
-from faceviewer.disturb import UNDISTURBED, Disturbance
-from faceviewer.geometry import angle_between_deg
-from faceviewer.settings import Settings
-from faceviewer.ui import dialogs
-from faceviewer.ui.pictures import picture_of
-from faceviewer.ui.present.story import Step
-from faceviewer.ui.recognise.probe_state import Accuracy, ProbeState
+from faceviewer.analysis.disturb import UNDISTURBED, Disturbance
+from faceviewer.core.geometry import angle_between_deg
+from faceviewer.core.settings import Settings
+from faceviewer.ui.panels import dialogs
+from faceviewer.ui.panels.pictures import picture_of
+from faceviewer.ui.workspaces.present.story import Step
+from tests.evaluation.made_up import evaluation_of
 from tests.ui.driving import analysis, open_scan, pixels, press
 from tests.ui.searching import PEOPLE, own_scans, probe_of, start, words_on_show
 from tests.ui.test_launch import python
@@ -110,7 +110,7 @@ def test_it_waits_for_a_gallery_before_it_fills_the_screen(window):
     window.show_workspace("present")
     window.wait_until_drawn()
     assert "Choose a gallery" in words_on_show(window) and window.header.isVisible()
-    window.bench.request_gallery(own_scans() / "gallery")
+    window.state.gallery.open(own_scans() / "gallery")
     window.wait_until_drawn()
     assert window.workspace.stage.isVisible() and not window.header.isVisible()
     window.show_workspace("inspect")
@@ -139,7 +139,7 @@ def test_closing_while_it_records_leaves_no_file(window, present, tmp_path):
     present.save_animation(tmp_path / "out" / "talk.gif")
     QTest.qWait(100)
     window.close()
-    assert window.bench.jobs.close(patience_s=20)
+    assert window.state.jobs.close(patience_s=20)
     assert not list((tmp_path / "out").iterdir())
 
 
@@ -155,8 +155,9 @@ def test_the_command_opens_a_workspace_and_waits_for_its_faces(qapp, tmp_path, w
 
 
 def test_the_figures_count_names_and_guessing_allows_for_failures(window, present):
-    probes = window.bench.shared(ProbeState)
-    probes.accuracy = Accuracy(np.array([8, 9, 9, 9]) / 12, 12, 8, 3, 1, 0, 0)
+    named, unnamed, misnamed, failed = [1, 5, 5, 5], [2, 5, 5, 5], [5, 1, 6, 6], [np.nan] * 4
+    rows = [named] * 3 + [unnamed] * 5 + [misnamed] + [failed] * 3
+    window.state.gallery.accuracy.value = evaluation_of("abcd", "a" * 12, rows)
     present.go_to(Step.ACCURACY)
     stage = present.stage
     assert stage.title.text() == "Named rightly: 25%"
@@ -170,7 +171,7 @@ def test_the_figures_count_names_and_guessing_allows_for_failures(window, presen
 
 @pytest.mark.parametrize(("matcher", "use"), [("fused", "whole face"), ("ssd", "only they")])
 def test_the_flower_step_says_whether_the_matcher_uses_it(window, present, matcher, use):
-    window.bench.document.change_settings(Settings(matcher=matcher))
+    window.state.document.change_settings(Settings(matcher=matcher))
     window.wait_until_drawn()
     present.go_to(Step.FLOWER)
     assert use in present.stage.body.text()

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from faceviewer.settings import MATCHER_NAMES
-from faceviewer.ui import dialogs
-from faceviewer.ui.recognise.difference import difference_scale, gaps_nearby
-from faceviewer.ui.recognise.search_state import SearchState
+from faceviewer.core.registry import MATCHERS
+from faceviewer.core.settings import Settings
+from faceviewer.ui.panels import dialogs
+from faceviewer.ui.widgets.colour_scale import difference_scale, gaps_nearby
 from tests.ui.driving import open_scan, press
 from tests.ui.searching import (
     PEOPLE,
@@ -25,18 +25,18 @@ from tests.ui.searching import (
 
 def choose_matcher(window, name):
     matcher = window.workspace.choices.matcher
-    matcher.textActivated.emit(name)
+    matcher.activated.emit(matcher.findData(name))
     window.wait_until_drawn()
     assert matcher.currentText() == name
 
 
 def test_the_demo_opens_on_matches_and_a_cmc_and_never_passes_for_the_users(demo_window):
-    panel = demo_window.workspace.panels["match"]
+    panel = demo_window.workspace.match
     assert panel.result.isVisible() and panel.accuracy.plot.isVisible()
-    assert panel.verdict.headline.text() == demo_window.bench.demo.first_probe.parent.name
+    assert panel.verdict.headline.text() == demo_window.state.document.current.path.parent.name
     assert len(panel.ranking.cards.titles) >= 30
     assert "of 4 agree" in panel.votes.tally.text()
-    assert list(panel.accuracy.plot.curves) == ["fused", "ssd"]
+    assert [series.label for series in panel.accuracy.plot.shown.series] == ["fused", "ssd"]
     assert "synthetic probes" in panel.accuracy.about.text()
 
     open_scan(demo_window, probe_of("Ada"))
@@ -49,7 +49,7 @@ def test_the_demo_opens_on_matches_and_a_cmc_and_never_passes_for_the_users(demo
 
 def test_from_a_scan_alone_to_a_match_a_cmc_and_a_comparison(window, monkeypatch):
     inspect = open_scan(window, probe_of("Dilys"))
-    panel = inspect.panels["match"]
+    panel = inspect.match
     inspect.tabs.setCurrentWidget(panel)
     for text, folder in (("Folder…", "gallery"), ("Choose probes…", "probes")):
         monkeypatch.setattr(dialogs, "ask_folder", lambda _, folder=folder: own_scans() / folder)
@@ -58,7 +58,7 @@ def test_from_a_scan_alone_to_a_match_a_cmc_and_a_comparison(window, monkeypatch
         click_button(window, "Use this grouping")
     assert panel.verdict.headline.text() == panel.ranking.cards.titles[0] == "Dilys"
     assert sorted(panel.ranking.cards.titles) == list(PEOPLE)
-    assert panel.accuracy.plot.curves["fused"].tolist() == [100] * 4
+    assert panel.accuracy.plot.shown.series[0].y.tolist() == [100] * 4
 
     second = panel.ranking.cards.titles[1]
     click_card(panel.ranking.cards, 1)
@@ -67,7 +67,7 @@ def test_from_a_scan_alone_to_a_match_a_cmc_and_a_comparison(window, monkeypatch
 
 def test_every_matcher_ranks_and_explains(window):
     compare = start(window, "recognise").compare
-    for name in MATCHER_NAMES:
+    for name in MATCHERS.built_in:
         choose_matcher(window, name)
         assert finding(window).gallery.matcher.name == name
         assert compare.comparison.subject == "Cyrus"
@@ -113,14 +113,14 @@ def test_a_bad_gallery_is_refused_and_the_one_in_use_stays(window, tmp_path):
 
 def test_stepping_through_probes_never_shows_a_stale_result(window):
     recognise = start(window, "recognise", probe_of("Ada"), probes=own_scans() / "probes")
-    document, seen = window.bench.document, []
+    document, seen = window.state.document, []
 
     def note():
         shown = recognise.compare.comparison
         findings = [finding(window), shown and shown.finding]
         seen.extend(each.analysis is document.current.analysis for each in findings if each)
 
-    for signal in (document.changed, window.bench.shared(SearchState).changed):
+    for signal in (document.changed, window.state.gallery.search.changed):
         signal.connect(note)
     window.activateWindow()
     assert QTest.qWaitForWindowActive(window)
@@ -133,7 +133,7 @@ def test_stepping_through_probes_never_shows_a_stale_result(window):
 
 def test_hidden_names_are_nowhere_in_recognise(window):
     recognise = start(window, "recognise")
-    window.bench.set_names_hidden(True)
+    window.state.set_names_hidden(True)
     assert recognise.compare.verdict.headline.text() == "Person 3"
     words = words_on_show(window) + str([p.scene.caption for p in recognise.compare.view.panes])
     click_button(window, "People")
@@ -150,3 +150,21 @@ def test_faces_that_cross_do_not_seem_to_agree_there():
     assert np.isnan(gaps_mm[:5]).all()
     agree, differ, unknown = difference_scale("icp").rgb(np.array([0, 99, np.nan])).astype(int)
     assert agree[2] > 2 * agree[0] and differ[0] > 2 * differ[2] and np.ptp(unknown) < 20
+
+
+def midline(face):
+    return face.depth.sample(np.linspace((0, -40), (0, 60), 51))
+
+
+def test_an_outside_matcher_is_offered_everywhere_and_ranks(window):
+    name = f"{__name__}:midline"
+    window.state.document.change_settings(Settings(matcher=name))
+    recognise = start(window, "recognise")
+    assert recognise.choices.matcher.currentData() == name
+    assert finding(window).candidates[0].subject == "Cyrus"
+    assert "at least 5 different people" in recognise.compare.verdict.detail.text()
+    assert recognise.compare.comparison.regions_mm
+    window.show_workspace("evaluate")
+    setup = window.workspace.setup
+    assert setup.variant_names == [name]
+    assert setup.review.mapTo(setup, setup.review.rect().topRight()).x() < setup.width()

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faceviewer.scan import Scan
+from faceviewer.core.scan import Scan
 from faceviewer.ui.viewport.camera import Camera
-from faceviewer.ui.viewport.layers import LAYERS, Layer
+from faceviewer.ui.viewport.layers import LAYERS
+from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.part import Tier
 from faceviewer.ui.viewport.picking import pick
 from faceviewer.ui.viewport.surface import MOVING_POINTS, prepare_surface
@@ -54,7 +55,7 @@ def test_a_degenerate_cloud_can_still_be_drawn(points):
 @pytest.mark.parametrize("yaw_deg", [0, 25])
 def test_the_contour_does_not_sink_into_a_noisy_scan(window, tmp_path, yaw_deg):
     inspect = open_scan(window, scan_file(tmp_path, noise_mm=0.4))
-    inspect.state.update(layers=frozenset({"contour", "flower"}), beside="none")
+    inspect.viewing.update(layers=frozenset({"contour", "flower"}), beside="none")
     viewport = inspect.canvas.viewport
     viewport.set_camera(Camera(yaw_deg, z_mm=-10, reach_mm=50))
     picture, pane = pixels(viewport.picture(2)), viewport.panes[0]
@@ -70,7 +71,7 @@ def test_a_pane_that_did_not_change_stays_on_screen_during_a_draft(window, tmp_p
     before = pixels(viewport.plotter.grabFramebuffer())[:, raw_half]
     for number in (2, 3, 4):
         with qtbot.waitSignal(viewport.plotter.frameSwapped):
-            inspect.state.select_keypoint(number)
+            inspect.viewing.select_keypoint(number)
     after = pixels(viewport.plotter.grabFramebuffer())[:, raw_half]
     assert before.std() > 30
     assert np.abs(after - before).mean() < 2
@@ -90,7 +91,7 @@ class MidlineLayer(Layer):
 
 @pytest.fixture
 def midline(monkeypatch):
-    for module in ("viewport.pane", "inspect.toolbar"):
+    for module in ("viewport.view", "workspaces.inspect.toolbar"):
         monkeypatch.setattr(f"faceviewer.ui.{module}.LAYERS", (*LAYERS, MidlineLayer))
 
 

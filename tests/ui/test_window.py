@@ -10,21 +10,26 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QAbstractButton, QLabel
 
-from faceviewer.settings import PRESETS, Settings
-from faceviewer.ui import dialogs, document
-from faceviewer.ui.pictures import picture_of
-from faceviewer.ui.registry import WORKSPACES
-from faceviewer.ui.settings_dialog import SettingsDialog, load_settings_file, save_settings_file
-from faceviewer.ui.theme import PLANE_COLOURS, THEMES, rgb_of, theme
-from faceviewer.ui.widgets import ElidedLabel
-from faceviewer.ui.window import MainWindow
-from faceviewer.ui.workbench import Workbench
+from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.ui.panels import dialogs
+from faceviewer.ui.panels.pictures import picture_of
+from faceviewer.ui.shell.menus import WORKSPACES
+from faceviewer.ui.shell.settings_dialog import (
+    SettingsDialog,
+    load_settings_file,
+    save_settings_file,
+)
+from faceviewer.ui.shell.window import MainWindow
+from faceviewer.ui.state import document
+from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.widgets.controls import ElidedLabel
+from faceviewer.ui.widgets.theme import PLANE_COLOURS, THEMES, rgb_of, theme
 from tests.ui.driving import analysis, click, open_scan, pixels, press, scan_file
 
 
 def test_the_demo_opens_labelled_and_fits_a_small_screen(demo_window, demo):
     window, inspect = demo_window, demo_window.workspace
-    assert window.bench.document.current.path == demo.first_probe
+    assert window.state.document.current.path == demo.first_probe
     assert "synthetic" in inspect.toolbar.remarks.text()
     assert len(inspect.browser.scans.rows) >= 30
     for index in range(inspect.tabs.count()):
@@ -50,15 +55,15 @@ def test_a_drop_opens_and_an_unreadable_file_leaves_the_scan(window, tmp_path):
     plain = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, *plain))
     window.wait_until_drawn()
-    opened = window.bench.document.current
+    opened = window.state.document.current
     assert opened.path == path
 
     (tmp_path / "bad.obj").write_text("<b>not a scan</b>")
     open_scan(window, tmp_path / "bad.obj")
     assert window.banner.isVisible()
     assert "bad.obj" in window.banner.text.text()
-    assert window.bench.document.current is opened
-    assert window.bench.preferences.recent == [path]
+    assert window.state.document.current is opened
+    assert window.state.preferences.recent == [path]
 
 
 def test_hidden_names_appear_nowhere_on_screen(window, tmp_path):
@@ -80,9 +85,9 @@ def test_hidden_names_appear_nowhere_on_screen(window, tmp_path):
 
 
 def test_a_scan_opened_elsewhere_survives_a_late_listing(window, tmp_path):
-    window.bench.open_paths([scan_file(tmp_path / "listed").parent])
+    window.state.open_paths([scan_file(tmp_path / "listed").parent])
     open_scan(window, scan_file(tmp_path, "mine.ply"))
-    assert window.bench.document.current.path.name == "mine.ply"
+    assert window.state.document.current.path.name == "mine.ply"
 
 
 def test_plots_keep_their_weight_in_a_large_picture(window, tmp_path):
@@ -100,10 +105,10 @@ def test_a_slow_result_is_never_drawn_on_a_newer_scan(window, tmp_path, monkeypa
     monkeypatch.setattr(
         document.OpenScan, "reanalysed", lambda *a: release.wait() and reanalysed(*a)
     )
-    bench = window.bench
-    bench.document.correct("Deepen", iso_depth_mm=20.0)
-    bench.document.opened.connect(release.set)
-    inspect.state.update(colouring="depth")
+    state = window.state
+    state.document.correct("Deepen", iso_depth_mm=20.0)
+    state.document.opened.connect(release.set)
+    inspect.viewing.update(colouring="depth")
     open_scan(window, scan_file(tmp_path, "new.ply", person=5))
     scene = inspect.canvas.viewport.panes[-1].scene
     assert scene.analysis.scan.source.name == "new.ply"
@@ -113,13 +118,13 @@ def test_a_slow_result_is_never_drawn_on_a_newer_scan(window, tmp_path, monkeypa
 
 def test_scans_that_were_left_are_freed(window, tmp_path):
     inspect = window.workspace
-    inspect.state.update(colouring="curvature", beside="paper", curves=frozenset({"profile"}))
+    inspect.viewing.update(colouring="curvature", beside="paper", curves=frozenset({"profile"}))
     left = []
     for person in range(3):
         open_scan(window, scan_file(tmp_path, f"{person}.ply", person))
-        window.bench.document.correct("Deepen", iso_depth_mm=9.0)
+        window.state.document.correct("Deepen", iso_depth_mm=9.0)
         window.wait_until_drawn()
-        left.append(weakref.ref(window.bench.document.current.scan))
+        left.append(weakref.ref(window.state.document.current.scan))
     gc.collect()
     assert [scan() is None for scan in left] == [True, True, False]
 
@@ -163,16 +168,16 @@ def test_exports_ask_before_replacing(window, tmp_path, monkeypatch, command):
 
 def test_settings_are_edited_saved_loaded_and_undone(window, tmp_path, monkeypatch):
     open_scan(window, scan_file(tmp_path))
-    bench, dialog = window.bench, SettingsDialog(window.bench, window)
+    state, dialog = window.state, SettingsDialog(window.state, window)
     dialog.fill(PRESETS["paper"])
     dialog.editors["petal_radius_mm"].setValue(11)
     dialog.accept()
     monkeypatch.setattr(dialogs, "ask_new_file", lambda *_: tmp_path / "mine.toml")
     monkeypatch.setattr(dialogs, "ask_files", lambda *_: [tmp_path / "mine.toml"])
-    save_settings_file(bench)
-    bench.document.history.undo()
-    assert bench.document.settings == Settings()
-    load_settings_file(bench)
+    save_settings_file(state)
+    state.document.history.undo()
+    assert state.document.settings == Settings()
+    load_settings_file(state)
     window.wait_until_drawn()
     assert analysis(window).settings.registration == "variance"
     assert analysis(window).regions[1].radius_mm == 11
@@ -188,12 +193,12 @@ def test_theme_layers_and_layout_are_remembered(window, tmp_path):
     window.close()
     theme().apply("dark")
 
-    again = MainWindow(Workbench(Settings()))
+    again = MainWindow(AppState(Settings()))
     again.show()
     reopened = open_scan(again, tmp_path / "face.ply")
-    look, width, folded = reopened.state.look, reopened.browser.width(), reopened.plots.isHidden()
+    look, width, folded = reopened.viewing.look, reopened.browser.width(), reopened.plots.isHidden()
     again.close()
     again.deleteLater()
-    assert again.bench.jobs.close(patience_s=20)
+    assert again.state.jobs.close(patience_s=20)
     assert (theme().name, look.beside, width, folded) == ("light", "depth", 300, True)
     assert look.layers == {"contour", "rays", "keypoints"}

@@ -10,7 +10,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPen
 
-from faceviewer.ui.theme import colours, faded, font, theme
+from faceviewer.ui.widgets.theme import colours, faded, font, theme
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 

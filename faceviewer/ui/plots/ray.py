@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from faceviewer.features.keypoints import Keypoint
 from faceviewer.ui.plots.base import Plot, pen
-from faceviewer.ui.theme import HOLE, REGION_COLOURS, colours, faded
-
-if TYPE_CHECKING:
-    from faceviewer.features.keypoints import Keypoint
+from faceviewer.ui.widgets.theme import HOLE, REGION_COLOURS, colours, faded
 
 NEAR_MM = 36.0  # the least of the ray that is shown
 

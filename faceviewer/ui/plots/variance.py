@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from faceviewer.registration.variance import VarianceCurve
-from faceviewer.ui.figures import figure
 from faceviewer.ui.plots.base import Plot, pen
-from faceviewer.ui.theme import PLANE_COLOURS, colours, faded
+from faceviewer.ui.widgets.theme import PLANE_COLOURS, colours, faded
+from faceviewer.ui.widgets.words import figure
 
 
 class VariancePlot(Plot):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from faceviewer.geometry import turn
+from faceviewer.core.geometry import turn
 
 NARROWEST = 0.86  # the width that a turned face needs, over its height
 

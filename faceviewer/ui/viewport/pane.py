@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -10,13 +11,12 @@ from PySide6.QtGui import QColor, QPainter
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkLight, vtkRenderer
 
-from faceviewer.geometry import apply, rotation_in, scale_of
-from faceviewer.ui.theme import colours
+from faceviewer.core.geometry import apply, rotation_in, scale_of
 from faceviewer.ui.viewport.camera import Camera
-from faceviewer.ui.viewport.layers import LAYERS
 from faceviewer.ui.viewport.part import Part, Tier
 from faceviewer.ui.viewport.picking import pick
 from faceviewer.ui.viewport.scene import PIVOT_MM, Scene
+from faceviewer.ui.widgets.theme import colours
 
 LIGHTS = (  # direction from the viewer, colour, strength: a portrait's key, fill and rim
     ((-0.55, 0.6, 0.72), (1.0, 0.97, 0.94), 0.86),
@@ -31,7 +31,7 @@ HEAD_DEPTH_MM = 280.0  # either side of a face's middle: room for a turned head 
 
 
 class Pane:
-    def __init__(self, renderer: vtkRenderer) -> None:
+    def __init__(self, renderer: vtkRenderer, layers: Iterable[Any]) -> None:
         self.renderer = renderer
         self.scene: Scene | None = None
         self.camera = Camera()
@@ -40,7 +40,7 @@ class Pane:
         self.from_registered = np.eye(4)
         self._parts: list[Part] = []
         self._matrices = {tier: vtkMatrix4x4() for tier in Tier}
-        self.layers = {kind.name: kind(self) for kind in LAYERS}
+        self.layers = {kind.name: kind(self) for kind in layers}
         renderer.GetActiveCamera().ParallelProjectionOn()
         for direction, colour, strength in LIGHTS:
             light = vtkLight()

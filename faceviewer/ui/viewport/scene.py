@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from faceviewer.geometry import apply, rigid
-
-if TYPE_CHECKING:
-    from faceviewer.analysis import Analysis
-    from faceviewer.io.landmarks import LandmarkPair
-    from faceviewer.ui.colour_scale import ColourScale
-    from faceviewer.ui.viewport.surface import Surface
+from faceviewer.analysis.landmarks import LandmarkPair
+from faceviewer.analysis.stages import Analysis
+from faceviewer.core.geometry import apply, rigid
+from faceviewer.ui.viewport.surface import Surface
+from faceviewer.ui.widgets.colour_scale import ColourScale
 
 PIVOT_MM = np.array([0.0, 0.0, -45.0])  # the middle of a face, rather than its nose
 FEATURES = frozenset({"flower", "contour", "rays", "keypoints"})

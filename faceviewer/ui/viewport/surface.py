@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyvista as pv
+from pykdtree.kdtree import KDTree
 from vtkmodules.vtkFiltersCore import vtkTriangleMeshPointNormals
 
-from faceviewer.geometry import rigid, unit
+from faceviewer.core.geometry import rigid, unit
+from faceviewer.core.scan import Scan
 from faceviewer.io.textures import point_colours, unwrap
-from faceviewer.scan import Scan
 
 MOVING_POINTS = 20_000
 STILL_POINTS = 700_000  # a screen shows no more
@@ -106,8 +107,6 @@ def _spacing(points: np.ndarray, triangles: np.ndarray) -> float:
         areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
         typical = np.minimum(areas, np.percentile(areas, 90)).mean()
         return float(np.sqrt(typical * len(triangles) / len(points))) or 1.0
-    from pykdtree.kdtree import KDTree
-
     some = _sample(points, 50_000)
     neighbours = min(9, len(some))
     reach = KDTree(some).query(_sample(some), k=neighbours)[0].reshape(-1, neighbours)[:, -1]
@@ -123,8 +122,6 @@ def _mesh_normals(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
 
 def _cloud_normals(points: np.ndarray, spacing: float) -> np.ndarray:
     """Fit a plane around each cluster of points. The normals' signs are arbitrary."""
-    from pykdtree.kdtree import KDTree
-
     _, cluster = _clusters(points, spacing * np.sqrt(max(1, len(points) / NORMAL_POINTS)))
     centres = _means(points, cluster)
     count = min(12, len(centres))

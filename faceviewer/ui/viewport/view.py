@@ -1,24 +1,140 @@
-"""The viewport widget: panes side by side, under one camera."""
+"""The 3-D view, under the clear sheet that carries its labels and takes the mouse."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QEasingCurve, QPointF, QRectF, Qt, QVariantAnimation, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QResizeEvent
+from PySide6.QtCore import (
+    QEasingCurve,
+    QEvent,
+    QPointF,
+    QRectF,
+    Qt,
+    QTimer,
+    QVariantAnimation,
+    Signal,
+)
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QApplication, QWidget
 from pyvistaqt import QtInteractor
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 
-from faceviewer.ui.theme import colours, theme
-from faceviewer.ui.thumbnails import image_of
+from faceviewer.core.geometry import apply
 from faceviewer.ui.viewport.camera import Camera
-from faceviewer.ui.viewport.glass import Glass, Tool
+from faceviewer.ui.viewport.layers import LAYERS
 from faceviewer.ui.viewport.pane import Pane
 from faceviewer.ui.viewport.scene import Scene
+from faceviewer.ui.widgets.theme import colours, theme
+from faceviewer.ui.widgets.thumbnails import image_of
+
+DEGREES_PER_PIXEL = 0.4
+CLICK_PIXELS = 4
+HOVER_MS = 30
+
+
+class Tool:
+    """What the left button does besides turning the view. This one does nothing."""
+
+    def cursor(self, pane: Pane, position: QPointF) -> Qt.CursorShape:
+        return Qt.CursorShape.ArrowCursor
+
+    def grab(self, pane: Pane, position: QPointF) -> bool:
+        """Return True to receive the drag that starts here, instead of the camera."""
+        return False
+
+    def drag(self, pane: Pane, position: QPointF) -> None: ...
+
+    def drop(self) -> None: ...
+
+    def click(self, pane: Pane, position: QPointF) -> None: ...
+
+
+class InteractionOverlay(QWidget):
+    def __init__(self, view: Viewport) -> None:
+        super().__init__(view)
+        self.backdrop: QImage | None = None  # stands in for the view while a picture is taken
+        self._view = view
+        self._pane = view.panes[0]
+        self._pressed_at = self._last = QPointF()
+        self._grabbed = self._dragging = False
+        self._hover = QTimer(self, singleShot=True, interval=HOVER_MS)
+        self._hover.timeout.connect(self._report_hover)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.backdrop is None:
+                self._view.paint_overlays(painter)
+            else:
+                painter.drawImage(self.rect(), self.backdrop)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = self._last = event.position()
+        self._pane = self._view.pane_at(self._last)
+        self._dragging = False
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        self._grabbed = is_left and self._view.tool.grab(self._pane, self._last)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        position, camera = event.position(), self._view.camera
+        if event.buttons() == Qt.MouseButton.NoButton:
+            self._last = position
+            self.setCursor(self._view.tool.cursor(self._view.pane_at(position), position))
+            if not self._hover.isActive():
+                self._hover.start()
+            return
+        self._dragging |= (position - self._pressed_at).manhattanLength() > CLICK_PIXELS
+        if not self._dragging:
+            return
+        if self._grabbed:
+            self._view.tool.drag(self._pane, position)
+        elif event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers():
+            step = (position - self._last) * DEGREES_PER_PIXEL
+            yaw, pitch = camera.yaw_deg - step.x(), camera.pitch_deg + step.y()
+            self._view.set_camera(replace(camera, yaw_deg=yaw, pitch_deg=pitch))
+        else:
+            shift = self._pane.from_screen(self._last) - self._pane.from_screen(position)
+            self._view.set_camera(camera.looking_at(camera.centre_mm + shift))
+        self._last = position
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._grabbed:
+            self._grabbed = False
+            self._view.tool.drop()
+        elif not self._dragging and event.button() == Qt.MouseButton.LeftButton:
+            self._view.tool.click(self._pane, event.position())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+        self._dragging = True  # its release is no second click
+        point = self._pane.pick(event.position())
+        if point is not None and self._pane.scene and not self._grabbed:
+            self._view.fly_to(self._view.camera.looking_at(apply(self._pane.scene.pose, point)))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        fixed = self._view.pane_at(event.position()).from_screen(event.position())
+        self._view.set_camera(self._view.camera.zoomed(event.angleDelta().y(), fixed))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover.stop()
+        self._view.hovered.emit(None)
+
+    def _report_hover(self) -> None:
+        self._view.hovered.emit(self._view.pane_at(self._last).pick(self._last))
+
 
 FLIGHT_MS = 380
 REST_MS = 160
@@ -52,10 +168,10 @@ class Viewport(QWidget):
         self._samples = self._window.GetMultiSamples()
         self._has_card: bool | None = None  # known from the first frame on
         self._drafting = False
-        self._panes = [Pane(renderer) for renderer in self.plotter.renderers]
+        self._panes = [Pane(renderer, LAYERS) for renderer in self.plotter.renderers]
         self._stale: set[Pane] = set()
         self.panes = self._panes[:1]
-        self.glass = Glass(self)
+        self.overlay = InteractionOverlay(self)
         self._flight = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=FLIGHT_MS)
         self._flight.setEasingCurve(QEasingCurve.Type.InOutCubic)
         self._flight.valueChanged.connect(self._fly)
@@ -76,7 +192,7 @@ class Viewport(QWidget):
         if before != self.panes:
             changed = self.panes
         if not changed:
-            self.glass.update()
+            self.overlay.update()
         elif self._has_card:
             self._redraw()
         else:
@@ -136,7 +252,7 @@ class Viewport(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._draft(self.panes)  # first, since a resized plotter draws at once
         self.plotter.setGeometry(self.rect())
-        self.glass.setGeometry(self.rect())
+        self.overlay.setGeometry(self.rect())
 
     def _fly(self, share: float) -> None:
         self._move(self._route[0].towards(self._route[1], share))
@@ -196,4 +312,4 @@ class Viewport(QWidget):
     def _redraw(self) -> None:
         self._aim(self.devicePixelRatioF())
         self.plotter.update()
-        self.glass.update()
+        self.overlay.update()

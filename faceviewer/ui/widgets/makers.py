@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from faceviewer.ui.icons import set_icon
+from faceviewer.ui.widgets.icons import set_icon
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:

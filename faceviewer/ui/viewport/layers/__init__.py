@@ -1,22 +1,17 @@
-"""What a pane can draw. A new layer takes one file here and one line in `_SOURCES`."""
-
-from pkgutil import resolve_name
+"""What a pane can draw. A new layer takes one class, and its name in `LAYERS`."""
 
 from faceviewer.ui.viewport.layers.base import Layer
+from faceviewer.ui.viewport.layers.captions import CaptionLayer
+from faceviewer.ui.viewport.layers.flower import FlowerLayer
+from faceviewer.ui.viewport.layers.guides import ContourPlaneLayer, CropLayer, SymmetryPlaneLayer
+from faceviewer.ui.viewport.layers.keypoints import KeypointLayer
+from faceviewer.ui.viewport.layers.lines import ContourLayer, CurveLayer, RayLayer
+from faceviewer.ui.viewport.layers.marks import LandmarkLayer, MarkLayer
+from faceviewer.ui.viewport.layers.scan import ScanLayer
+from faceviewer.ui.viewport.layers.variance import VarianceLayer
 
-_SOURCES = (
-    "scan:ScanLayer",
-    "keypoints:KeypointLayer",
-    "flower:FlowerLayer",
-    "rays:RayLayer",
-    "contour:ContourLayer",
-    "planes:ContourPlaneLayer",
-    "planes:SymmetryPlaneLayer",
-    "landmarks:LandmarkLayer",
-    "variance:VarianceLayer",
-    "crop:CropLayer",
-    "curves:CurveLayer",
-    "marks:MarkLayer",
-    "captions:CaptionLayer",
-)
-LAYERS: tuple[type[Layer], ...] = tuple(resolve_name(f"{__name__}.{name}") for name in _SOURCES)
+LAYERS: tuple[type[Layer], ...] = (
+    ScanLayer, KeypointLayer, FlowerLayer, RayLayer, ContourLayer, ContourPlaneLayer,
+    SymmetryPlaneLayer, LandmarkLayer, VarianceLayer, CropLayer, CurveLayer, MarkLayer,
+    CaptionLayer,
+)  # fmt: skip

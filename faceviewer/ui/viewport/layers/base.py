@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from operator import is_
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QPainter
 
+from faceviewer.ui.viewport.pane import Pane
 from faceviewer.ui.viewport.part import Part, Tier
-
-if TYPE_CHECKING:
-    from faceviewer.ui.viewport.pane import Pane
-    from faceviewer.ui.viewport.scene import Scene
+from faceviewer.ui.viewport.scene import Scene
 
 
 class Layer:

@@ -6,12 +6,12 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPen
 
-from faceviewer.ui.colour_scale import ColourScale
-from faceviewer.ui.figures import figure
-from faceviewer.ui.painting import LEFT, RIGHT, draw_caption, draw_plate, draw_text
-from faceviewer.ui.theme import colours
 from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.scene import Scene
+from faceviewer.ui.widgets.colour_scale import ColourScale
+from faceviewer.ui.widgets.painting import LEFT, RIGHT, draw_caption, draw_plate, draw_text
+from faceviewer.ui.widgets.theme import colours
+from faceviewer.ui.widgets.words import figure
 
 
 class CaptionLayer(Layer):

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyvista as pv
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage, QPainter, QPen, QPolygonF
 
-from faceviewer.ui.theme import REGION_COLOURS, faded
+from faceviewer.features.depth import DepthImage
+from faceviewer.features.regions import Region
 from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.part import Tier
 from faceviewer.ui.viewport.scene import Scene
-
-if TYPE_CHECKING:
-    from faceviewer.features.depth import DepthImage
-    from faceviewer.features.regions import Region
+from faceviewer.ui.widgets.theme import REGION_COLOURS, faded
 
 TEXELS = 512
 SHEET_STEP_MM = 2.0

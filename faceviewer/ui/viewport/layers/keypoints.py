@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF
 from PySide6.QtGui import QPainter
 
-from faceviewer.ui.painting import draw_dot, draw_ring, draw_tag
-from faceviewer.ui.theme import REGION_COLOURS, THEMES
+from faceviewer.features.keypoints import Keypoint
 from faceviewer.ui.viewport.layers.base import Layer
-from faceviewer.ui.viewport.layers.rays import ray_to_keypoint
+from faceviewer.ui.viewport.layers.lines import ray_to_keypoint
 from faceviewer.ui.viewport.scene import Scene
-
-if TYPE_CHECKING:
-    from faceviewer.features.keypoints import Keypoint
+from faceviewer.ui.widgets.painting import draw_dot, draw_ring, draw_tag
+from faceviewer.ui.widgets.theme import REGION_COLOURS, THEMES
 
 ToScreen = Callable[[np.ndarray], QPointF]
 GRIP_PIXELS = 10

@@ -1,4 +1,4 @@
-"""Points that the user has clicked, and the ruler."""
+"""Named points: landmarks, the user's clicks and the ruler."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from faceviewer.geometry import scale_of
-from faceviewer.ui.painting import draw_dot, draw_tag
-from faceviewer.ui.theme import INK, THEMES
+from faceviewer.core.geometry import apply, scale_of
 from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.scene import Scene
+from faceviewer.ui.widgets.painting import draw_dot, draw_ring, draw_tag
+from faceviewer.ui.widgets.theme import INK, REFERENCE, THEMES
 
 MARK_COLOUR = THEMES["dark"].accent
 
@@ -41,3 +41,27 @@ def ruler_text(scene: Scene) -> str:
     if scene.analysis and scene.analysis.registration:
         return f"{length * scale_of(scene.pose):.1f} mm"
     return f"{length:.4g} file units"
+
+
+class LandmarkLayer(Layer):
+    name, title, keys = "landmarks", "Landmarks", "L"
+    about = "Ours in white (a ring if inferred); a landmark file's in pink, with the error in mm"
+
+    def paint(self, painter: QPainter, scene: Scene) -> None:
+        registration = scene.analysis.registration if scene.analysis else None
+        if registration is None:
+            return
+        ours = registration.landmarks.values()
+        places_mm = [apply(registration.transform, landmark.position) for landmark in ours]
+        for landmark, opacity in zip(ours, self.pane.opacities(places_mm), strict=True):
+            painter.setOpacity(opacity)
+            draw = draw_dot if landmark.measured else draw_ring
+            draw(painter, self.pane.file_to_screen(landmark.position), "#FFFFFF", 3.5)
+        painter.setOpacity(1)
+        for pair in scene.references:
+            theirs = self.pane.file_to_screen(pair.position)
+            if pair.ours_mm is not None:
+                painter.setPen(QPen(QColor(REFERENCE), 1.5))
+                painter.drawLine(theirs, self.pane.registered_to_screen(pair.ours_mm))
+                draw_tag(painter, theirs + QPointF(0, -14), f"{pair.error_mm:.1f}", pixels=10)
+            draw_dot(painter, theirs, REFERENCE, 3.5)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 import pyvista as pv
 
-from faceviewer.ui.theme import SKIN
 from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.part import Part, Tier
 from faceviewer.ui.viewport.scene import Scene
 from faceviewer.ui.viewport.surface import Mesh
+from faceviewer.ui.widgets.theme import SKIN
 
 # A point cloud has no winding to say which side is out, so light the side that is seen.
 FACE_THE_VIEWER = """//VTK::Normal::Impl

@@ -9,11 +9,11 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from faceviewer.registration.variance import VarianceCurve
-from faceviewer.ui.figures import signed
-from faceviewer.ui.painting import draw_dot, draw_plate, draw_text
-from faceviewer.ui.theme import PLANE_COLOURS, colours, faded, theme
 from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.scene import Scene
+from faceviewer.ui.widgets.painting import draw_dot, draw_plate, draw_text
+from faceviewer.ui.widgets.theme import PLANE_COLOURS, colours, faded, theme
+from faceviewer.ui.widgets.words import signed
 
 GAP = 14
 

@@ -1,0 +1,1 @@
+"""From a `Scan` to its `Analysis`, and to the `Face` that is matched."""

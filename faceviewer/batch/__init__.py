@@ -1,5 +1,0 @@
-"""Many files at once: on all cores, cached, with progress and cancel."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

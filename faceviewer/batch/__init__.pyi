@@ -1,9 +1,0 @@
-from .cache import cache_bytes as cache_bytes
-from .cache import clear_cache as clear_cache
-from .examine import ScanResult as ScanResult
-from .files import analyse_files as analyse_files
-from .files import load_face as load_face
-from .progress import Batch as Batch
-from .progress import Cancelled as Cancelled
-from .progress import Progress as Progress
-from .summary import ScanSummary as ScanSummary

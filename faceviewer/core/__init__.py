@@ -1,0 +1,1 @@
+"""What every layer shares: scans, settings, corrections, problems, errors and geometry."""

@@ -1,0 +1,1 @@
+"""Find scans and label them: folders, manifests, known databases and the demo."""

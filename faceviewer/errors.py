@@ -1,9 +1,0 @@
-"""The errors that are meant for users."""
-
-
-class FaceviewerError(Exception):
-    """Something a user can mend. The message says what happened, where, and what to try."""
-
-
-class CannotMatchError(FaceviewerError):
-    """A matcher cannot work on this scan or this gallery."""

@@ -1,0 +1,72 @@
+"""The one path: read a source, find its corrections, analyse it."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from faceviewer.analysis.stages import Analysis, analyse_scan
+from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
+from faceviewer.core.problems import Cause, Problem, Stage, Status
+from faceviewer.core.scan import Scan
+from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.io.reading import notices_of, read_scan
+
+ScanSource = Scan | str | os.PathLike[str]
+
+
+def analyse(
+    scan: ScanSource,
+    settings: Settings = PRESETS["default"],
+    corrections: Corrections | Callable[[str], Corrections] = NO_CORRECTIONS,
+    previous: Analysis | None = None,
+) -> Analysis:
+    """Register a scan, and find its depth image, contour, keypoints and regions.
+
+    Parameters
+    ----------
+    scan : Scan or path
+    settings : Settings
+    corrections : Corrections or callable
+        Or a function from the scan's key to them: `load_corrections` gives the saved ones.
+    previous : Analysis, optional
+        Of the same `Scan`. Only the stages that a change affects are run again.
+
+    Returns
+    -------
+    Analysis
+        A scan with no face does not raise: see its `status` and `problems`.
+
+    Examples
+    --------
+    >>> analysis = fv.analyse("scan.ply", corrections=fv.load_corrections)
+    >>> analysis.status == "ok", len(analysis.keypoints)
+    (True, 9)
+    """
+    scan = read_source(scan)
+    found = corrections(scan.key) if callable(corrections) else corrections
+    return analyse_scan(scan, settings, found, previous)
+
+
+def read_source(source: ScanSource) -> Scan:
+    """Return a file's scan, with its remarks and the time taken. A `Scan` passes as it is."""
+    if isinstance(source, Scan):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(
+            f"Give a path or a Scan, such as Scan(points), not {type(source).__name__}."
+        )
+    start = time.perf_counter()
+    scan, remarks = read_scan(source), remarks_on(Path(source))
+    return replace(scan, remarks=remarks, reading_s=time.perf_counter() - start)
+
+
+def remarks_on(path: Path) -> tuple[Problem, ...]:
+    """Say what a file goes without, such as its texture."""
+    return tuple(
+        Problem(Stage.READING, Cause.INCOMPLETE_FILES, *notice, Status.OK)
+        for notice in notices_of(path)
+    )

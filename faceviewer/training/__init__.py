@@ -1,0 +1,1 @@
+"""Fit a face model, and calibrate the matchers' thresholds under it."""

@@ -1,1 +1,0 @@
-"""The gallery in the window: the match panel, and the Recognise workspace."""

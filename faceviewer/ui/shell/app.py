@@ -1,0 +1,111 @@
+"""Runs the window, and sets the interpreter up to keep it responsive."""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import os
+import sys
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication
+
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.problems import Status
+from faceviewer.core.settings import Settings
+from faceviewer.pipeline.head_start import HeadStart, analyse_saved
+from faceviewer.ui.panels.pictures import picture_of, save_picture
+from faceviewer.ui.shell.window import MainWindow
+from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.state.jobs import Job
+
+WARM_UP_AFTER_S = 0.5
+SWITCH_INTERVAL_S = 0.001  # so that a busy job soon hands the interpreter back to the window
+PATIENCE_AT_EXIT_S = 1.0
+COLLECT_EVERY_MS, TICKS_TO_FULL, MODULES_IN_A_LIBRARY = 500, 20, 30
+
+
+def run(
+    scan: Path | None,
+    gallery: Path | None,
+    workspace: str,
+    screenshot: Path | None,
+    settings: Settings,
+    head_start: HeadStart | None,
+) -> int:
+    """Do the part of `launch` that needs Qt."""
+    state = AppState(settings)
+    state.document.head_start = head_start
+    if scan:
+        state.open_paths([scan])
+    window = open_window(state, workspace)
+    if not scan and not gallery:
+        state.open_demo()  # only now: making its files would slow the window's start
+    if gallery:
+        state.once_open(lambda: state.gallery.open(gallery))
+    if head_start and not screenshot:
+        state.once_open(lambda: state.jobs.submit("warm up", _warm_up))
+    if screenshot:
+        _take_screenshot(window, screenshot)
+    status = 0 if screenshot else QApplication.exec()
+    if not state.jobs.close(PATIENCE_AT_EXIT_S):
+        _abandon_work(status)
+    return status
+
+
+def open_window(state: AppState, workspace: str) -> MainWindow:
+    """Show the main window, and set the interpreter up to keep it responsive."""
+
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    window = MainWindow(state, workspace)
+    window.show()
+    collect_garbage_on_this_thread(window)
+    return window
+
+
+def _warm_up(job: Job) -> None:
+    """Make the second scan open as fast as the tenth, once the first has been drawn."""
+    job.pause(WARM_UP_AFTER_S)
+    analyse_saved(None, Settings())
+
+
+def _take_screenshot(window: MainWindow, path: Path) -> None:
+
+    window.wait_until_drawn()
+    try:
+        save_picture(picture_of(window, window.devicePixelRatioF()), path)
+        if window.banner.isVisible() and window.banner.status is Status.FAILED:
+            raise FaceviewerError(window.banner.message)
+    finally:
+        window.close()
+
+
+def _abandon_work(status: int) -> None:
+    """Leave without waiting for a thread that cannot be interrupted. All writes are atomic."""
+    for child in multiprocessing.active_children():
+        child.terminate()
+    sys.stdout.flush()
+    os._exit(status)
+
+
+def collect_garbage_on_this_thread(owner: QObject) -> None:
+    """Collect on a timer, since Qt and VTK objects crash if a job's thread happens to free them.
+
+    Whatever libraries have loaded is frozen, which keeps each collection brief.
+    """
+    gc.disable()
+    gc.freeze()
+    ticks, modules = count(1), len(sys.modules)
+
+    def collect() -> None:
+        nonlocal modules
+        if len(sys.modules) > modules + MODULES_IN_A_LIBRARY:
+            modules = len(sys.modules)
+            gc.freeze()
+        gc.collect(1 if next(ticks) % TICKS_TO_FULL else 2)
+
+    timer = QTimer(owner, interval=COLLECT_EVERY_MS)
+    timer.timeout.connect(collect)
+    timer.start()

@@ -1,0 +1,105 @@
+"""Starts the first analysis, then Qt, or says what is missing. Qt is imported only then."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.settings import Settings
+from faceviewer.pipeline.head_start import HeadStart
+
+if TYPE_CHECKING:
+    from PySide6.QtCore import QCoreApplication
+
+OPENGL = (3, 2)
+ADVICE = {
+    "linux": (
+        "Install Mesa and Qt's system libraries. On Debian or Ubuntu: sudo apt install libgl1 "
+        "libegl1 libgl1-mesa-dri libglx-mesa0 libxcb-cursor0 libxkbcommon-x11-0."
+    ),
+    "win32": "Update the graphics driver. In a virtual machine or remote desktop, install Mesa3D.",
+    "darwin": "In a virtual machine, turn on 3-D acceleration.",
+}
+
+
+def launch(
+    scan: Path | None,
+    gallery: Path | None,
+    workspace: str,
+    screenshot: Path | None,
+    settings: Settings,
+) -> int:
+    """Open the window, on the demo if given neither scan nor gallery, and return the exit status.
+
+    With `screenshot`, save the window once its work is drawn, and close it.
+    """
+    gc.disable()  # see `collect_garbage_on_this_thread`
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    scan = scan.absolute() if scan else None
+    is_file, wants_demo = scan is not None and not scan.is_dir(), not scan and not gallery
+    head_start = HeadStart(scan, settings) if is_file or wants_demo else None
+    try:
+        start_qt()
+        from faceviewer.ui.shell.app import run
+
+        return run(scan, gallery, workspace, screenshot, settings, head_start)
+    finally:
+        if head_start:
+            head_start.stop()
+
+
+def start_qt() -> QCoreApplication:
+    """Return the application. Raise `FaceviewerError` if no 3-D window can be shown."""
+    places = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, places)):
+        raise FaceviewerError(
+            "There is no display to open a window on. Run it on a desktop or under xvfb-run. "
+            "The commands in `faceviewer --help` need no display."
+        )
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtGui import QSurfaceFormat
+        from PySide6.QtWidgets import QApplication, QMessageBox
+    except ImportError as error:
+        raise FaceviewerError(_explain(f"Qt cannot be loaded: {error}.")) from error
+
+    def relay(kind: QtMsgType, context: object, message: str) -> None:
+        print(message, file=sys.stderr)
+        if kind == QtMsgType.QtFatalMsg:  # Qt would abort as soon as this returns
+            print(_explain("Qt cannot open the display."), file=sys.stderr, flush=True)
+            os._exit(2)
+
+    wanted = QSurfaceFormat()
+    wanted.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
+    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    wanted.setVersion(*OPENGL)
+    wanted.setDepthBufferSize(24)
+    QSurfaceFormat.setDefaultFormat(wanted)
+    qInstallMessageHandler(relay)
+    app = QApplication.instance() or QApplication(["faceviewer"])
+    has_opengl = _has_opengl()
+    qInstallMessageHandler(None)
+    if not has_opengl:
+        message = _explain("faceviewer needs OpenGL 3.2, which this display does not offer.")
+        if sys.stderr is None or getattr(sys, "frozen", False):  # nobody reads a bundle's console
+            QMessageBox.critical(None, "faceviewer", message)
+        raise FaceviewerError(message)
+    return app
+
+
+def _has_opengl() -> bool:
+    from PySide6.QtGui import QOpenGLContext
+
+    context = QOpenGLContext()
+    if not context.create():
+        return False
+    return (context.format().majorVersion(), context.format().minorVersion()) >= OPENGL
+
+
+def _explain(problem: str) -> str:
+    return f"{problem} {ADVICE.get(sys.platform, ADVICE['linux'])}"

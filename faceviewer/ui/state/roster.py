@@ -1,0 +1,56 @@
+"""Who is in a gallery or a set of probes. It touches no widget, so it runs in a job."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from faceviewer.core.folders import cache_folder
+from faceviewer.datasets.finding import natural_order
+from faceviewer.datasets.grouping import grouped
+from faceviewer.datasets.labels import Grouping, LabelledScan
+from faceviewer.gallery.file import GalleryFile
+from faceviewer.gallery.members import is_gallery_file
+
+
+def is_synthetic(path: Path) -> bool:
+    """Tell whether a file or folder belongs to the demo."""
+    return path.absolute().is_relative_to(cache_folder().absolute())
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """People, in the order of their names, with their scans. It has a `file` or a `grouping`."""
+
+    path: Path
+    people: dict[str, list[LabelledScan]]
+    file: GalleryFile | None = None
+    grouping: Grouping | None = None
+
+    @classmethod
+    def of(cls, path: Path, grouping: Grouping | None = None) -> Roster:
+        """List a gallery file or a folder, without analysing any scan."""
+        file = GalleryFile(path) if is_gallery_file(path) else None
+        listed = Grouping(tuple(file.scans()), "") if file else grouping or grouped(path)
+        people = sorted(listed.by_subject().items(), key=lambda item: natural_order(item[0]))
+        return cls(path, dict(people), file, None if file else listed)
+
+    @cached_property
+    def members(self) -> list[LabelledScan]:
+        return [scan for scans in self.people.values() for scan in scans]
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.people, 1)}
+
+    @property
+    def scans(self) -> Path | Grouping:
+        """What `open_gallery` and `evaluate` take."""
+        return self.grouping or self.path
+
+    @cached_property
+    def files(self) -> dict[Path, None]:
+        return (
+            dict.fromkeys(s.path.absolute() for s in self.grouping.scans) if self.grouping else {}
+        )

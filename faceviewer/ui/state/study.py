@@ -1,0 +1,102 @@
+"""The study that the user has run, and whether it is still true."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from faceviewer.core.settings import Settings
+from faceviewer.evaluation.pages import Page, pages_of
+from faceviewer.evaluation.protocols import Experiment
+from faceviewer.evaluation.study import Study, run_study, variants_of
+from faceviewer.pipeline.progress import Progress
+from faceviewer.ui.state.document import Document
+from faceviewer.ui.state.gallery_watch import GalleryWatch
+from faceviewer.ui.state.jobs import Job, Jobs
+
+LANE = "evaluate"
+
+
+class StudyState(QObject):
+    """A study is run on request, since it may take an hour. A change only marks it as outdated."""
+
+    changed = Signal()
+    finished = Signal()
+    progressed = Signal(Progress)
+
+    def __init__(self, jobs: Jobs, document: Document) -> None:
+        super().__init__(jobs)
+        self._jobs, self._document = jobs, document
+        self.study: Study | None = None
+        self.pages: dict[str, dict[str, Page]] = {}
+        self._ran_with: list[Settings] = []
+        self._files: set[Path] = set()
+        self._revisions, self._is_gallery_changed = Counter[Path](), False
+        self.watch = GalleryWatch(jobs, f"{LANE}: watch")
+        self.watch.changed.connect(self._note_change)
+        document.settings_changed.connect(self.changed)
+        document.saved.connect(self.changed)
+
+    @property
+    def is_running(self) -> bool:
+        return self._jobs.is_running(LANE)
+
+    @property
+    def outdated_by(self) -> str:
+        settings = self._document.settings
+        if not any(replace(s, matcher=settings.matcher) == settings for s in self._ran_with):
+            return "the settings have changed"
+        if not self._files.isdisjoint(self._document.revisions - self._revisions):
+            return "a scan's corrections have changed"
+        return "the gallery has changed" * self._is_gallery_changed
+
+    def run(
+        self, experiment: Experiment, names: list[str], corrections: bool, **options: bool
+    ) -> None:
+        """Evaluate the named matchers and presets. The `options` are those of `run_study`."""
+        self._document.save()  # so that the latest corrections count
+        settings, revisions = self._document.settings, self._document.revisions.copy()
+
+        def work(job: Job) -> tuple[Study, dict[str, dict[str, Page]], set[Path]]:
+            report = partial(job.post, self.progressed.emit)
+            batch = replace(job.batch(), progress=report, corrections=corrections)
+            study = run_study(experiment, variants_of(names, settings), batch, **options)
+            return study, pages_of(study), {path.absolute() for path in experiment.inputs}
+
+        def accept(outcome: tuple[Study, dict[str, dict[str, Page]], set[Path]]) -> None:
+            self.study, self.pages, self._files = outcome
+            self._ran_with = [settings, *(run.settings for run in self.study.matchers)]
+            self._revisions, self._is_gallery_changed = revisions, False
+            self._watch_gallery(self.study)
+            self.finished.emit()
+            self.changed.emit()
+
+        def fail(message: str) -> None:
+            self._jobs.failed.emit(message)
+            self.changed.emit()
+
+        self._jobs.submit(
+            LANE, work, accept, title="Evaluating", on_error=fail, on_cancel=self.changed.emit
+        )
+        self.changed.emit()
+
+    def cancel(self) -> None:
+        self._jobs.cancel(LANE)
+
+    def _note_change(self, is_erased: bool) -> None:
+        self._is_gallery_changed = True
+        if is_erased:  # the results would go on showing that person's name
+            self.study, self.pages = None, {}
+            self.finished.emit()
+        elif self.study:
+            self._watch_gallery(self.study, removals_only=True)
+        self.changed.emit()
+
+    def _watch_gallery(self, study: Study, removals_only: bool = False) -> None:
+        gallery = study.experiment.gallery
+        file = gallery if isinstance(gallery, Path) else None
+        self.watch.watch(file, study.matchers[0].gallery, removals_only)

@@ -1,0 +1,1 @@
+"""Inspect, Recognise, Evaluate and Present. None imports another."""

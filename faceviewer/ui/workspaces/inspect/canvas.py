@@ -1,0 +1,135 @@
+"""The middle of Inspect: the 3-D view, the depth image beside it, and their prompts."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from faceviewer.core.geometry import apply
+from faceviewer.core.problems import Problem
+from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.viewport.camera import VIEWS, Camera
+from faceviewer.ui.viewport.view import Viewport
+from faceviewer.ui.widgets.controls import Glyph
+from faceviewer.ui.widgets.layout import frame, row
+from faceviewer.ui.widgets.makers import action, button, label, tool_button
+from faceviewer.ui.widgets.words import figure
+from faceviewer.ui.workspaces.inspect.depth_view import DepthView
+from faceviewer.ui.workspaces.inspect.look import Viewing
+from faceviewer.ui.workspaces.inspect.scenes import Composer, shows_depth_image
+from faceviewer.ui.workspaces.inspect.tools import FaceTool, prompt_for
+
+CLOSE_UP_MM = 70.0
+UNFITTED_VIEW = Camera(y_mm=0, z_mm=0)
+
+
+class Canvas(QWidget):
+    def __init__(self, state: AppState, viewing: Viewing, composer: Composer) -> None:
+        super().__init__()
+        self._state, self._viewing = state, viewing
+        self._composer = composer
+        self._had_face = True
+        self._visiting = ""  # the stage of the problem that the camera has flown to
+        tool = FaceTool(state, viewing)
+        self.viewport = Viewport(panes=2)
+        self.depth_view = DepthView(viewing, tool, self.viewport)
+        self.viewport.tool = tool
+        self.views = {
+            name: action(
+                self,
+                name.capitalize(),
+                partial(self.look_from, name),
+                str(key),
+                tip="Close up on the nose" if name == "nose" else f"{name.capitalize()} view",
+            )
+            for key, name in enumerate(VIEWS, 1)
+        }
+        self.prompt = label(role="strong")
+        self._prompt_button = button("", self._answer_prompt, primary=True)
+        self._prompt_bar = frame(
+            row(
+                Glyph("crosshair", "accent"),
+                self.prompt,
+                self._prompt_button,
+                margins=(12, 5, 5, 5),
+            ),
+            "banner",
+        )
+        views = frame(row(*map(tool_button, self.views.values()), spacing=0, margins=2), "views")
+
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(0)
+        self._panes = row(self.depth_view, self.viewport, spacing=0)
+        self._panes.setStretch(0, 1)
+        self._panes.setStretch(1, 1)
+        grid.addLayout(self._panes, 0, 0)
+        align = Qt.AlignmentFlag
+        grid.addLayout(row(views, margins=7), 0, 0, align.AlignTop | align.AlignRight)
+        grid.addLayout(
+            row(self._prompt_bar, margins=12), 0, 0, align.AlignBottom | align.AlignHCenter
+        )
+
+        self.viewport.hovered.connect(self._read_out)
+        self.depth_view.hovered.connect(self._read_out)
+        state.document.opened.connect(self.leave_close_up)
+        state.document.opened.connect(partial(self._read_out, None))
+        for signal in (
+            state.document.changed,
+            self._viewing.changed,
+            composer.changed,
+        ):
+            signal.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        opened, look = self._state.document.current, self._viewing.look
+        analysis = opened.analysis if opened else None
+        has_face = analysis is None or analysis.registration is not None
+        self.viewport.show_scenes(self._composer.scenes(opened, look) if opened else [])
+        self.depth_view.setVisible(has_face and shows_depth_image(look))
+        self.depth_view.show_analysis(analysis)
+        if look.stage != self._visiting:
+            self.leave_close_up()
+        if has_face != self._had_face:
+            self._had_face = has_face
+            self.viewport.set_camera(VIEWS["front"] if has_face else UNFITTED_VIEW)
+        self.prompt.setText(prompt_for(look) or ("" if has_face else "No face was found"))
+        self._prompt_button.setText(
+            "Done" if look.tool == "measure" else "Cancel" if look.tool else "Show where it is"
+        )
+        self._prompt_bar.setVisible(bool(self.prompt.text()))
+
+    def look_from(self, name: str) -> None:
+        self._visiting = ""
+        view = VIEWS[name]
+        self.viewport.fly_to(view if self._had_face else view.looking_at(UNFITTED_VIEW.centre_mm))
+
+    def fly_to(self, problem: Problem, close_up: bool) -> None:
+        if problem.where_mm is None:
+            self.look_from("front")
+        else:
+            self._visiting = self._viewing.look.stage
+            reach_mm = CLOSE_UP_MM if close_up else None
+            place = apply(self.viewport.panes[-1].from_registered, np.array(problem.where_mm))
+            self.viewport.fly_to(VIEWS["front"].looking_at(place, reach_mm))
+
+    def leave_close_up(self) -> None:
+        if self._visiting:
+            self.look_from("front")
+
+    def _answer_prompt(self) -> None:
+        self._viewing.use_tool(self._viewing.look.tool or "three")
+
+    def _read_out(self, point: np.ndarray | None) -> None:
+        opened, text, point_mm = self._state.document.current, "", None
+        if opened and point is not None:
+            text = "In the file: " + ", ".join(figure(value, ".5g") for value in point)
+            if registration := opened.analysis.registration:
+                point_mm = apply(registration.transform, point)
+                text = "x {}   y {}   z {} mm".format(*map(figure, point_mm)) + f"      {text}"
+        self.depth_view.show_cursor(point_mm)
+        self._state.readout_changed.emit(text)

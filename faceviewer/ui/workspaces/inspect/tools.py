@@ -1,0 +1,113 @@
+"""What clicks and drags on the face do."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+
+from faceviewer.core.corrections import Point
+from faceviewer.core.geometry import apply
+from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.viewport.layers.keypoints import keypoint_at
+from faceviewer.ui.viewport.pane import Pane
+from faceviewer.ui.viewport.view import Tool
+from faceviewer.ui.workspaces.inspect.look import Look, Viewing
+
+CLICKS = {"nose": ("nose tip",), "three": ("nose tip", "right eye", "left eye")}
+PROMPTS = {
+    "measure": ("Click the first point", "Click the second point", "Click to measure again"),
+    "nose": ("Click the tip of the nose", "Let go on the tip of the nose"),
+    "three": (
+        "1 of 3: click the tip of the nose",
+        "2 of 3: click the outer corner of their right eye",
+        "3 of 3: click the outer corner of their left eye",
+    ),
+}
+
+
+def prompt_for(look: Look) -> str:
+    return PROMPTS[look.tool][len(look.clicks)] if look.tool else ""
+
+
+class FaceTool(Tool):
+    """Selects and drags keypoints, or collects the clicks of the tool in hand."""
+
+    def __init__(self, state: AppState, viewing: Viewing) -> None:
+        self._document = state.document
+        self._viewing = viewing
+
+    def cursor(self, pane: Pane, position: QPointF) -> Qt.CursorShape:
+        if self._viewing.look.tool:
+            return Qt.CursorShape.CrossCursor
+        on_keypoint = self._keypoint_at(pane, position) is not None
+        return Qt.CursorShape.PointingHandCursor if on_keypoint else Qt.CursorShape.ArrowCursor
+
+    def grab(self, pane: Pane, position: QPointF) -> bool:
+        number = None if self._viewing.look.tool else self._keypoint_at(pane, position)
+        if number is not None:
+            self._viewing.select_keypoint(number)
+        return number is not None
+
+    def drag(self, pane: Pane, position: QPointF) -> None:
+        self.move_keypoint(pane.pick(position))
+
+    def drop(self) -> None:
+        look = self._viewing.look
+        if look.tool == "nose" and look.clicks:
+            self._place_nose(look.clicks)
+        self._document.end_gesture()
+
+    def click(self, pane: Pane, position: QPointF) -> None:
+        if not self._viewing.look.tool:
+            self._viewing.update(keypoint=None)
+        elif (point := pane.pick(position)) is not None:
+            self.add_click(point)
+
+    def move_keypoint(self, point: np.ndarray | None) -> None:
+        """Move the selected keypoint to a point in the file's coordinates."""
+        number, current = self._viewing.look.keypoint, self._document.current
+        registration = current.analysis.registration if current else None
+        if number is None or point is None or registration is None:
+            return
+        if number == 1:  # the nose tip restarts the fit, which waits for the drop
+            self._viewing.update(tool="nose", clicks=(point,))
+        else:
+            placed = dict(self._document.corrections.keypoints)
+            x, y, _ = apply(registration.transform, point).round(2).tolist()
+            placed[number] = (x, y)
+            keypoints = tuple(sorted(placed.items()))
+            self._document.correct(f"Move c{number}", gesture=True, keypoints=keypoints)
+
+    def add_click(self, point: np.ndarray) -> None:
+        """Take a point, in the file's coordinates, for the tool in hand."""
+        look = self._viewing.look
+        clicks = (*look.clicks, point)
+        if look.tool == "measure":
+            self._viewing.update(clicks=clicks if len(clicks) < 3 else (point,))
+        elif len(clicks) < len(CLICKS[look.tool]):
+            self._viewing.update(clicks=clicks)
+        else:
+            self._place_nose(clicks)
+
+    def _place_nose(self, clicks: tuple[np.ndarray, ...]) -> None:
+        tip, *eyes = map(_as_point, clicks)
+        self._viewing.update(tool="", clicks=())
+        # Moving only the tip keeps eye corners given earlier, or the face might be lost again.
+        # Keypoints that were placed in the old frame would mean nothing in the new one.
+        self._document.correct(
+            "Set three points" if eyes else "Set the nose tip",
+            nose_tip=tip,
+            eye_corners=tuple(eyes) or self._document.corrections.eye_corners,
+            keypoints=(),
+        )
+
+    def _keypoint_at(self, pane: Pane, position: QPointF) -> int | None:
+        current, scene = self._document.current, pane.scene
+        if current and scene and scene.analysis is current.analysis and "keypoints" in scene.layers:
+            return keypoint_at(current.analysis.keypoints, pane.registered_to_screen, position)
+        return None
+
+
+def _as_point(position: np.ndarray) -> Point:
+    x, y, z = position.tolist()
+    return x, y, z

@@ -1,0 +1,1 @@
+"""The Recognise workspace: compare the open scan with a candidate, and edit the gallery."""

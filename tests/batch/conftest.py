@@ -1,1 +1,0 @@
-from tests.batch.samples import analysed, home, samples  # noqa: F401

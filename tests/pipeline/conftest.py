@@ -1,0 +1,1 @@
+from tests.pipeline.samples import analysed, home, samples  # noqa: F401

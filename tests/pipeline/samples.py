@@ -1,0 +1,62 @@
+"""Scans and a clean home for the tests of batches, galleries, evaluation and commands."""
+
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from faceviewer.core.corrections import NO_CORRECTIONS
+from faceviewer.core.scan import Scan
+from faceviewer.io.ply import write_ply
+from faceviewer.pipeline import source
+from faceviewer.pipeline.result import ScanResult
+from tests.people import scan_of
+
+PEOPLE = ("Ada", "Ben", "Cyd", "Dee")
+
+
+@cache
+def write_samples(folder):
+    for person, name in enumerate(PEOPLE):
+        write_ply(folder / "gallery" / name / "neutral.ply", scan_of(person))
+        write_ply(folder / "probes" / name / "turned.ply", scan_of(person, 1, yaw_deg=12))
+    write_ply(folder / "stranger.ply", scan_of(9))
+    write_ply(folder / "noise.ply", Scan(np.random.default_rng(0).uniform(0, 200, (3000, 3))))
+    (folder / "broken.ply").write_bytes(b"ply\nformat ascii 1.0\nelement vertex 9")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def samples(tmp_path_factory):
+    """gallery/ and probes/ of four people; stranger.ply, noise.ply and broken.ply. Read only."""
+    return write_samples(tmp_path_factory.getbasetemp() / "batch samples")
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty cache, and no corrections."""
+    monkeypatch.setenv("FACEVIEWER_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def analysed(monkeypatch):
+    """The files that batches in this process have analysed."""
+
+    paths, analyse = [], source.analyse_scan
+    monkeypatch.setattr(
+        source,
+        "analyse_scan",
+        lambda scan, *rest: paths.append(scan.source) or analyse(scan, *rest),
+    )
+    return paths
+
+
+def bulky_row(name, size):
+    """A row for `GalleryFile.add` whose face is `size` bytes of nothing."""
+    face = SimpleNamespace(
+        corrections=NO_CORRECTIONS, to_arrays=lambda: {"a": np.zeros(size, "u1")}
+    )
+    return ScanResult(Path("scan.ply"), name, key=name, face=face), {"t": {"t": np.zeros(1)}}, False
