@@ -32,7 +32,7 @@ def acts(
     """Yield what a user does, in order."""
     state, window = session.state, session.window
     workspaces: dict[str, Any] = window.workspaces
-    yield "Open the gallery and match", partial(state.request_gallery, gallery)
+    yield "Open the gallery and match", partial(state.gallery.open, gallery)
     yield "Go to Recognise", partial(state.show_workspace, "recognise")
     recognise = workspaces["recognise"]
     other = sorted(demo.probes.rglob("*.ply"))[5]

@@ -7,12 +7,12 @@ import time
 from typing import Any
 
 from faceviewer.cli import main
-from faceviewer.ui.shell import app
+from faceviewer.ui.shell import launch as start_up
 
 
 def launch(*arguments: str) -> dict[str, float]:
     figures: dict[str, float] = {}
-    start_qt = app.start_qt
+    start_qt = start_up.start_qt
 
     # Qt may not be imported any sooner than the command imports it.
     def start_and_follow() -> Any:
@@ -22,7 +22,7 @@ def launch(*arguments: str) -> dict[str, float]:
         QTimer.singleShot(0, lambda: _follow(application, figures))
         return application
 
-    app.start_qt = start_and_follow
+    start_up.start_qt = start_and_follow
     with contextlib.suppress(SystemExit):
         main(arguments)
     return figures

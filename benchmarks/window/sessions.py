@@ -118,19 +118,19 @@ def stepping(folder: str) -> dict[str, float]:
 def features(folder: str) -> dict[str, tuple[float, float]]:
     """Use each feature once, on a scan that is open."""
     session = Session()
-    state, state, commands = session.state, session.inspect.viewing, session.window.commands
+    state, viewing, commands = session.state, session.inspect.viewing, session.window.commands
     session.open(min(Path(folder).iterdir()))
     with tempfile.TemporaryDirectory() as out:
         dialogs.ask_folder = lambda *_: Path(out)
         dialogs.ask_new_file = lambda *_: Path(out, "picture.png")
         acts = {
             **{
-                f"Colour by {n.replace('_', ' ')}": partial(state.update, colouring=n)
+                f"Colour by {n.replace('_', ' ')}": partial(viewing.update, colouring=n)
                 for n in SCALES
             },
-            "All four families of curves": partial(state.update, curves=frozenset(CURVES)),
-            "Depth image": partial(state.update, beside="depth"),
-            "Compare with the paper": partial(state.update, beside="paper"),
+            "All four families of curves": partial(viewing.update, curves=frozenset(CURVES)),
+            "Depth image": partial(viewing.update, beside="depth"),
+            "Compare with the paper": partial(viewing.update, beside="paper"),
             "Switch the theme": commands.switch_theme.trigger,
             "Export the scan": commands.export.trigger,
             "Save a 4K picture": commands.window_picture.trigger,
