@@ -25,7 +25,7 @@ COMMANDS = {
         "inspect:inspect",
         "Register scans, and print each one's pose, keypoints and problems.",
     ),
-    "enroll": ("gallery:enroll", "Add scans to a gallery file, which is created if need be."),
+    "enroll": ("enroll:enroll", "Add scans to a gallery file, which is created if need be."),
     "identify": (
         "identify:identify",
         'Search a gallery for each scan, and name its person or say "no match".',
@@ -42,7 +42,7 @@ COMMANDS = {
     "fit-model": ("fit_model:fit_model", "Fit a face model to your own scans."),
     "settings": ("stores:show_settings", "Print the settings in force as TOML, to save and edit."),
     "gallery list": ("gallery:list_people", "List the people in a gallery file."),
-    "gallery audit": ("gallery:audit", "Find two faces under one name, and one face under two."),
+    "gallery audit": ("enroll:audit", "Find two faces under one name, and one face under two."),
     "gallery rename": ("gallery:rename", "Rename a person."),
     "gallery move": ("gallery:move", "Give one scan to another person."),
     "gallery remove": (

@@ -9,9 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from faceviewer.analysis.face import Face
 from faceviewer.core.corrections import NO_CORRECTIONS
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.folders import forget_paths
@@ -20,18 +19,20 @@ from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.core.signatures import SIGNATURE_TOLERANCE, MomentSignature, same_capture
 from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery import database
-from faceviewer.matching.matcher import Template
-from faceviewer.pipeline.result import ScanResult
-from faceviewer.pipeline.stored import restore_face
 from faceviewer.storage.cache import clear_cache
 from faceviewer.storage.packed import pack
+
+if TYPE_CHECKING:
+    from faceviewer.analysis.face import Face
+    from faceviewer.matching.matcher import Template
+    from faceviewer.pipeline.result import ScanResult
 
 KINDS_KEPT = 8  # sets of templates, one for each matcher and settings used lately
 MAX_NAME_LENGTH = 200
 
 Change = Literal["added", "updated", "known", "held"]
 # A result with its face; its templates by kind; and whether to hold it back if it is new.
-NewRow = tuple[ScanResult, Mapping[str, Template], bool]
+NewRow = tuple["ScanResult", Mapping[str, "Template"], bool]
 
 
 class GalleryFile:
@@ -69,6 +70,8 @@ class GalleryFile:
         self, scan_id: int, settings: Settings = PRESETS["default"], corrections: bool = True
     ) -> Face:
         """Return an enrolled face, as `settings` see it, with its manual `corrections` or not."""
+        from faceviewer.pipeline.stored import restore_face  # listing people needs no analysis
+
         corrected, packed = self._stored_face(scan_id)
         return restore_face(packed, settings, bool(corrected), plain=not corrections)
 
