@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from faceviewer.analysis.stages import Analysis, analyse_scan
 from faceviewer.core.geometry import angle_between_deg, apply
-from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.core.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +34,8 @@ class RegistrationComparison:
 
 
 def rival_settings(settings: Settings) -> Settings:
-    """Swap the default registration and contour for the paper's, or any other for the default."""
-    preset = PRESETS["paper" if settings.registration == "surface" else "default"]
-    swapped = ("registration", "iso_depth_mm", "iso_depth_mode")
-    return replace(settings, **{name: getattr(preset, name) for name in swapped})
+    """Swap the default's registration for the paper's, or any other for the default's."""
+    return settings.registered_as("paper" if settings.registration == "surface" else "default")
 
 
 def compare_registrations(

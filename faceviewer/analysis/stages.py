@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.core.geometry import angle_between_deg, rotation_in, turn
-from faceviewer.core.problems import Problem, Stage, Status, overall_status, timed
+from faceviewer.core.problems import Cause, Problem, Stage, Status, overall_status, timed
 from faceviewer.core.scan import Scan
 from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.core.threads import one_thread
@@ -97,7 +97,7 @@ def _attributed(scan: Scan, settings: Settings, corrections: Corrections) -> Cor
     is_unmarked = any(corrections.nudge_deg) and not corrections.made_under
     if not is_unmarked or settings.registration != "surface":
         return corrections
-    paper = replace(settings, registration="variance")
+    paper = settings.registered_as("paper")
     swept = _register(Analysis(scan, paper, corrections)).registration
     if swept is None or swept.fit is None:
         return corrections
@@ -149,17 +149,22 @@ def _find_features(so_far: Analysis) -> Analysis:
     depth, settings, manual = so_far.depth, so_far.settings, so_far.corrections
     seconds = dict(so_far.seconds)
     with timed(seconds, Stage.CONTOUR):
-        rays = cast_rays(depth)
+        mirrors = settings.repairs("mirrored_keypoints")
         depth_mm = manual.iso_depth_mm or settings.iso_depth_mm
         if settings.adapts_iso_depth and manual.iso_depth_mm is None:
-            depth_mm = depth_for_nose(rays, depth_mm)
+            depth_mm = depth_for_nose(
+                cast_rays(depth.mirror_completed if mirrors else depth), depth_mm
+            )
         contour = trace_contour(depth, depth_mm)
     with timed(seconds, Stage.KEYPOINTS):
-        keypoints, misses = find_keypoints(depth, rays, depth_mm, dict(manual.keypoints))
+        keypoints, misses = find_keypoints(depth, depth_mm, dict(manual.keypoints), mirrors)
     with timed(seconds, Stage.REGIONS):
         centre_mm = manual.centre_radius_mm or settings.centre_radius_mm
         petal_mm = manual.petal_radius_mm or settings.petal_radius_mm
         regions = cut_regions(depth, keypoints, centre_mm, petal_mm)
-    problems = (*so_far.problems, *contour_problems(contour), *misses, *region_problems(regions))
+    # Where rays run off the scan, the open contour and the bare regions have the same cause.
+    is_told = any(miss.cause in (Cause.MIRRORED_KEYPOINT, Cause.RAY_MISSES) for miss in misses)
+    others = [] if is_told else contour_problems(contour) + region_problems(regions)
+    problems = (*so_far.problems, *misses, *others)
     found = replace(so_far, contour=contour, keypoints=keypoints, regions=regions)
     return replace(found, problems=problems, seconds=seconds)

@@ -140,6 +140,6 @@ def _root(
     \b
       faceviewer [SCAN] [--gallery G] [--matcher NAME] [--workspace NAME] [--screenshot PNG]
 
-    Every command takes --settings FILE.toml and --preset paper. Exit status: 0 done, 1 some scan
+    Every command takes --settings FILE.toml and --preset NAME. Exit status: 0 done, 1 some scan
     failed (the rest were done), 2 wrong usage or nothing could be done.
     """

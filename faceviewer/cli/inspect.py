@@ -21,6 +21,8 @@ def inspect(paths: Paths, settings: Settings, batch: Batch, as_json: Json = Fals
             tip = ", ".join(f"{value:.5g}" for value in summary.landmarks["nose_tip"])
             found = sum(point is not None for point in keypoints)
             flower = f"{found} of 9 keypoints {summary.iso_depth_mm:g} mm deep"
+            if inferred := sum(name[1:].isdigit() for name in summary.inferred):
+                flower += f" ({inferred} inferred)"
             words = f"nose tip ({tip}), {flower}, confidence {summary.confidence:.2f}"
         tally.scan(
             result,
@@ -29,6 +31,7 @@ def inspect(paths: Paths, settings: Settings, batch: Batch, as_json: Json = Fals
             landmarks=summary.landmarks,
             variance_deg=summary.variance_deg,
             keypoints=keypoints,
+            inferred=summary.inferred,
             iso_depth_mm=summary.iso_depth_mm,
             confidence=summary.confidence,
             faces=[asdict(face) for face in summary.faces],

@@ -81,7 +81,11 @@ def _settings(
         Path | None, Option("--settings", metavar="FILE.toml", help="Settings, over the preset's.")
     ] = None,
     preset: Annotated[
-        str, Option(metavar="NAME", help="paper: the paper's registration and its ssd matcher.")
+        str,
+        Option(
+            metavar="NAME",
+            help="paper: the paper's method as it is written. variance: the same, repaired.",
+        ),
     ] = "default",
 ) -> Settings:
     if (base := PRESETS.get(preset.lower())) is None:

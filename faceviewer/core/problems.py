@@ -49,6 +49,7 @@ class Cause(StrEnum):
     OPEN_CONTOUR = "Open contour"
     RAY_MISSES = "Ray misses the contour"
     RAY_GRAZES = "Ray grazes the contour"
+    MIRRORED_KEYPOINT = "Mirrored keypoint"
     FILLED_KEYPOINT = "Keypoint on filled-in data"
     REGION_OFF_SCAN = "Region off the scan"
     CANNOT_MATCH = "Cannot be matched"
@@ -69,7 +70,7 @@ class Problem:
     where_mm : tuple or None
         Where to look, in the registered frame.
     keypoint : int or None
-        1 to 9, when it concerns one keypoint or its region.
+        1 to 9, the first keypoint or region that it concerns.
 
     Examples
     --------

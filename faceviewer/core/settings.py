@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,19 @@ def _number(default: float, low: float, high: float, about: str, stage: str) -> 
 def _choice(choices: Iterable[str], about: str, stage: str) -> Any:
     return field(
         default=next(iter(choices)), metadata={"choices": choices, "about": about, "stage": stage}
+    )
+
+
+def _repair(about: str, stage: str) -> Any:
+    """A repair of the paper's method. On "auto" it is made, except under the paper's registration."""
+    return field(
+        default="auto",
+        metadata={
+            "choices": ("auto", "on", "off"),
+            "about": about,
+            "stage": stage,
+            "is_repair": True,
+        },
     )
 
 
@@ -74,6 +87,28 @@ class Settings:
         0.01, 1e-6, 0.2, "Share of strangers' searches that may end in a name.", "matching"
     )
 
+    robust_tip: str = _repair(
+        "Sweep about the nose that is found, not the foremost point.", "registration"
+    )
+    soft_crop: str = _repair("Crop with a soft-edged sphere, whatever `crop` says.", "registration")
+    area_weights: str = _repair("Weight each point of the crop by its area.", "registration")
+    converged_sweeps: str = _repair(
+        "Repeat the sweeps, with no limit, until they agree.", "registration"
+    )
+    ridge_roll: str = _repair(
+        "Take the roll from the variance of the nose's ridge.", "registration"
+    )
+    mirrored_keypoints: str = _repair(
+        "Mirror the keypoints that the scan does not show.", "features"
+    )
+    measured_cells: str = _repair("Let ssd leave out cells that were not measured.", "matching")
+    steady_keypoints: str = _repair(
+        "Let ssd steady the keypoints that centre its regions.", "matching"
+    )
+    expression_training: str = _repair(
+        "Train ssd on expressions as well as errors of pose.", "matching"
+    )
+
     def __post_init__(self) -> None:
         for setting in fields(self):
             value, rules = getattr(self, setting.name), setting.metadata
@@ -106,6 +141,15 @@ class Settings:
     def has_outside_code(self) -> bool:
         return self.has_outside_registration or self.matcher not in MATCHERS.built_in
 
+    def repairs(self, name: str) -> bool:
+        """Tell whether the repair of this name, one of `REPAIRS`, is made."""
+        choice = getattr(self, name)
+        return choice == "on" or (choice == "auto" and self.registration != "variance")
+
+    @property
+    def has_round_crop(self) -> bool:
+        return self.crop == "sphere" or self.repairs("soft_crop")
+
     @property
     def adapts_iso_depth(self) -> bool:
         is_unstated = self.iso_depth_mode == "auto" and self.iso_depth_mm == Settings.iso_depth_mm
@@ -117,8 +161,21 @@ class Settings:
         if self.registration != "variance":
             return self.registration
         box_mm = self.crop_width_mm, self.crop_height_mm, self.crop_depth_mm
-        sizes_mm = box_mm if self.crop == "box" else (self.crop_radius_mm,)
-        return " ".join([self.registration, self.crop, *(f"{size:g}" for size in sizes_mm)])
+        crop, sizes_mm = (
+            ("sphere", (self.crop_radius_mm,)) if self.has_round_crop else ("box", box_mm)
+        )
+        made = (
+            name
+            for name in self.of_stages("registration")
+            if name in REPAIRS and self.repairs(name)
+        )
+        return " ".join([self.registration, crop, *(f"{size:g}" for size in sizes_mm), *made])
+
+    def registered_as(self, preset: str) -> Settings:
+        """Return these settings with a preset's way to register and to find the keypoints."""
+        repairs = (name for name in self.of_stages("registration", "features") if name in REPAIRS)
+        swapped = ("registration", "iso_depth_mm", "iso_depth_mode", *repairs)
+        return replace(self, **{name: getattr(PRESETS[preset], name) for name in swapped})
 
     def of_stages(self, *stages: str) -> dict[str, str | float]:
         """Return the settings that first take effect in `stages`."""
@@ -128,8 +185,11 @@ class Settings:
         return {name: v if isinstance(v, str) else float(v) for name, v in values.items()}
 
 
+REPAIRS = tuple(each.name for each in fields(Settings) if "is_repair" in each.metadata)
+_ALL_REPAIRS: dict[str, Any] = dict.fromkeys(REPAIRS, "on")
 PRESETS = {
     "default": Settings(),
+    "variance": Settings(registration="variance", matcher="ssd", **_ALL_REPAIRS),
     "paper": Settings(
         registration="variance", iso_depth_mm=16.0, iso_depth_mode="fixed", matcher="ssd"
     ),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import numpy as np
 
 HALF_WIDTH_MM = 80.0
 HALF_HEIGHT_MM = 95.0
+MAX_SEAM_MM = 8.0  # to either side of the midline
 
 
 class Cell(IntEnum):
@@ -114,6 +115,22 @@ class DepthImage:
     @cached_property
     def _measured_in_frame(self) -> np.ndarray:
         return np.pad(self.measured, 1)
+
+    @cached_property
+    def mirror_completed(self) -> DepthImage:
+        """This image, with each side's mirror image standing in where the other has no depth.
+
+        A profile stops just short of the midline, so a narrow seam there is closed as well.
+        """
+        z = np.where(np.isnan(self.z_mm), self.z_mm[:, ::-1], self.z_mm)
+        middle, reach = z.shape[1] // 2, int(MAX_SEAM_MM / self.pixel_mm)
+        for step in range(reach, -1, -1):
+            for column, outer in (
+                (middle + step, middle + step + 1),
+                (middle - step, middle - step - 1),
+            ):
+                z[:, column] = np.where(np.isnan(z[:, column]), z[:, outer], z[:, column])
+        return replace(self, z_mm=z)
 
     def drape(self, xy_mm: np.ndarray) -> np.ndarray:
         """Lift points (..., 2) onto the surface; z is NaN off it."""

@@ -56,15 +56,20 @@ def cut_regions(
 
 
 def region_problems(regions: Iterable[Region]) -> list[Problem]:
+    """Report, as one problem, the regions that lie mostly off the scan."""
+    if not (off := [region for region in regions if region.measured_share < MIN_MEASURED_SHARE]):
+        return []
+    share = "less than half of each" if len(off) > 1 else f"only {off[0].measured_share:.0%} of it"
+    message = f"{', '.join(f'R{region.number}' for region in off)}: {share} lies on the scan."
+    advice = "Try a smaller radius, or a scan that shows this part of the face."
+    where_mm = tuple(off[0].centre_mm.tolist())
     return [
         Problem(
             Stage.REGIONS,
             Cause.REGION_OFF_SCAN,
-            f"R{region.number}: only {region.measured_share:.0%} of it lies on the scan.",
-            "Try a smaller radius, or a scan that shows this part of the face.",
-            where_mm=tuple(region.centre_mm.tolist()),
-            keypoint=region.number,
+            message,
+            advice,
+            where_mm=where_mm,
+            keypoint=off[0].number,
         )
-        for region in regions
-        if region.measured_share < MIN_MEASURED_SHARE
     ]

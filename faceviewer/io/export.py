@@ -80,8 +80,12 @@ def _keypoints(analysis: Analysis) -> str | None:
     rows = []
     for keypoint in analysis.keypoints:
         position = [None] * 3 if keypoint.position_mm is None else _rounded(keypoint.position_mm)
-        rows.append([f"c{keypoint.number}", *position, int(keypoint.manual)])
-    return table_text(["name", "x_mm", "y_mm", "z_mm", "manual"], rows) if rows else None
+        rows.append(
+            [f"c{keypoint.number}", *position, int(keypoint.manual), int(keypoint.inferred)]
+        )
+    return (
+        table_text(["name", "x_mm", "y_mm", "z_mm", "manual", "inferred"], rows) if rows else None
+    )
 
 
 def _curves(analysis: Analysis) -> str | None:

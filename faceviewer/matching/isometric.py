@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 from skimage.draw import polygon2mask
 
 from faceviewer.analysis.face import Face
@@ -30,7 +28,6 @@ RADIAL_LINES = 40
 CHORD_STEPS = (3, 8, 20)  # in radial lines
 MAX_DEVIATION = 4.0
 MIN_OVERLAP = 0.15
-MAX_SEAM_MM = 8.0
 _ANGLES = (np.arange(RADIAL_LINES) + 0.5) * 2 * np.pi / RADIAL_LINES
 _RADII_MM = np.arange(2.0, 90.0)
 
@@ -84,11 +81,7 @@ class IsometricMatcher(Matcher):
 
 def geodesic_curves(face: Face, model: FaceModel) -> np.ndarray:
     """Return where each radial line meets each curve, (levels, lines, 3); NaN if unmeasured."""
-    z = face.depth.z_mm
-    z = np.where(np.isnan(z), z[:, ::-1], z)
-    # A mirrored half does not quite meet the other, and paths must cross the seam.
-    gap, nearest = distance_transform_edt(np.isnan(z), face.depth.pixel_mm, return_indices=True)
-    depth = replace(face.depth, z_mm=np.where(gap < MAX_SEAM_MM, z[tuple(nearest)], np.nan))
+    depth = face.depth.mirror_completed
     distances = geodesic_distances(depth, mouth_mask(face, model))
     directions = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
     along = depth.sample(directions[:, None] * _RADII_MM[:, None], distances)

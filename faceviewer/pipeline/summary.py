@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import math
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 
 import numpy as np
 
@@ -43,6 +44,8 @@ class ScanSummary:
         The corrections that the "xz", "yz" and "xy" sweeps pick.
     keypoints_mm : ndarray of shape (9, 3)
         In the registered frame, NaN where not found.
+    inferred : sequence of str
+        The landmarks and keypoints, such as "chin" or "c2", that lie on nothing measured.
     iso_depth_mm : float
         Of the contour that they lie on.
     covariance_mm2 : ndarray of shape (3, 3)
@@ -80,6 +83,7 @@ class ScanSummary:
     faces: tuple[FoundFace, ...] = ()
     sensor: Sensor | None = None
     iso_depth_mm: float | None = None
+    inferred: Sequence[str] = ()
 
     @property
     def status(self) -> Status:
@@ -96,7 +100,8 @@ class ScanSummary:
             return cls(key, analysis.problems, 0.0, corrected, count, _raw_thumbnail(scan.points))
 
         scale = registration.mm_per_unit
-        crop_mm = registration.points_mm[in_crop(registration.points_mm, analysis.settings)]
+        papers_crop = replace(analysis.settings, soft_crop="off")
+        crop_mm = registration.points_mm[in_crop(registration.points_mm, papers_crop)]
         keypoints_mm = np.full((9, 3), np.nan)
         for keypoint in analysis.keypoints:
             if keypoint.position_mm is not None:
@@ -117,6 +122,14 @@ class ScanSummary:
             box_mm=np.array([np.ptp(axis) for axis in scan.points.T]) * scale,
             signatures=signatures_of(scan),
             resolution_mm=_resolution(scan, registration.nose_tip) * scale,
+            inferred=[
+                *(
+                    name
+                    for name, landmark in registration.landmarks.items()
+                    if not landmark.measured
+                ),
+                *(f"c{keypoint.number}" for keypoint in analysis.keypoints if keypoint.inferred),
+            ],
             faces=registration.faces,
             sensor=registration.fit.sensor if registration.fit else None,
             iso_depth_mm=analysis.contour.depth_mm if analysis.contour else None,

@@ -60,7 +60,7 @@ class VarianceSweep:
 
 def in_crop(points_mm: np.ndarray, settings: Settings) -> np.ndarray:
     """Tell which points, given relative to the nose tip, the crop keeps."""
-    if settings.crop == "sphere":
+    if settings.has_round_crop:
         return np.einsum("ij,ij->i", points_mm, points_mm) <= settings.crop_radius_mm**2
     x, y, z = points_mm.T
     return (

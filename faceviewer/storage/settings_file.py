@@ -12,7 +12,7 @@ import tomli_w
 
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.registry import names_code
-from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.core.settings import PRESETS, REPAIRS, Settings
 from faceviewer.io.atomic import write_text
 
 FORMAT_VERSION = 1
@@ -119,6 +119,8 @@ def _settings_of(table: dict[str, Any], base: Settings) -> Settings:
             raise FaceviewerError(f"There is no setting {name!r}. {hint}")
         if "range" in rules[name] and isinstance(value, str):
             raise FaceviewerError(f"{name} is {value!r}. Write a number, without quotes or units.")
+        if name in REPAIRS and isinstance(value, bool):
+            values[name] = "on" if value else "off"
         if "choices" in rules[name] and isinstance(value, str):
             if names_code(value.strip()):
                 raise FaceviewerError(

@@ -53,7 +53,7 @@ class CropLayer(Layer):
 
 def _outline(settings: Settings) -> list[np.ndarray]:
     """Return lines along the file's axes, with the nose tip at zero."""
-    if settings.crop == "sphere":
+    if settings.has_round_crop:
         angles = np.linspace(0, 2 * np.pi, 97)
         ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
         return [np.roll(ring, shift, axis=1) * settings.crop_radius_mm for shift in range(3)]
