@@ -103,7 +103,7 @@ class Settings:
     )
     measured_cells: str = _repair("Let ssd leave out cells that were not measured.", "matching")
     steady_keypoints: str = _repair(
-        "Let ssd steady the keypoints that centre its regions.", "matching"
+        "Smooth as the noise needs, and steady the centres of ssd's regions.", "depth"
     )
     expression_training: str = _repair(
         "Train ssd on expressions as well as errors of pose.", "matching"
@@ -173,7 +173,9 @@ class Settings:
 
     def registered_as(self, preset: str) -> Settings:
         """Return these settings with a preset's way to register and to find the keypoints."""
-        repairs = (name for name in self.of_stages("registration", "features") if name in REPAIRS)
+        repairs = (
+            name for name in self.of_stages("registration", "depth", "features") if name in REPAIRS
+        )
         swapped = ("registration", "iso_depth_mm", "iso_depth_mode", *repairs)
         return replace(self, **{name: getattr(PRESETS[preset], name) for name in swapped})
 

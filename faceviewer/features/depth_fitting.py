@@ -24,7 +24,8 @@ def make_depth_image(registration: Registration, settings: Settings) -> DepthIma
     """Resample the registered points as z(x, y), on cells of `settings.pixel_mm`.
 
     Under the surface registration, points well in front of the fitted face are dropped as
-    occlusions, and the smoothing grows with the sensor's noise. Holes are filled by diffusion.
+    occlusions. There, and for `steady_keypoints`, the smoothing grows with the sensor's noise.
+    Holes are filled by diffusion.
     """
     grid = DepthImage.blank(settings.pixel_mm)
     points = registration.points_mm
@@ -35,6 +36,8 @@ def make_depth_image(registration: Registration, settings: Settings) -> DepthIma
     if registration.fit is not None and settings.registration == "surface":
         skin = _z_buffer(grid, registration.from_model(registration.fit.shape_mm), 4.5)
         occluding = points[:, 2] > grid.sample(points[:, :2], skin) + MIN_OCCLUSION_MM
+    is_steadied = settings.registration == "surface" or settings.repairs("steady_keypoints")
+    if registration.fit is not None and is_steadied:
         noise_blur_mm = BLUR_PER_NOISE * (registration.fit.sensor.noise_mm - LASER_NOISE_MM)
         smoothing_mm = float(np.hypot(smoothing_mm, np.clip(noise_blur_mm, 0, MAX_NOISE_BLUR_MM)))
 

@@ -37,7 +37,7 @@ def pose_of(detection: Detection, settings: Settings) -> ChosenPose | Problem | 
     """Run `settings.registration`. None if it has nothing to work on; a problem if it fails."""
     method = REGISTRATIONS.load(settings.registration)
     if not settings.has_outside_registration:
-        return method(detection)
+        return method(detection, settings)
     if detection.hypothesis is None:
         return None
     try:
@@ -49,15 +49,17 @@ def pose_of(detection: Detection, settings: Settings) -> ChosenPose | Problem | 
         return Problem(Stage.REGISTRATION, Cause.PLUG_IN, message, advice, Status.FAILED)
 
 
-def pose_by_fit(detection: Detection) -> ChosenPose | None:
+def pose_by_fit(detection: Detection, settings: Settings) -> ChosenPose | None:
     """Take the fitted face model's own."""
     if detection.hypothesis is None:
         return None
     return ChosenPose(detection.landmarks["nose_tip"], detection.hypothesis.fit.rotation.T)
 
 
-def pose_by_variance(detection: Detection) -> ChosenPose | None:
-    """Follow Ratyal et al. (2019): the tip is the point nearest the scanner."""
+def pose_by_variance(detection: Detection, settings: Settings) -> ChosenPose | None:
+    """Follow Ratyal et al. (2019): the tip is the point nearest the scanner, unless repaired."""
+    if detection.hypothesis and settings.repairs("robust_tip"):
+        return ChosenPose(detection.landmarks["nose_tip"], None)
     scene = detection.volume.scene
     if detection.hypothesis is None and not detection.volume.usable:
         return None

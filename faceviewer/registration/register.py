@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from faceviewer.core.corrections import Corrections
-from faceviewer.core.geometry import angle_between_deg, apply, rigid, turn
+from faceviewer.core.geometry import angle_between_deg, apply, rigid, turn, unit
 from faceviewer.core.problems import Cause, Problem, Stage, Status, timed
 from faceviewer.core.scan import Scan
 from faceviewer.core.settings import Settings
@@ -83,14 +83,17 @@ def _register(
     tip, by_sweeps = pose.tip, pose.rotation is None
     if hints.nose_tip is not None:
         tip = Landmark(np.array(hints.nose_tip, float), True)
-    elif by_sweeps:
+    elif by_sweeps and tip is not landmarks.get("nose_tip"):
         volume = scene.whole
     centred = volume.cloud.points - scene.from_file(tip.position).astype(np.float32)
     if by_sweeps:  # rounded as in a gallery, so that both sweep alike
         centred = centred.clip(-MAX_FLOAT16, MAX_FLOAT16).astype(np.float16).astype(np.float32)
     crop = centred.compress(in_crop(centred, settings), axis=0)
+    upwards = None
+    if hypothesis and settings.repairs("robust_tip"):
+        upwards = unit(landmarks["nasion"].position - landmarks["subnasale"].position)
     with timed(seconds, Stage.VARIANCE):
-        sweep = sweep_variances(crop if len(crop) > 2 else centred)
+        sweep = sweep_variances(crop if len(crop) > 2 else centred, settings, upwards)
     rotation = sweep.rotation if pose.rotation is None else pose.rotation
     transform = rigid(scene.mm_per_unit * rotation, tip.position)
 

@@ -1,4 +1,4 @@
-"""The paper's registration: crop at the nose tip and turn to the designated variances."""
+"""The paper's registration, with its repairs: crop at the tip, turn to the designated variances."""
 
 from __future__ import annotations
 
@@ -6,14 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faceviewer.core.geometry import turn
+from faceviewer.core.geometry import angles_of, turn
 from faceviewer.core.problems import Cause, Problem, Stage, Status
-from faceviewer.core.settings import Settings
+from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.registration.variance_repairs import (
+    SOFT_EDGE,
+    converged_pose,
+    covariance_of,
+    ridge_pose,
+    sample_crop,
+)
 
 PLANES = ("xz", "yz", "xy")
 PLOTTED_ANGLES_DEG = np.arange(-90.0, 91.0)
 FINE_STEPS_DEG = np.arange(-10, 11) / 10
 MIN_RELATIVE_RANGE = 0.04  # of the mean variance, over a half turn
+NO_LIMIT_DEG = 180.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +36,9 @@ class VarianceCurve:
     angles_deg : ndarray of shape (181,)
         -90° to 90°, signed as in `geometry.turn`.
     picked_deg, designated_mm2 : float
-        The correction that the paper picks, and the variance there.
+        The correction that the sweep picks, and the variance there.
     limit_deg : float
-        How far the coarse sweep goes either way.
+        How far the sweep goes either way; 180 if it has no limit.
     """
 
     plane: str
@@ -61,7 +69,8 @@ class VarianceSweep:
 def in_crop(points_mm: np.ndarray, settings: Settings) -> np.ndarray:
     """Tell which points, given relative to the nose tip, the crop keeps."""
     if settings.has_round_crop:
-        return np.einsum("ij,ij->i", points_mm, points_mm) <= settings.crop_radius_mm**2
+        radius_mm = settings.crop_radius_mm * (SOFT_EDGE[0] if settings.repairs("soft_crop") else 1)
+        return np.einsum("ij,ij->i", points_mm, points_mm) <= radius_mm**2
     x, y, z = points_mm.T
     return (
         (np.abs(x) <= settings.crop_width_mm / 2)
@@ -81,19 +90,43 @@ def variances_after_turns(covariance: np.ndarray, plane: str, angles_deg: np.nda
     return ((axes @ covariance[np.ix_(pair, pair)]) * axes).sum(axis=1)
 
 
-def sweep_variances(crop_mm: np.ndarray) -> VarianceSweep:
-    """Register a crop (N, 3) by the variance sweeps of Ratyal et al. (2019).
+def sweep_variances(
+    crop_mm: np.ndarray, settings: Settings = PRESETS["paper"], upwards: np.ndarray | None = None
+) -> VarianceSweep:
+    """Register a crop by the variance sweeps of Ratyal et al. (2019), with any repairs.
 
-    Yaw, then pitch, go to the maximum variance within ±30°, by 1° and then 0.1°. Roll goes to the
-    minimum within ±10°, by 1°. The covariance matrix is turned instead of the points.
+    In the paper yaw, then pitch, go to the maximum variance within ±30°, by 1° and then 0.1°. Roll
+    goes to the minimum within ±10°, by 1°. The covariance matrix is turned instead of the points.
+
+    Parameters
+    ----------
+    crop_mm : ndarray of shape (N, 3)
+        Relative to the nose tip.
+    settings : Settings
+        Its repairs `soft_crop`, `area_weights`, `converged_sweeps` and `ridge_roll` apply here.
+    upwards : ndarray of shape (3,), optional
+        Roughly up the face; +y by default. A variance cannot tell a face from one upside down.
     """
-    covariance = np.cov(crop_mm, rowvar=False, bias=True)
-    curves = []
+    samples = sample_crop(crop_mm, settings)
+    upwards = np.array([0, 1.0, 0]) if upwards is None else upwards
+    if settings.repairs("converged_sweeps"):
+        rotation, *covariances = converged_pose(samples, upwards, settings)
+        planes = zip(PLANES, covariances, angles_of(rotation), strict=True)
+        return VarianceSweep(crop_mm, tuple(_final_curve(*plane) for plane in planes))
+    covariance, curves = covariance_of(samples.points_mm, samples.weights), []
     for plane, axis in zip(PLANES, np.eye(3), strict=True):
         curves.append(_sweep_plane(covariance, plane))
         rotation = turn(*axis * curves[-1].picked_deg)
         covariance = rotation @ covariance @ rotation.T
+    if settings.repairs("ridge_roll"):
+        gaze = turn(curves[0].picked_deg, curves[1].picked_deg)[2]
+        rotation, of_ridge = ridge_pose(samples, gaze, upwards)
+        curves[2] = _final_curve("xy", of_ridge, angles_of(rotation)[2])
     return VarianceSweep(crop_mm, tuple(curves))
+
+
+def _final_curve(plane: str, covariance: np.ndarray, picked_deg: float) -> VarianceCurve:
+    return _curve(covariance, plane, picked_deg, NO_LIMIT_DEG, turned_deg=picked_deg)
 
 
 def _sweep_plane(covariance: np.ndarray, plane: str) -> VarianceCurve:
@@ -105,14 +138,19 @@ def _sweep_plane(covariance: np.ndarray, plane: str) -> VarianceCurve:
     picked = best(np.arange(-limit, limit + 1))
     if plane != "xy":
         picked = best(picked + FINE_STEPS_DEG)
+    return _curve(covariance, plane, picked, limit)
+
+
+def _curve(
+    covariance: np.ndarray, plane: str, picked_deg: float, limit_deg: float, turned_deg: float = 0
+) -> VarianceCurve:
+    """Plot a covariance that has already been turned by `turned_deg` in this plane."""
+    own, other, (designated,) = (
+        variances_after_turns(covariance, plane, angles - turned_deg)
+        for angles in (PLOTTED_ANGLES_DEG, PLOTTED_ANGLES_DEG + 90, np.array([picked_deg]))
+    )
     return VarianceCurve(
-        plane=plane,
-        angles_deg=PLOTTED_ANGLES_DEG,
-        variances_mm2=variances_after_turns(covariance, plane, PLOTTED_ANGLES_DEG),
-        complementary_mm2=variances_after_turns(covariance, plane, PLOTTED_ANGLES_DEG + 90),
-        picked_deg=picked,
-        designated_mm2=float(variances_after_turns(covariance, plane, np.array([picked]))[0]),
-        limit_deg=limit,
+        plane, PLOTTED_ANGLES_DEG, own, other, picked_deg, float(designated), limit_deg
     )
 
 
@@ -123,11 +161,11 @@ def sweep_problems(sweep: VarianceSweep) -> list[Problem]:
         if np.ptp(curve.variances_mm2) <= MIN_RELATIVE_RANGE * curve.variances_mm2.mean():
             cause = Cause.FLAT_VARIANCE
             message = f"The {curve.plane} variance curve is flat, so its angle means little."
-            advice = "Try a crop that is taller than it is wide, or the surface registration."
-        elif abs(curve.picked_deg) >= curve.limit_deg:
+            advice = "Try a crop that is taller than it is wide, or the variance preset."
+        elif abs(curve.picked_deg) >= curve.limit_deg != NO_LIMIT_DEG:
             cause = Cause.SWEEP_AT_LIMIT
             message = f"The {curve.plane} sweep stopped at its limit of ±{curve.limit_deg:g}°."
-            advice = "Check the nose tip, nudge the pose, or use the surface registration."
+            advice = "Check the nose tip, nudge the pose, or use the variance preset."
         else:
             continue
         problems.append(Problem(Stage.VARIANCE, cause, message, advice, Status.WARNING, (0, 0, 0)))
