@@ -101,7 +101,7 @@ class Settings:
     mirrored_keypoints: str = _repair(
         "Mirror the keypoints that the scan does not show.", "features"
     )
-    measured_cells: str = _repair("Let ssd leave out cells that were not measured.", "matching")
+    measured_cells: str = _repair("Leave out cells of skin that were not measured.", "depth")
     steady_keypoints: str = _repair(
         "Smooth as the noise needs, and steady the centres of ssd's regions.", "depth"
     )

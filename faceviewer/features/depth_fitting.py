@@ -15,6 +15,8 @@ MARGIN_MM = 5.0
 LAYER_MM = 9.0  # points further behind the front one belong to another surface
 MIN_OCCLUSION_MM = 5.0  # what stands further in front of the fitted face is not skin
 MAX_CRACK_MM = 8.0
+NOSE_BOX_MM = (-28, -12), (28, 36)  # on the average face
+NOSTRIL_MM = 2.5  # what lies further under the fitted nose was seen through a nostril
 MIN_RADIUS_MM = 1.6
 # Past this blur the keypoints of real frames get no steadier.
 BLUR_PER_NOISE, MAX_NOISE_BLUR_MM = 7.0, 3.5
@@ -32,8 +34,11 @@ def make_depth_image(registration: Registration, settings: Settings) -> DepthIma
     x, y, z = points.T
     in_view = (np.abs(x) < HALF_WIDTH_MM + MARGIN_MM) & (np.abs(y) < HALF_HEIGHT_MM + MARGIN_MM)
     points = points.compress(in_view & (z > -MAX_DEPTH_MM), axis=0)
+    if settings.repairs("measured_cells"):
+        points = points.compress(~_inside_nose(grid, points, registration), axis=0)
     occluding, smoothing_mm = np.zeros(len(points), bool), settings.smoothing_mm
-    if registration.fit is not None and settings.registration == "surface":
+    is_cleared = settings.registration == "surface" or settings.repairs("measured_cells")
+    if registration.fit is not None and is_cleared:
         skin = _z_buffer(grid, registration.from_model(registration.fit.shape_mm), 4.5)
         occluding = points[:, 2] > grid.sample(points[:, :2], skin) + MIN_OCCLUSION_MM
     is_steadied = settings.registration == "surface" or settings.repairs("steady_keypoints")
@@ -86,6 +91,21 @@ def fit_cells(grid: DepthImage, points_mm: np.ndarray, radius_mm: float) -> np.n
     rr, rc, cc, rd, cd = rr - r * r + ridge, rc - r * c, cc - c * c + ridge, rd - r * d, cd - c * d
     z[found] += d - (r * (cc * rd - rc * cd) + c * (rr * cd - rc * rd)) / (rr * cc - rc * rc)
     return z
+
+
+def _inside_nose(grid: DepthImage, points_mm: np.ndarray, registration: Registration) -> np.ndarray:
+    """Tell which points line the nostrils. Seen from below, they show through gaps in the ridge."""
+    inside = np.zeros(len(points_mm), bool)
+    if registration.fit is None:
+        return inside
+    shape_mm = registration.fit.shape_mm
+    from_tip = shape_mm[:, :2] - shape_mm[shape_mm[:, 2].argmax(), :2]
+    is_nose = ((from_tip > NOSE_BOX_MM[0]) & (from_tip < NOSE_BOX_MM[1])).all(axis=1)
+    skin = _z_buffer(grid, registration.from_model(shape_mm[is_nose]), 2.5)
+    lowest = ndimage.minimum_filter(np.nan_to_num(skin, nan=-1e3), 2 * round(3 / grid.pixel_mm) + 1)
+    near = np.flatnonzero(np.abs(points_mm[:, :2]).max(axis=1) < np.max(NOSE_BOX_MM))
+    inside[near] = points_mm[near, 2] < grid.sample(points_mm[near, :2], lowest) - NOSTRIL_MM
+    return inside
 
 
 def _close_holes(gaps_mm: np.ndarray, pixel_mm: float) -> np.ndarray:

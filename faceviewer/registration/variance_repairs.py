@@ -48,7 +48,7 @@ def sample_crop(crop_mm: np.ndarray, settings: Settings) -> CropSamples:
         if len(cloud.points) > AREA_NEIGHBOURS:
             points, distances = cloud.points, cloud.nearest(cloud.points, AREA_NEIGHBOURS + 1)[0]
             areas = np.einsum("ij,ij->i", distances, distances).astype(float)
-            areas = np.minimum(areas, MAX_AREA_RATIO * np.median(areas))
+            areas *= areas < MAX_AREA_RATIO * np.median(areas)  # a spike has no area
     points, weights = points.astype(float), areas
     if settings.repairs("soft_crop"):
         radii = np.sqrt(np.einsum("ij,ij->i", points, points)) / settings.crop_radius_mm
@@ -99,10 +99,10 @@ def ridge_pose(
     x, y, z = turned = turned.take(strip, axis=1)
     midline = covariance_of(turned.T, np.exp(-((x / 4) ** 2)))
     heights = z - y * midline[1, 2] / (midline[1, 1] + 1e-9)
-    raised = np.exp(np.maximum((heights - heights.max()) / RIDGE_HEIGHT_MM, -60))
-    raised *= areas[strip] * _smoothstep(np.abs(x), RIDGE_WIDTH_MM, RIDGE_WIDTH_MM - 8) + 1e-9
+    raised = np.exp(((heights - np.median(heights)) / RIDGE_HEIGHT_MM).clip(-60, 60))
+    raised *= areas[strip] * _smoothstep(np.abs(x), RIDGE_WIDTH_MM, RIDGE_WIDTH_MM - 8)
     rows = np.bincount((y - _ROWS_MM[0] + 0.5).astype(int), raised, len(_ROWS_MM))
-    shares = raised / np.interp(y, _ROWS_MM, _ROW_BLUR @ rows)
+    shares = raised / np.interp(y, _ROWS_MM, _ROW_BLUR @ rows + 1e-30)
     ends = _smoothstep(y, -4, 2) * _smoothstep(y, RIDGE_LENGTH_MM, RIDGE_LENGTH_MM - 10)
     covariance = covariance_of(turned.T, ends * shares)
     (xx, xy), (_, yy) = covariance[:2, :2]
