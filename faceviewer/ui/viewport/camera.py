@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from faceviewer.core.geometry import turn
 
 NARROWEST = 0.86  # the width that a turned face needs, over its height
+CLOSE_UP_MM = 70.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Camera:
     def looking_at(self, centre_mm: np.ndarray, reach_mm: float | None = None) -> Camera:
         x, y, z = map(float, centre_mm)
         return Camera(self.yaw_deg, self.pitch_deg, x, y, z, reach_mm or self.reach_mm)
+
+    def turned(self, right_deg: float, up_deg: float) -> Camera:
+        """Turn what is shown, as a drag to the right and upwards does."""
+        return replace(self, yaw_deg=self.yaw_deg - right_deg, pitch_deg=self.pitch_deg - up_deg)
 
     def zoomed(self, wheel_delta: float, fixed_mm: np.ndarray) -> Camera:
         """Zoom as a turn of the mouse wheel asks, keeping one point where it is on screen."""

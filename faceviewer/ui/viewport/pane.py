@@ -101,6 +101,7 @@ class Pane:
                 look.SetPointSize(np.clip(1.9 * part.width * pixels_per_unit * pixel_ratio, 2, 60))
             else:
                 look.SetLineWidth(part.width * pixel_ratio)
+                look.SetPointSize(part.width * pixel_ratio)
 
     def paint(self, painter: QPainter) -> None:
         for layer in self.layers.values():

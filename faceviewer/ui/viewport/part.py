@@ -38,7 +38,7 @@ class Part:
     def show(
         self, data: pv.PolyData, colour: str = "#FFFFFF", opacity: float = 1, width: float = 1
     ) -> None:
-        """Draw `data`. The `width` of its lines is in logical pixels."""
+        """Draw `data`. The `width` of its lines and dots is in logical pixels."""
         self.width = width
         self.mapper.SetInputData(data)
         shade = QColor(colour)

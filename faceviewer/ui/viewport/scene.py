@@ -11,6 +11,8 @@ from faceviewer.analysis.stages import Analysis
 from faceviewer.core.geometry import apply, rigid
 from faceviewer.ui.viewport.surface import Surface
 from faceviewer.ui.widgets.colour_scale import ColourScale
+from faceviewer.ui.widgets.painting import LegendEntry
+from faceviewer.ui.widgets.theme import rgb_of
 
 PIVOT_MM = np.array([0.0, 0.0, -45.0])  # the middle of a face, rather than its nose
 FEATURES = frozenset({"flower", "contour", "rays", "keypoints"})
@@ -24,6 +26,16 @@ class Curves:
     colour: str
     width: float = 1.5
     legend: str = ""
+
+
+@dataclass(frozen=True)
+class Categories(ColourScale):
+    """Colours whole numbers from zero by their `entries`, and is shown as a legend."""
+
+    entries: tuple[LegendEntry, ...] = ()
+
+    def rgb(self, values: np.ndarray) -> np.ndarray:
+        return np.array([rgb_of(entry.colour) for entry in self.entries], np.uint8)[values]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import (
@@ -60,6 +59,13 @@ class Tool:
 
     def click(self, pane: Pane, position: QPointF) -> None: ...
 
+    def focus_mm(self) -> np.ndarray | None:
+        """Return the point of the view that the keys zoom about, if not its centre."""
+        return None
+
+    def paint(self, painter: QPainter) -> None:
+        """Paint over the view on screen, but not in its saved pictures."""
+
 
 class InteractionOverlay(QWidget):
     def __init__(self, view: Viewport) -> None:
@@ -78,6 +84,7 @@ class InteractionOverlay(QWidget):
         with QPainter(self) as painter:
             if self.backdrop is None:
                 self._view.paint_overlays(painter)
+                self._view.tool.paint(painter)
             else:
                 painter.drawImage(self.rect(), self.backdrop)
 
@@ -103,8 +110,7 @@ class InteractionOverlay(QWidget):
             self._view.tool.drag(self._pane, position)
         elif event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers():
             step = (position - self._last) * DEGREES_PER_PIXEL
-            yaw, pitch = camera.yaw_deg - step.x(), camera.pitch_deg + step.y()
-            self._view.set_camera(replace(camera, yaw_deg=yaw, pitch_deg=pitch))
+            self._view.set_camera(camera.turned(step.x(), -step.y()))
         else:
             shift = self._pane.from_screen(self._last) - self._pane.from_screen(position)
             self._view.set_camera(camera.looking_at(camera.centre_mm + shift))

@@ -2,6 +2,7 @@
 
 from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.layers.captions import CaptionLayer
+from faceviewer.ui.viewport.layers.fit import FittedFaceLayer, IgnoredLayer
 from faceviewer.ui.viewport.layers.flower import FlowerLayer
 from faceviewer.ui.viewport.layers.guides import ContourPlaneLayer, CropLayer, SymmetryPlaneLayer
 from faceviewer.ui.viewport.layers.keypoints import KeypointLayer
@@ -12,6 +13,6 @@ from faceviewer.ui.viewport.layers.variance import VarianceLayer
 
 LAYERS: tuple[type[Layer], ...] = (
     ScanLayer, KeypointLayer, FlowerLayer, RayLayer, ContourLayer, ContourPlaneLayer,
-    SymmetryPlaneLayer, LandmarkLayer, VarianceLayer, CropLayer, CurveLayer, MarkLayer,
-    CaptionLayer,
+    SymmetryPlaneLayer, FittedFaceLayer, LandmarkLayer, VarianceLayer, CropLayer, CurveLayer,
+    IgnoredLayer, MarkLayer, CaptionLayer,
 )  # fmt: skip

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter
 from faceviewer.ui.viewport.pane import Pane
 from faceviewer.ui.viewport.part import Part, Tier
 from faceviewer.ui.viewport.scene import Scene
+from faceviewer.ui.widgets.painting import LegendEntry
 
 
 class Layer:
@@ -37,6 +38,10 @@ class Layer:
 
     def paint(self, painter: QPainter, scene: Scene) -> None:
         """Paint over the view, in the viewport's logical pixels."""
+
+    def legend(self, scene: Scene) -> list[LegendEntry]:
+        """Return this layer's lines of the pane's legend."""
+        return []
 
     def part(self, tier: Tier, number: int = 0) -> Part:
         if (tier, number) not in self._parts:

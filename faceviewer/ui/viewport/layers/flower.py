@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyvista as pv
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QImage, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QImage, QPainter, QPainterPath, QPen
 
+from faceviewer.analysis.stages import Analysis
 from faceviewer.features.depth import DepthImage
 from faceviewer.features.regions import Region
 from faceviewer.ui.viewport.layers.base import Layer
+from faceviewer.ui.viewport.layers.keypoints import ToScreen, draw_name
 from faceviewer.ui.viewport.part import Tier
 from faceviewer.ui.viewport.scene import Scene
-from faceviewer.ui.widgets.theme import REGION_COLOURS, faded
+from faceviewer.ui.widgets.theme import INK, REGION_COLOURS, faded
 
 TEXELS = 512
 SHEET_STEP_MM = 2.0
+PETAL_LINE_MM, CENTRE_LINE_MM, CASING_MM = 0.8, 1.5, 0.35
+CENTRE_NAME_DEG = 112.5  # between two rays
 RING = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 121)])
 
 
@@ -36,10 +38,20 @@ class FlowerLayer(Layer):
         radii = np.array([region.radius_mm for region in analysis.regions])
         low, high = (centres.T - radii).min(axis=1) - 2, (centres.T + radii).max(axis=1) + 2
         side = float(np.max(high - low))
-        sheet = _sheet(analysis.depth, low, side, centres, radii)
+        # A mirrored petal lies on the mirror image, where the scan has nothing to drape it on.
+        is_mirrored = np.isnan(analysis.depth.sample(centres)).any()
+        depth = analysis.depth.mirror_completed if is_mirrored else analysis.depth
+        sheet = _sheet(depth, low, side, centres, radii)
         if sheet.n_cells:
             self.part(Tier.TINT).show(sheet)
-            self.part(Tier.TINT).set_picture(_petals(analysis.regions, low, side, scene))
+            self.part(Tier.TINT).set_picture(_petals(analysis, low, side, scene))
+
+    def paint(self, painter: QPainter, scene: Scene) -> None:
+        if scene.analysis and scene.analysis.regions:
+            centre_mm, scale = scene.analysis.regions[0].centre_mm, self.pane.pixels_per_mm
+            painter.setOpacity(self.pane.opacities([centre_mm])[0])
+            to_screen, every = self.pane.registered_to_screen, "keypoints" not in scene.layers
+            name_regions(painter, scene.analysis, to_screen, scale, every)
 
 
 def _sheet(
@@ -58,7 +70,7 @@ def _sheet(
     return sheet
 
 
-def _petals(regions: Sequence[Region], low: np.ndarray, side: float, scene: Scene) -> np.ndarray:
+def _petals(analysis: Analysis, low: np.ndarray, side: float, scene: Scene) -> np.ndarray:
     image = QImage(TEXELS, TEXELS, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
@@ -66,36 +78,68 @@ def _petals(regions: Sequence[Region], low: np.ndarray, side: float, scene: Scen
         painter.scale(TEXELS / side, -TEXELS / side)
         painter.translate(-low[0], -low[1] - side)
         # A tint would falsify colours that are read against a scale.
-        draw_flower(painter, regions, scene.keypoint, fill=0 if scene.scale else 0.55)
+        draw_flower(painter, analysis, scene.keypoint, fill=0 if scene.scale else 0.6)
     image.convertTo(QImage.Format.Format_RGBA8888)
     return np.array(image.constBits()).reshape(TEXELS, TEXELS, 4)
 
 
-def draw_flower(
-    painter: QPainter, regions: Sequence[Region], selected: int | None, fill: float
-) -> None:
+def draw_flower(painter: QPainter, analysis: Analysis, selected: int | None, fill: float) -> None:
     """Paint the regions, in millimetres of the registered frame.
 
-    Where discs overlap, the skin takes the colour of the nearest keypoint, as nine blended tints
-    would make mud. Each whole disc keeps its outline, and the selected one is filled whole.
+    Nine blended tints would make mud. So each petal lies over the next, as in a rose, and shows
+    its own round edge; its hidden part keeps a fine line. R1, which they all but cover, is a bold
+    ring on top. The selected disc is filled whole, and an inferred keypoint's is dashed.
     """
-    centres = np.array([region.centre_mm[:2] for region in regions])
-    for region in regions:
-        colour = REGION_COLOURS[region.number - 1]
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(faded(colour, fill if selected is None else fill / 4))
-        painter.drawPolygon(QPolygonF([QPointF(*xy) for xy in _own_share(region, centres)]))
-    for region in regions:
-        colour, chosen = REGION_COLOURS[region.number - 1], region.number == selected
-        painter.setPen(QPen(faded(colour, 1 if chosen else 0.6), 0.7 if chosen else 0.35))
-        painter.setBrush(faded(colour, 0.8 * fill * chosen))
-        painter.drawEllipse(QPointF(*region.centre_mm[:2]), region.radius_mm, region.radius_mm)
+    inferred = {keypoint.number for keypoint in analysis.keypoints if keypoint.inferred}
+    discs = {region.number: _disc(region) for region in analysis.regions}
+
+    def paint(number: int, width_mm: float, tint: float, strength: float = 1) -> None:
+        colour, disc = REGION_COLOURS[number - 1], discs[number]
+        painter.fillPath(disc, faded(colour, tint / 3 if number in inferred else tint))
+        for shade, wide_mm in ((INK, width_mm + 2 * CASING_MM), (colour, width_mm)):
+            pen = QPen(faded(shade, strength), wide_mm, c=Qt.PenCapStyle.FlatCap)
+            if number in inferred:
+                pen.setDashPattern([3 / wide_mm, 2 / wide_mm])
+            painter.strokePath(disc, pen)
+
+    petals, strength = [n for n in discs if n > 1], 0.4 if selected in discs else 1.0
+    for number in petals:
+        painter.strokePath(discs[number], QPen(faded(REGION_COLOURS[number - 1], 0.6), 0.3))
+    for number in petals:
+        painter.save()
+        for other in petals:
+            ahead = (other - number) % 8  # the next half of the ring lies over it
+            if 0 < ahead < 4 or (ahead == 4 and other > number):
+                outside = QPainterPath()
+                outside.addRect(discs[number].boundingRect().adjusted(-2, -2, 2, 2))
+                outside.addPath(discs[other])
+                painter.setClipPath(outside, Qt.ClipOperation.IntersectClip)
+        paint(number, PETAL_LINE_MM, fill * strength, strength)
+        painter.restore()
+    if 1 in discs:
+        paint(1, CENTRE_LINE_MM, 0, strength)
+    if selected in discs:
+        paint(selected, CENTRE_LINE_MM, fill)
 
 
-def _own_share(region: Region, centres: np.ndarray) -> list[list[float]]:
-    """Outline the part of a disc that is nearer its own centre than any other."""
-    offsets = centres - region.centre_mm[:2]
-    towards = RING @ offsets.T
-    halfway = np.where(towards > 0, (offsets**2).sum(axis=1) / 2, np.inf) / towards.clip(1e-9)
-    reach = halfway.min(axis=1).clip(max=region.radius_mm)
-    return (region.centre_mm[:2] + RING * reach[:, None]).tolist()
+def name_regions(
+    painter: QPainter, analysis: Analysis, to_screen: ToScreen, pixels_per_mm: float, every: bool
+) -> None:
+    """Name R1 on its ring, and beside each petal too if `every`."""
+    pixels = int(np.clip(3 * pixels_per_mm, 9, 18))
+    for region in analysis.regions:
+        keypoint = analysis.keypoints[region.number - 1]
+        if (ray := keypoint.ray) is None or every:
+            angle = np.radians(ray.angle_deg if ray else CENTRE_NAME_DEG)
+            reach_mm = region.radius_mm + (1.4 * pixels / pixels_per_mm if ray else 0)
+            place = region.centre_mm + reach_mm * np.array([np.cos(angle), np.sin(angle), 0])
+            if ray is None and analysis.depth:
+                place[2] = np.nan_to_num(analysis.depth.sample(place[:2]))
+            name = f"R{region.number}"
+            draw_name(painter, to_screen(place), name, region.number, keypoint.inferred, pixels)
+
+
+def _disc(region: Region) -> QPainterPath:
+    disc = QPainterPath()
+    disc.addEllipse(QPointF(*region.centre_mm[:2]), region.radius_mm, region.radius_mm)
+    return disc

@@ -1,4 +1,4 @@
-"""The keypoints c1 to c9. A square one was set by hand; a ring marks one that is missing."""
+"""The keypoints: square if set by hand, hollow if inferred, and a red ring if missing."""
 
 from __future__ import annotations
 
@@ -6,17 +6,19 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter, qGray
 
+from faceviewer.analysis.stages import Analysis
 from faceviewer.features.keypoints import Keypoint
 from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.layers.lines import ray_to_keypoint
 from faceviewer.ui.viewport.scene import Scene
-from faceviewer.ui.widgets.painting import draw_dot, draw_ring, draw_tag
-from faceviewer.ui.widgets.theme import REGION_COLOURS, THEMES
+from faceviewer.ui.widgets.painting import LegendEntry, draw_dot, draw_ring, draw_tag
+from faceviewer.ui.widgets.theme import INK, REGION_COLOURS, THEMES
 
 ToScreen = Callable[[np.ndarray], QPointF]
 GRIP_PIXELS = 10
+MIN_NAMED_TIP_SCALE = 2.0  # pixels a millimetre; c1's name would hide a smaller flower's heart
 
 
 class KeypointLayer(Layer):
@@ -26,8 +28,7 @@ class KeypointLayer(Layer):
     def paint(self, painter: QPainter, scene: Scene) -> None:
         if scene.analysis is None:
             return
-        petals = [region.radius_mm for region in scene.analysis.regions[1:]]
-        clearance_mm = petals[0] if petals and "flower" in scene.layers else 0
+        clearance_mm = petal_radius_mm(scene.analysis) if "flower" in scene.layers else 0
         to_screen, scale = self.pane.registered_to_screen, self.pane.pixels_per_mm
         keypoints = scene.analysis.keypoints
         opacities = self.pane.opacities([handle_mm(keypoint) for keypoint in keypoints])
@@ -35,6 +36,18 @@ class KeypointLayer(Layer):
             painter.setOpacity(opacity)
             selected = keypoint.number == scene.keypoint
             draw_keypoint(painter, keypoint, to_screen, scale, selected, clearance_mm)
+
+    def legend(self, scene: Scene) -> list[LegendEntry]:
+        return keypoint_legend(scene.analysis.keypoints if scene.analysis else ())
+
+
+def petal_radius_mm(analysis: Analysis) -> float:
+    return next((region.radius_mm for region in analysis.regions[1:]), 0)
+
+
+def keypoint_legend(keypoints: Iterable[Keypoint]) -> list[LegendEntry]:
+    names = ", ".join(f"c{keypoint.number}" for keypoint in keypoints if keypoint.inferred)
+    return [LegendEntry(f"Inferred: {names}", "#FFFFFF", hollow=True)] if names else []
 
 
 def handle_mm(keypoint: Keypoint) -> np.ndarray:
@@ -68,9 +81,11 @@ def draw_keypoint(
     if keypoint.position_mm is None:
         draw_ring(painter, at, THEMES["dark"].failed, 4)
     else:
-        draw_dot(painter, at, REGION_COLOURS[keypoint.number - 1], radius, keypoint.manual)
+        draw = draw_ring if keypoint.inferred else draw_dot
+        draw(painter, at, REGION_COLOURS[keypoint.number - 1], radius, keypoint.manual)
     if keypoint.ray is None:
-        draw_tag(painter, at - QPointF(0, radius + 9), name, pixels=10)
+        if selected or pixels_per_mm > MIN_NAMED_TIP_SCALE or not clearance_mm:
+            draw_name(painter, at - QPointF(0, radius + 9), name, 1, keypoint.inferred)
         return
     if keypoint.position_mm is None:
         clearance_mm = 0  # it has no petal
@@ -82,4 +97,16 @@ def draw_keypoint(
     if keypoint.position_mm is None:
         draw_tag(painter, centre, f"{name}?", THEMES["dark"].failed, 10)
     else:
-        draw_tag(painter, centre, name, pixels=10)
+        draw_name(painter, centre, name, keypoint.number, keypoint.inferred)
+
+
+def draw_name(
+    painter: QPainter, centre: QPointF, name: str, number: int, inferred: bool, pixels: int = 10
+) -> None:
+    """Label a keypoint or its region on a pill of their colour, which is hollow if inferred."""
+    colour = REGION_COLOURS[number - 1]
+    if inferred:
+        draw_tag(painter, centre, name, pixels=pixels, rim=colour)
+    else:
+        is_light = qGray(QColor(colour).rgb()) > 140
+        draw_tag(painter, centre, name, INK if is_light else "#FFFFFF", pixels, ground=colour)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtGui import QPainter
 
 from faceviewer.features.keypoints import Keypoint
 from faceviewer.ui.viewport.layers.base import Layer
 from faceviewer.ui.viewport.part import Tier
 from faceviewer.ui.viewport.scene import Scene
-from faceviewer.ui.widgets.painting import draw_legend
+from faceviewer.ui.widgets.painting import LegendEntry
 from faceviewer.ui.widgets.theme import CONTOUR, REGION_COLOURS
 
 
@@ -63,6 +62,5 @@ class CurveLayer(Layer):
         for number, curves in enumerate(scene.curves):
             self.part(Tier.LINE, number).show_lines(curves.lines_mm, curves.colour, curves.width)
 
-    def paint(self, painter: QPainter, scene: Scene) -> None:
-        entries = [(curves.legend, curves.colour) for curves in scene.curves if curves.legend]
-        draw_legend(painter, self.pane.rect, entries)
+    def legend(self, scene: Scene) -> list[LegendEntry]:
+        return [LegendEntry(each.legend, each.colour) for each in scene.curves if each.legend]

@@ -20,7 +20,7 @@ GAP = 14
 
 class VarianceLayer(Layer):
     name, title, keys = "variance", "Variance curves", "V"
-    about = "A dot marks the angle that the sweep picks, and a line the angle in force"
+    about = "A dot marks the angle that the sweep picks, and a line the angle of the final pose"
 
     def paint(self, painter: QPainter, scene: Scene) -> None:
         analysis, area = scene.analysis, self.pane.rect
@@ -49,7 +49,7 @@ def _picture(
     return image
 
 
-def _draw_curve(painter: QPainter, box: QRectF, curve: VarianceCurve, in_force_deg: float) -> None:
+def _draw_curve(painter: QPainter, box: QRectF, curve: VarianceCurve, final_deg: float) -> None:
     colour = PLANE_COLOURS[curve.plane]
     draw_plate(painter, box.adjusted(-7, -4, 7, 7))
     title = f"{curve.plane}  {signed(curve.picked_deg)}"
@@ -66,7 +66,7 @@ def _draw_curve(painter: QPainter, box: QRectF, curve: VarianceCurve, in_force_d
     ):
         painter.setPen(pen)
         painter.drawPolyline(QPolygonF(list(map(place, curve.angles_deg[::5], variances[::5]))))
-    if abs(in_force_deg) <= 90:
+    if abs(final_deg) <= 90:
         painter.setPen(QColor(colours().text))
-        painter.drawLine(place(in_force_deg, low), place(in_force_deg, low + swing))
+        painter.drawLine(place(final_deg, low), place(final_deg, low + swing))
     draw_dot(painter, place(curve.picked_deg, curve.designated_mm2), colour, 4)

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from faceviewer.core.geometry import apply
 from faceviewer.core.problems import Problem
+from faceviewer.registration.result import Registration
 from faceviewer.ui.state.app_state import AppState
-from faceviewer.ui.viewport.camera import VIEWS, Camera
+from faceviewer.ui.viewport.camera import CLOSE_UP_MM, VIEWS, Camera
+from faceviewer.ui.viewport.framing import framed, head_points
+from faceviewer.ui.viewport.keys import ArrowCommand, add_camera_keys
+from faceviewer.ui.viewport.scene import raw_pose
 from faceviewer.ui.viewport.view import Viewport
 from faceviewer.ui.widgets.controls import Glyph
-from faceviewer.ui.widgets.layout import frame, row
+from faceviewer.ui.widgets.layout import column, frame, row
 from faceviewer.ui.widgets.makers import action, button, label, tool_button
 from faceviewer.ui.widgets.words import figure
 from faceviewer.ui.workspaces.inspect.depth_view import DepthView
@@ -22,7 +28,6 @@ from faceviewer.ui.workspaces.inspect.look import Viewing
 from faceviewer.ui.workspaces.inspect.scenes import Composer, shows_depth_image
 from faceviewer.ui.workspaces.inspect.tools import FaceTool, prompt_for
 
-CLOSE_UP_MM = 70.0
 UNFITTED_VIEW = Camera(y_mm=0, z_mm=0)
 
 
@@ -31,10 +36,11 @@ class Canvas(QWidget):
         super().__init__()
         self._state, self._viewing = state, viewing
         self._composer = composer
-        self._had_face = True
+        self._framed: Registration | None = None  # what `_home` was made for
+        self._home = UNFITTED_VIEW
         self._visiting = ""  # the stage of the problem that the camera has flown to
-        tool = FaceTool(state, viewing)
         self.viewport = Viewport(panes=2)
+        self.tool = tool = FaceTool(state, viewing, self.viewport)
         self.depth_view = DepthView(viewing, tool, self.viewport)
         self.viewport.tool = tool
         self.views = {
@@ -47,12 +53,18 @@ class Canvas(QWidget):
             )
             for key, name in enumerate(VIEWS, 1)
         }
+        add_camera_keys(self, self.viewport)
+        ArrowCommand(self, "Move a point 1 mm", "Ctrl", partial(tool.step, 1))
+        ArrowCommand(self, "Move it 10 mm", "Ctrl+Shift", partial(tool.step, 10))
+        self._place = action(self, "Place it at the crosshair", tool.place, "Return Enter")
         self.prompt = label(role="strong")
+        held = QKeySequence("Ctrl+A").toString(QKeySequence.SequenceFormat.NativeText)[:-1]
+        self._key_hint = label(f"or aim with {held}arrows and press Enter", "small")
         self._prompt_button = button("", self._answer_prompt, primary=True)
         self._prompt_bar = frame(
             row(
                 Glyph("crosshair", "accent"),
-                self.prompt,
+                column(self.prompt, self._key_hint, spacing=0),
                 self._prompt_button,
                 margins=(12, 5, 5, 5),
             ),
@@ -75,7 +87,7 @@ class Canvas(QWidget):
 
         self.viewport.hovered.connect(self._read_out)
         self.depth_view.hovered.connect(self._read_out)
-        state.document.opened.connect(self.leave_close_up)
+        state.document.opened.connect(self._start_afresh)
         state.document.opened.connect(partial(self._read_out, None))
         for signal in (
             state.document.changed,
@@ -89,14 +101,21 @@ class Canvas(QWidget):
         opened, look = self._state.document.current, self._viewing.look
         analysis = opened.analysis if opened else None
         has_face = analysis is None or analysis.registration is not None
-        self.viewport.show_scenes(self._composer.scenes(opened, look) if opened else [])
+        scenes = self._composer.scenes(opened, look) if opened else []
+        self.viewport.show_scenes([replace(s, layers=s.layers | {"axes"}) for s in scenes])
         self.depth_view.setVisible(has_face and shows_depth_image(look))
         self.depth_view.show_analysis(analysis)
         if look.stage != self._visiting:
             self.leave_close_up()
-        if has_face != self._had_face:
-            self._had_face = has_face
-            self.viewport.set_camera(VIEWS["front"] if has_face else UNFITTED_VIEW)
+        if (found := self._registration()) is not self._framed:
+            is_untouched = self.viewport.camera == self._home
+            if is_untouched or found is None or self._framed is None:
+                self._go_home()
+            self._framed = found
+        if not look.tool:
+            self.tool.crosshair.reset()
+        self._place.setEnabled(self.tool.is_aiming)  # otherwise Enter is the focused widget's
+        self._key_hint.setVisible(self.tool.is_aiming)
         self.prompt.setText(prompt_for(look) or ("" if has_face else "No face was found"))
         self._prompt_button.setText(
             "Done" if look.tool == "measure" else "Cancel" if look.tool else "Show where it is"
@@ -105,21 +124,47 @@ class Canvas(QWidget):
 
     def look_from(self, name: str) -> None:
         self._visiting = ""
-        view = VIEWS[name]
-        self.viewport.fly_to(view if self._had_face else view.looking_at(UNFITTED_VIEW.centre_mm))
+        camera = self._camera_for(name)
+        if name == "front":
+            self._home = self.depth_view.home = camera
+        self.viewport.fly_to(camera)
 
     def fly_to(self, problem: Problem, close_up: bool) -> None:
         if problem.where_mm is None:
             self.look_from("front")
         else:
             self._visiting = self._viewing.look.stage
-            reach_mm = CLOSE_UP_MM if close_up else None
+            reach_mm = CLOSE_UP_MM if close_up else self._home.reach_mm
             place = apply(self.viewport.panes[-1].from_registered, np.array(problem.where_mm))
             self.viewport.fly_to(VIEWS["front"].looking_at(place, reach_mm))
 
     def leave_close_up(self) -> None:
         if self._visiting:
             self.look_from("front")
+
+    def _registration(self) -> Registration | None:
+        """Return the registration before any nudge, so that a slider leaves the camera alone."""
+        opened = self._state.document.current
+        analysis = opened and (opened.analysis.after_registration or opened.analysis)
+        return analysis.registration if analysis else None
+
+    def _camera_for(self, name: str) -> Camera:
+        opened, view = self._state.document.current, VIEWS[name]
+        if opened is None or (registration := opened.analysis.registration) is None:
+            return view.looking_at(UNFITTED_VIEW.centre_mm)
+        if name == "nose":
+            return view
+        poses = registration.transform, raw_pose(opened.surface, opened.analysis)
+        return framed(view, head_points(opened.surface, registration), poses)
+
+    def _start_afresh(self) -> None:
+        self._visiting = ""
+        self._go_home()
+
+    def _go_home(self) -> None:
+        self._framed = self._registration()
+        self._home = self.depth_view.home = self._camera_for("front")
+        self.viewport.set_camera(self._home)
 
     def _answer_prompt(self) -> None:
         self._viewing.use_tool(self._viewing.look.tool or "three")

@@ -20,13 +20,19 @@ from PySide6.QtWidgets import QWidget
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.geometry import apply
 from faceviewer.features.depth import Cell, DepthImage
+from faceviewer.ui.viewport.camera import CLOSE_UP_MM, Camera
 from faceviewer.ui.viewport.layers.captions import draw_scale
-from faceviewer.ui.viewport.layers.flower import draw_flower
-from faceviewer.ui.viewport.layers.keypoints import draw_keypoint, keypoint_at
+from faceviewer.ui.viewport.layers.flower import draw_flower, name_regions
+from faceviewer.ui.viewport.layers.keypoints import (
+    draw_keypoint,
+    keypoint_at,
+    keypoint_legend,
+    petal_radius_mm,
+)
 from faceviewer.ui.viewport.layers.lines import ray_to_keypoint
 from faceviewer.ui.viewport.view import CLICK_PIXELS, Viewport
 from faceviewer.ui.widgets.colour_scale import ColourScale
-from faceviewer.ui.widgets.painting import draw_caption, draw_legend, draw_ring
+from faceviewer.ui.widgets.painting import LegendEntry, draw_caption, draw_legend, draw_ring
 from faceviewer.ui.widgets.theme import CONTOUR, COVERED, HOLE, SPIKE, colours, faded, rgb_of
 from faceviewer.ui.widgets.thumbnails import image_of, shading
 from faceviewer.ui.workspaces.inspect.look import Viewing
@@ -34,9 +40,9 @@ from faceviewer.ui.workspaces.inspect.tools import FaceTool
 
 GREYS = ColourScale("Depth", 0, 100, "gray_r")
 MARKED_CELLS = {
-    Cell.FILLED: ("Hole, filled in", HOLE),
-    Cell.SPIKE: ("Spike removed", SPIKE),
-    Cell.COVERED: ("Hair or hand removed", COVERED),
+    Cell.FILLED: LegendEntry("Hole, filled in", HOLE),
+    Cell.SPIKE: LegendEntry("Spike removed", SPIKE),
+    Cell.COVERED: LegendEntry("Hair or hand removed", COVERED),
 }
 
 
@@ -47,6 +53,7 @@ class DepthView(QWidget):
 
     def __init__(self, viewing: Viewing, tool: FaceTool, viewport: Viewport) -> None:
         super().__init__()
+        self.home = Camera()  # the 3-D view's camera for the whole head
         self._viewport = viewport
         viewport.camera_moved.connect(self.update)
         self._viewing, self._tool = viewing, tool
@@ -77,6 +84,7 @@ class DepthView(QWidget):
                 self._paint_image(painter, self._analysis.depth)
                 if self._viewing.look.stage == "keypoints":
                     self._paint_features(painter, self._analysis)
+                self._paint_legend(painter, self._analysis, self._analysis.depth)
                 if self._cursor_mm is not None:
                     draw_ring(painter, self.to_screen(self._cursor_mm), "#FFFFFF", 4)
 
@@ -109,15 +117,26 @@ class DepthView(QWidget):
         self._tool.drop()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        camera = self._viewport.camera
-        fixed = np.append(self._to_mm(event.position()), camera.z_mm)
-        self._viewport.set_camera(camera.zoomed(event.angleDelta().y(), fixed))
+        before = self._viewport.camera
+        fixed = np.append(self._to_mm(event.position()), before.z_mm)
+        after = before.zoomed(event.angleDelta().y(), fixed)
+        shown, drifted = self._cropped(before), self._cropped(after)
+        wanted_mm = fixed + (shown.centre_mm - fixed) * drifted.reach_mm / shown.reach_mm
+        self._viewport.set_camera(after.looking_at(after.centre_mm + wanted_mm - drifted.centre_mm))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
 
+    def _cropped(self, camera: Camera) -> Camera:
+        """Fill the pane with the image while the 3-D view shows the head. Close up, they agree."""
+        share = np.interp(camera.reach_mm, (CLOSE_UP_MM, self.home.reach_mm), (0, 1))
+        reach_mm = camera.reach_mm * (Camera.reach_mm / self.home.reach_mm) ** share
+        return camera.looking_at(
+            camera.centre_mm - share * self.home.centre_mm * (1, 1, 0), reach_mm
+        )
+
     def _placement(self) -> QTransform:
-        camera = self._viewport.camera
+        camera = self._cropped(self._viewport.camera)
         scale = camera.pixels_per_mm(self.width(), self.height())
         x, y = self.width() / 2 - scale * camera.x_mm, self.height() / 2 + scale * camera.y_mm
         return QTransform(scale, 0, 0, -scale, x, y)
@@ -146,11 +165,14 @@ class DepthView(QWidget):
         corner = np.array([depth.x_mm[0], depth.y_mm[0]]) + np.array([-0.5, 0.5]) * depth.pixel_mm
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(QRectF(self.to_screen(corner), self.to_screen(-corner)), self._drawn[1])
-        area = QRectF(self.rect())
+
+    def _paint_legend(self, painter: QPainter, analysis: Analysis, depth: DepthImage) -> None:
+        area, look = QRectF(self.rect()), self._viewing.look
+        entries = [entry for cell, entry in MARKED_CELLS.items() if (depth.cells == cell).any()]
+        if look.stage == "keypoints" and "keypoints" in look.layers:
+            entries += keypoint_legend(analysis.keypoints)
         draw_caption(painter, area, "Depth image")
-        draw_legend(
-            painter, area, [v for cell, v in MARKED_CELLS.items() if (depth.cells == cell).any()]
-        )
+        draw_legend(painter, area, entries)
         draw_scale(painter, QRectF(14, area.bottom() - 56, 96, 44), GREYS)
 
     def _paint_features(self, painter: QPainter, analysis: Analysis) -> None:
@@ -164,8 +186,7 @@ class DepthView(QWidget):
         if "flower" in look.layers:
             painter.save()
             painter.setTransform(self._placement(), True)
-            chosen = [region for region in analysis.regions if region.number == look.keypoint]
-            draw_flower(painter, chosen, None, fill=0.1)
+            draw_flower(painter, analysis, look.keypoint, fill=0.22)  # holes must show through
             painter.restore()
         if "rays" in look.layers:
             for keypoint in analysis.keypoints:
@@ -173,9 +194,13 @@ class DepthView(QWidget):
         if "contour" in look.layers and analysis.contour:
             for pen in (QPen(faded("#000000", 0.6), 3.6), QPen(QColor(CONTOUR), 1.8)):
                 draw_line(analysis.contour.points_mm, pen)
+        scale, clearance_mm = self._placement().m11(), 0.0
+        if "flower" in look.layers:
+            name_regions(painter, analysis, self.to_screen, scale, "keypoints" not in look.layers)
+            clearance_mm = petal_radius_mm(analysis)
         for keypoint in analysis.keypoints if "keypoints" in look.layers else ():
             selected = keypoint.number == look.keypoint
-            draw_keypoint(painter, keypoint, self.to_screen, self._placement().m11(), selected)
+            draw_keypoint(painter, keypoint, self.to_screen, scale, selected, clearance_mm)
 
 
 def _coloured(depth: DepthImage) -> QImage:
@@ -183,7 +208,7 @@ def _coloured(depth: DepthImage) -> QImage:
     light = np.nan_to_num(shading(depth.z_mm, depth.pixel_mm), nan=0.3)[..., None]
     rgb = GREYS.rgb(-depth.z_mm) * (0.5 + 0.42 * light)
     shown = np.isfinite(depth.z_mm)
-    for cell, (_, colour) in MARKED_CELLS.items():
-        rgb[depth.cells == cell] = rgb_of(colour)
+    for cell, entry in MARKED_CELLS.items():
+        rgb[depth.cells == cell] = rgb_of(entry.colour)
         shown |= depth.cells == cell
     return image_of(np.dstack([rgb, 255 * shown]))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from faceviewer.analysis.residuals import fit_residuals, fit_use
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.geometry import apply
 from faceviewer.features import curves
@@ -14,6 +15,7 @@ from faceviewer.features.depth import DepthImage
 from faceviewer.pipeline.result import ScanResult
 from faceviewer.registration.variance import in_crop
 from faceviewer.ui.state.document import OpenScan
+from faceviewer.ui.viewport.layers.fit import RESIDUAL_SCALE, USE_SCALE
 from faceviewer.ui.viewport.layers.flower import RING
 from faceviewer.ui.viewport.scene import Curves
 from faceviewer.ui.widgets.colour_scale import UNKNOWN_RGB, ColourScale
@@ -34,12 +36,16 @@ COLOURINGS = {
     "curvature": "Curvature",
     "distance_to_average": "Distance to the average face",
     "asymmetry": "Asymmetry",
+    "residuals": "Distance to the fitted face",
+    "ignored": "What the fit ignored",
 }
 SCALES = {
     "depth": ColourScale("Depth behind the nose tip", 0, 80, "viridis_r"),
     "curvature": ColourScale("Mean curvature", -0.1, 0.1, "coolwarm", "/mm"),
     "distance_to_average": ColourScale("Outside the average face", -8, 8, "coolwarm"),
     "asymmetry": ColourScale("Outside its mirror image", -4, 4, "coolwarm"),
+    "residuals": RESIDUAL_SCALE,
+    "ignored": USE_SCALE,
 }
 CURVES = {
     "profile": ("Profile curves", curves.profile_curves, None),
@@ -65,6 +71,8 @@ def surface_colours(analysis: Analysis, colouring: str) -> np.ndarray:
     points_mm = apply(registration.transform, points)
     if colouring == "depth":
         return SCALES[colouring].rgb(-points_mm[:, 2])
+    if measure := {"residuals": fit_residuals, "ignored": fit_use}.get(colouring):
+        return SCALES[colouring].rgb(measure(registration, points_mm))
     return SCALES[colouring].rgb(getattr(maps, colouring)(analysis, points_mm))
 
 

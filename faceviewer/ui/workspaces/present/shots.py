@@ -10,20 +10,15 @@ from faceviewer.analysis.stages import Analysis
 from faceviewer.core.geometry import angles_of, rigid, rotation_in, turn
 from faceviewer.ui.state.gallery import VOTING_MATCHERS
 from faceviewer.ui.viewport.camera import Camera
+from faceviewer.ui.viewport.framing import framed, head_points
 from faceviewer.ui.viewport.scene import Curves, Scene
 from faceviewer.ui.widgets.theme import CONTOUR
 from faceviewer.ui.workspaces.present.story import Step
 from faceviewer.ui.workspaces.present.trial import Trial
 
 WHOLE = Camera(y_mm=0, reach_mm=112)
-ROOMY = replace(WHOLE, reach_mm=118)
-CLOSE = Camera(y_mm=4, z_mm=-15, reach_mm=70)
-CAMERAS = {  # where each step's camera starts and ends
-    Step.SCAN: (replace(WHOLE, yaw_deg=45, pitch_deg=6, reach_mm=132), WHOLE),
-    Step.CONTOUR: (WHOLE, CLOSE),
-    Step.FLOWER: (CLOSE, CLOSE),
-    Step.RESULT: (ROOMY, ROOMY),
-}
+CLOSE = Camera(y_mm=4, z_mm=-15, reach_mm=62)
+FADE_MM = 8.0  # lifts the chin clear of the slide's faded edge
 MIN_PETAL_MM = 0.5
 TURNED_AT, MENDED_AT = 0.7, 0.85  # shares of the turn's motion
 
@@ -34,8 +29,21 @@ def eased(share: float, start: float = 0, end: float = 1) -> float:
     return share * share * (3 - 2 * share)
 
 
-def camera_at(step: Step, share: float) -> Camera:
-    start, end = CAMERAS.get(step, (WHOLE, WHOLE))
+def camera_at(step: Step, share: float, trial: Trial | None = None) -> Camera:
+    """Frame the head of the `trial`, if one is given, and else an average face."""
+    head = WHOLE
+    if trial and (take := trial.take) and (registration := take.opened.analysis.registration):
+        poses = registration.transform, trial.raw_pose
+        head = framed(WHOLE, head_points(take.opened.surface, registration), poses)
+        head = replace(head, y_mm=head.y_mm - FADE_MM)
+    roomy = replace(head, reach_mm=1.05 * head.reach_mm)
+    start, end = {
+        Step.SCAN: (replace(head, yaw_deg=45, pitch_deg=6, reach_mm=1.18 * head.reach_mm), head),
+        Step.TURN: (head, head),
+        Step.CONTOUR: (head, CLOSE),
+        Step.FLOWER: (CLOSE, CLOSE),
+        Step.RESULT: (roomy, roomy),
+    }.get(step, (WHOLE, WHOLE))
     return start.towards(end, eased(share, 0, 0.6 if step is Step.CONTOUR else 1))
 
 
