@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pyvista as pv
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QImage, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QImage, QPainter, QPen, QPolygonF
 
 from faceviewer.analysis.stages import Analysis
 from faceviewer.features.depth import DepthImage
@@ -16,11 +16,13 @@ from faceviewer.ui.viewport.part import Tier
 from faceviewer.ui.viewport.scene import Scene
 from faceviewer.ui.widgets.theme import INK, REGION_COLOURS, faded
 
-TEXELS = 512
+TEXELS = 448
 SHEET_STEP_MM = 2.0
 PETAL_LINE_MM, CENTRE_LINE_MM, CASING_MM = 0.8, 1.5, 0.35
 CENTRE_NAME_DEG = 112.5  # between two rays
 RING = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 121)])
+RIM = RING[::2]
+LIES_UNDER = (1, 2, 3, 4, -7, -6, -5)  # a petal, under those whose numbers are this much greater
 
 
 class FlowerLayer(Layer):
@@ -61,7 +63,7 @@ def _sheet(
     count = int(side / SHEET_STEP_MM) + 2
     uv = np.stack(np.meshgrid(*[np.linspace(0, 1, count)] * 2), axis=-1).reshape(-1, 2)
     points = depth.drape(low + side * uv)
-    gaps = np.linalg.norm(points[:, None, :2] - centres, axis=2) - radii
+    gaps = np.hypot(points[:, :1] - centres[:, 0], points[:, 1:2] - centres[:, 1]) - radii
     wanted = np.isfinite(points[:, 2]) & (gaps.min(axis=1) < 1.5 * SHEET_STEP_MM + 1)
     corner = np.arange(count**2).reshape(count, count)[:-1, :-1].ravel()
     quads = corner[:, None] + [0, 1, count + 1, count]
@@ -91,35 +93,39 @@ def draw_flower(painter: QPainter, analysis: Analysis, selected: int | None, fil
     ring on top. The selected disc is filled whole, and an inferred keypoint's is dashed.
     """
     inferred = {keypoint.number for keypoint in analysis.keypoints if keypoint.inferred}
-    discs = {region.number: _disc(region) for region in analysis.regions}
+    rims = {r.number: r.centre_mm[:2] + r.radius_mm * RIM for r in analysis.regions}
+    discs = {number: _polygon(rim) for number, rim in rims.items()}
 
-    def paint(number: int, width_mm: float, tint: float, strength: float = 1) -> None:
-        colour, disc = REGION_COLOURS[number - 1], discs[number]
-        painter.fillPath(disc, faded(colour, tint / 3 if number in inferred else tint))
+    def paint(number: int, covers: list[Region], width_mm: float, tint: float, ink: float) -> None:
+        colour, shown, bare = REGION_COLOURS[number - 1], discs[number], np.ones(len(RIM), bool)
+        for cover in covers:
+            shown = shown.subtracted(discs[cover.number]) if tint else shown
+            bare &= np.hypot(*(rims[number] - cover.centre_mm[:2]).T) > cover.radius_mm - 0.01
+        if tint:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(faded(colour, tint / 3 if number in inferred else tint))
+            painter.drawPolygon(shown)
+        arcs = _arcs(discs[number], bare)
         for shade, wide_mm in ((INK, width_mm + 2 * CASING_MM), (colour, width_mm)):
-            pen = QPen(faded(shade, strength), wide_mm, c=Qt.PenCapStyle.FlatCap)
+            pen = QPen(faded(shade, ink), wide_mm, c=Qt.PenCapStyle.FlatCap)
             if number in inferred:
                 pen.setDashPattern([3 / wide_mm, 2 / wide_mm])
-            painter.strokePath(disc, pen)
+            painter.setPen(pen)
+            for arc in arcs:
+                painter.drawPolyline(arc)
 
-    petals, strength = [n for n in discs if n > 1], 0.4 if selected in discs else 1.0
-    for number in petals:
-        painter.strokePath(discs[number], QPen(faded(REGION_COLOURS[number - 1], 0.6), 0.3))
-    for number in petals:
-        painter.save()
-        for other in petals:
-            ahead = (other - number) % 8  # the next half of the ring lies over it
-            if 0 < ahead < 4 or (ahead == 4 and other > number):
-                outside = QPainterPath()
-                outside.addRect(discs[number].boundingRect().adjusted(-2, -2, 2, 2))
-                outside.addPath(discs[other])
-                painter.setClipPath(outside, Qt.ClipOperation.IntersectClip)
-        paint(number, PETAL_LINE_MM, fill * strength, strength)
-        painter.restore()
+    petals = [region for region in analysis.regions if region.number > 1]
+    ink = 0.4 if selected in discs else 1.0
+    for petal in petals:
+        painter.setPen(QPen(faded(REGION_COLOURS[petal.number - 1], 0.9 * ink), 0))
+        painter.drawPolyline(discs[petal.number])
+    for petal in petals:
+        covers = [other for other in petals if other.number - petal.number in LIES_UNDER]
+        paint(petal.number, covers, PETAL_LINE_MM, fill * ink, ink)
     if 1 in discs:
-        paint(1, CENTRE_LINE_MM, 0, strength)
+        paint(1, [], CENTRE_LINE_MM, 0, ink)
     if selected in discs:
-        paint(selected, CENTRE_LINE_MM, fill)
+        paint(selected, [], CENTRE_LINE_MM, fill, 1)
 
 
 def name_regions(
@@ -139,7 +145,12 @@ def name_regions(
             draw_name(painter, to_screen(place), name, region.number, keypoint.inferred, pixels)
 
 
-def _disc(region: Region) -> QPainterPath:
-    disc = QPainterPath()
-    disc.addEllipse(QPointF(*region.centre_mm[:2]), region.radius_mm, region.radius_mm)
-    return disc
+def _arcs(rim: QPolygonF, bare: np.ndarray) -> list[QPolygonF]:
+    """Return the runs of a closed `rim` that are `bare`, each reaching under what covers it."""
+    bare = bare | np.roll(bare, 1)
+    ends = np.flatnonzero(np.diff(bare, prepend=False, append=False)).reshape(-1, 2)
+    return [QPolygonF(rim.mid(start, stop - start)) for start, stop in ends.tolist()]
+
+
+def _polygon(points: np.ndarray) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])

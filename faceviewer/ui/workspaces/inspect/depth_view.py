@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -55,7 +57,8 @@ class DepthView(QWidget):
         super().__init__()
         self.home = Camera()  # the 3-D view's camera for the whole head
         self._viewport = viewport
-        viewport.camera_moved.connect(self.update)
+        viewport.camera_moved.connect(self._follow_camera)
+        self._placed = QTransform()
         self._viewing, self._tool = viewing, tool
         self._analysis: Analysis | None = None
         self._drawn: tuple[DepthImage, QImage] | None = None
@@ -76,6 +79,7 @@ class DepthView(QWidget):
         return self._placement().map(QPointF(*point_mm[:2]))
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        self._placed = self._placement()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours().canvas))
             painter.fillRect(self.width() - 1, 0, 1, self.height(), QColor(colours().border))
@@ -120,23 +124,19 @@ class DepthView(QWidget):
         before = self._viewport.camera
         fixed = np.append(self._to_mm(event.position()), before.z_mm)
         after = before.zoomed(event.angleDelta().y(), fixed)
-        shown, drifted = self._cropped(before), self._cropped(after)
+        shown, drifted = _cropped(before, self.home), _cropped(after, self.home)
         wanted_mm = fixed + (shown.centre_mm - fixed) * drifted.reach_mm / shown.reach_mm
         self._viewport.set_camera(after.looking_at(after.centre_mm + wanted_mm - drifted.centre_mm))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
 
-    def _cropped(self, camera: Camera) -> Camera:
-        """Fill the pane with the image while the 3-D view shows the head. Close up, they agree."""
-        share = np.interp(camera.reach_mm, (CLOSE_UP_MM, self.home.reach_mm), (0, 1))
-        reach_mm = camera.reach_mm * (Camera.reach_mm / self.home.reach_mm) ** share
-        return camera.looking_at(
-            camera.centre_mm - share * self.home.centre_mm * (1, 1, 0), reach_mm
-        )
+    def _follow_camera(self) -> None:
+        if self._placement() != self._placed:  # turning the 3-D view changes nothing here
+            self.update()
 
     def _placement(self) -> QTransform:
-        camera = self._cropped(self._viewport.camera)
+        camera = _cropped(self._viewport.camera, self.home)
         scale = camera.pixels_per_mm(self.width(), self.height())
         x, y = self.width() / 2 - scale * camera.x_mm, self.height() / 2 + scale * camera.y_mm
         return QTransform(scale, 0, 0, -scale, x, y)
@@ -190,7 +190,8 @@ class DepthView(QWidget):
             painter.restore()
         if "rays" in look.layers:
             for keypoint in analysis.keypoints:
-                draw_line(ray_to_keypoint(keypoint), QPen(faded("#000000", 0.5), 1))
+                if len(ray := ray_to_keypoint(keypoint)):  # straight, as seen from the front
+                    draw_line(ray[[0, -1]], QPen(faded("#000000", 0.5), 1))
         if "contour" in look.layers and analysis.contour:
             for pen in (QPen(faded("#000000", 0.6), 3.6), QPen(QColor(CONTOUR), 1.8)):
                 draw_line(analysis.contour.points_mm, pen)
@@ -212,3 +213,11 @@ def _coloured(depth: DepthImage) -> QImage:
         rgb[depth.cells == cell] = rgb_of(entry.colour)
         shown |= depth.cells == cell
     return image_of(np.dstack([rgb, 255 * shown]))
+
+
+@lru_cache(maxsize=2)  # each point that is drawn asks
+def _cropped(camera: Camera, home: Camera) -> Camera:
+    """Fill the pane with the image while the 3-D view shows the head. Close up, they agree."""
+    share = np.interp(camera.reach_mm, (CLOSE_UP_MM, home.reach_mm), (0, 1))
+    reach_mm = camera.reach_mm * (Camera.reach_mm / home.reach_mm) ** share
+    return camera.looking_at(camera.centre_mm - share * home.centre_mm * (1, 1, 0), reach_mm)
