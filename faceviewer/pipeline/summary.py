@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, field, fields, replace
 
 import numpy as np
 
+from faceviewer.analysis.spacing import point_spacing_mm
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.problems import Problem, Status, overall_status
-from faceviewer.core.scan import Scan
 from faceviewer.core.signatures import MomentSignature, signatures_of
 from faceviewer.registration.result import FoundFace, Sensor
 from faceviewer.registration.variance import in_crop
@@ -19,7 +19,6 @@ from faceviewer.storage.packed import pack, unpack
 
 THUMBNAIL_CELLS = 64
 SAMPLE = 20_000  # points behind a raw thumbnail
-PATCH = 200  # points or triangles behind a resolution
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +120,7 @@ class ScanSummary:
             covariance_mm2=np.cov(crop_mm, rowvar=False, bias=True) if len(crop_mm) > 2 else None,
             box_mm=np.array([np.ptp(axis) for axis in scan.points.T]) * scale,
             signatures=signatures_of(scan),
-            resolution_mm=_resolution(scan, registration.nose_tip) * scale,
+            resolution_mm=point_spacing_mm(scan, registration),
             inferred=[
                 *(
                     name
@@ -179,16 +178,3 @@ def _raw_thumbnail(points: np.ndarray) -> np.ndarray | None:
     image = np.full((cells, cells), np.nan)
     np.fmax.at(image, (((0.5 - y) * cells).astype(int), ((x + 0.5) * cells).astype(int)), z * 160)
     return (image - np.nanmax(image)).astype(np.float16)
-
-
-def _resolution(scan: Scan, nose_tip: np.ndarray) -> float:
-    if len(scan.triangles):
-        # Drawn at random, since a stride could fall in step with the rows of a range image.
-        chosen = np.random.default_rng(0).integers(len(scan.triangles), size=5 * PATCH)
-        corners = scan.points[scan.triangles[chosen]]
-        return float(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).mean())
-    offsets = scan.points - nose_tip
-    order = np.argpartition(np.einsum("ij,ij->i", offsets, offsets), min(PATCH, len(offsets) - 1))
-    patch = np.unique(offsets[order[:PATCH]], axis=0)
-    gaps = np.linalg.norm(patch[:, None] - patch, axis=2)
-    return float(np.median(np.sort(gaps, axis=1)[:, 1])) if len(patch) > 1 else 0.0

@@ -66,7 +66,7 @@ def test_the_browser_lists_the_worst_first_filters_and_steps(window, folder):
     click(browser.list.viewport(), QPointF(row.center()))
     assert document.current.path == browser.scans.rows[4].path
 
-    browser.causes.setCurrentIndex(browser.causes.findData(Cause.RAY_MISSES.value))
+    browser.causes.setCurrentIndex(browser.causes.findData(Cause.MIRRORED_KEYPOINT.value))
     browser.causes.activated.emit(0)
     assert names(inspect) == ["Bob/gash"]
 
@@ -98,16 +98,17 @@ def test_each_kind_of_problem_has_its_card_and_its_stage(window, tmp_path):
 
     def stage_of(cause):
         window.wait_until_drawn()
-        card = next(c for c in inspect.problems.cards if c.isVisible() and c.problem.cause is cause)
-        card.click()
-        assert card.advice.text()
+        cards = [card for card in inspect.problems.cards if card.isVisible()]
+        assert all(card.advice.text() for card in cards)
+        shown = [each for card in cards for each in (card, *card.effects) if each.isVisible()]
+        next(each for each in shown if each.problem.cause is cause).click()
         return inspect.viewing.look.stage
 
     lip = sound.keypoints[7].ray
     document.correct("Deepen", iso_depth_mm=-lip.points_mm[lip.radii_mm < 24, 2].min() - 0.1)
     assert stage_of(Cause.RAY_GRAZES) == "keypoints"
     document.correct("Deepen", iso_depth_mm=80.0)
-    assert stage_of(Cause.OPEN_CONTOUR) == "keypoints"
+    assert stage_of(Cause.RAY_MISSES) == "keypoints"
     document.correct("Misplace", nose_tip=tuple(sound.registration.landmarks["subnasale"].position))
     assert stage_of(Cause.WRONG_NOSE_TIP) == "cropped"
     document.history.setIndex(0)
@@ -134,13 +135,13 @@ def test_dragging_c1_moves_the_nose_tip_in_one_step(window, tmp_path):
     assert window.state.document.history.count() == 1
 
 
-def test_a_missing_keypoint_is_explained_mended_and_undone(window, folder):
+def test_a_mirrored_keypoint_is_explained_mended_and_undone(window, folder):
     inspect = open_scan(window, folder)
     open_scan(window, folder / "Bob" / "gash.ply")
     inspect.tabs.setCurrentWidget(inspect.problems)
-    card = next(c for c in inspect.problems.cards if c.problem.cause is Cause.RAY_MISSES)
+    card = next(c for c in inspect.problems.cards if c.problem.cause is Cause.MIRRORED_KEYPOINT)
     assert card.message.text().startswith("c2")
-    assert card.stage.text() == "Stage: keypoints"
+    assert card.stage.text() == "Stage: Keypoints"
 
     click(card)
     assert np.allclose(inspect.canvas.viewport.camera.centre_mm, card.problem.where_mm)
@@ -154,15 +155,15 @@ def test_a_missing_keypoint_is_explained_mended_and_undone(window, folder):
     slide(inspect.correct.lengths["iso_depth_mm"], 6, 4, 1.5)
     after = analysis(window)
     assert after.contour.depth_mm == 1.5
-    assert after.keypoints[1].position_mm is not None
+    assert not after.keypoints[1].inferred
     assert after.depth is before.depth
     assert "manual" in inspect.toolbar.remarks.text()
     entry = next(e for e in inspect.browser.scans.rows if e.path.stem == "gash")
     assert entry.summary.corrected
-    assert Cause.RAY_MISSES not in [problem.cause for problem in entry.problems]
+    assert Cause.MIRRORED_KEYPOINT not in [problem.cause for problem in entry.problems]
 
     press(window, "Ctrl+Z")
-    assert analysis(window).keypoints[1].position_mm is None
+    assert analysis(window).keypoints[1].inferred
     assert not correction_store.corrected_keys()
     press(window, "Ctrl+Shift+Z")
     assert analysis(window).contour.depth_mm == 1.5
@@ -292,10 +293,13 @@ def test_another_face_is_picked_with_one_click_and_undone(window, tmp_path):
 def test_each_registration_keeps_its_own_nudge_and_caption(window, tmp_path):
     inspect, document = open_scan(window, scan_file(tmp_path)), window.state.document
     frontal = analysis(window).registration.transform
-    assert "paper" not in inspect.plots._picks["xz"].text()
+    assert "registration" not in inspect.toolbar.remarks.text()
+    document.change_settings(PRESETS["variance"])
+    window.wait_until_drawn()
+    assert "Variance registration" in inspect.toolbar.remarks.text()
     document.change_settings(PRESETS["paper"])
     window.wait_until_drawn()
-    assert "paper" in inspect.plots._picks["xz"].text()
+    assert "Paper registration" in inspect.toolbar.remarks.text()
     slide(inspect.correct.nudges["Pitch"], 6, 13)
     nudged = analysis(window).registration.transform
 

@@ -39,11 +39,11 @@ def test_each_stage_shows_its_pose_numbers_and_time(window, inspect):
     yaw, pitch, roll = result.sweep.picked_deg
     expected = {
         "raw": (np.eye(3), f"{len(result.scan.points):,} points"),
-        "cropped": (np.eye(3), "box 120 × 160 × 100 mm"),
+        "cropped": (np.eye(3), "soft-edged sphere of radius 80 mm"),
         "xz": (turn(yaw), f"{result.sweep.curves[0].designated_mm2:,.0f} mm²"),
         "yz": (turn(yaw, pitch), f"{result.sweep.curves[1].designated_mm2:,.0f} mm²"),
-        "xy": (turn(yaw, pitch, roll), "minimum"),
-        "refined": (result.registration.transform, "from the sweeps"),
+        "xy": (turn(yaw, pitch, roll), "pose used"),
+        "refined": (result.registration.transform, "from the face model"),
         "depth": (result.registration.transform, "161 × 191 cells"),
         "keypoints": (result.registration.transform, "9 of 9 keypoints"),
     }
@@ -65,7 +65,7 @@ def test_dragging_along_a_curve_turns_the_face(window, inspect):
     assert "Turned +40" in inspect.stages.numbers.text()
 
 
-def test_playing_sweeps_each_plane_and_ends_on_the_papers_pose(window, inspect):
+def test_playing_sweeps_each_plane_and_ends_on_their_pick(window, inspect):
     sweep = inspect.plots.sweep
     inspect.plots.play.trigger()
     for sixth, plane in ((1, "xz"), (3, "yz"), (5, "xy"), (6, "xy")):
@@ -73,14 +73,6 @@ def test_playing_sweeps_each_plane_and_ends_on_the_papers_pose(window, inspect):
         assert inspect.stages.buttons[plane].isChecked()
     assert sweep.state() == sweep.State.Stopped
     assert angle_between_deg(shown(inspect).pose, analysis(window).sweep.rotation) < 0.1
-
-
-def test_the_paper_is_shown_beside_the_default_with_their_angle(window, inspect):
-    click(inspect.toolbar.beside.buttons["paper"])
-    paper, default = (pane.scene for pane in inspect.canvas.viewport.panes)
-    assert paper.analysis.settings.registration == "variance"
-    assert default.analysis is analysis(window)
-    assert f"{angle_between_deg(paper.pose, default.pose):.1f}° apart" in paper.caption
 
 
 def test_every_colouring_and_layer_changes_the_picture(window, inspect):

@@ -95,9 +95,8 @@ class ChartPlot(Plot):
 
     clicked_at = Signal(str, float, float)  # the nearest series' label, and the point
 
-    def __init__(self, has_titles: bool = True) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._has_titles = has_titles
         self.shown: Chart | None = None
         self._mark: float | None = None
         self.key = ChartKey()
@@ -136,8 +135,7 @@ class ChartPlot(Plot):
             self.add_text("There are no trials for this plot.", x, y, colours().muted, (0.5, 0.5))
         for side, axis in (("bottom", chart.x), ("left", chart.y)):
             self.chart.getAxis(side).label.setFont(font(self.text_pixels))
-            if self._has_titles:
-                self.chart.setLabel(side, html.escape(axis.title), color=colours().muted)
+            self.chart.setLabel(side, html.escape(axis.title), color=colours().muted)
             self.chart.getAxis(side).setTicks([list(axis.ticks)] if axis.ticks else None)
         self._fit_ticks()
         self.chart.setRange(xRange=chart.x.limits, yRange=chart.y.limits, padding=0.035)

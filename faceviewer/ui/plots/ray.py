@@ -1,4 +1,4 @@
-"""Depth along one keypoint's ray, against the iso level."""
+"""Depth along one keypoint's ray, against the contour's depth."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class RayPlot(Plot):
             [[(v, f"{v} mm") for v in range(10, 80, 10) if v < farthest - 2]]
         )
         self.add_line(radii[[0, -1]], np.full(2, level), pen(faded(c.text, 0.8), 1.2, dashed=True))
-        self.add_text("iso depth", 0, level, c.muted, (0, 0))
+        self.add_text("contour depth", 0, level, c.muted, (0, 0))
         self.add_line(radii, np.where(ray.measured, depths, np.nan), pen(colour, 2.5))
         filled = np.where(ray.measured, np.nan, depths)
         self.add_line(radii, filled, pen(c.muted, 2, dashed=True))
@@ -50,11 +50,27 @@ class RayPlot(Plot):
             middle = shown[len(shown) // 2]
             self.add_text("filled in", radii[middle], depths[middle], c.muted, (1, 0))
 
-        if position is not None:
+        if position is not None and self.keypoint.inferred:
+            self._mark_end(radii, depths, reach, farthest)
+            ring = self.add_dot(reach, -position[2], c.panel, 12)
+            ring.setPen(pen(colour, 2))
+            self.add_text(f"  c{self.keypoint.number} (inferred)", reach, -position[2], c.text)
+        elif position is not None:
             self.add_dot(reach, -position[2], colour, 12)
             self.add_text(f" c{self.keypoint.number}", reach, -position[2], c.text)
         elif np.isfinite(depths[0]):
             self._mark_miss(radii, depths, farthest)
+
+    def _mark_end(
+        self, radii: np.ndarray, depths: np.ndarray, reach: float, farthest: float
+    ) -> None:
+        """Shade the stretch with no scan that a mirrored keypoint lies in or beyond."""
+        for gap in np.ma.clump_masked(np.ma.masked_invalid(depths)):
+            start, end = radii[gap][[0, -1]]
+            if start <= reach:
+                self.add_band((start, min(end, farthest)), faded(colours().muted, 0.12))
+                if end >= reach:
+                    self.add_text(" no scan here", start, 0, colours().muted, (0, 0))
 
     def _mark_miss(self, radii: np.ndarray, depths: np.ndarray, farthest: float) -> None:
         off_scan = np.isnan(depths)

@@ -3,37 +3,61 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from faceviewer.registration.variance import VarianceCurve
 from faceviewer.ui.plots.base import Plot, pen
 from faceviewer.ui.widgets.theme import PLANE_COLOURS, colours, faded
 from faceviewer.ui.widgets.words import figure
 
+NEAR_REACH_DEG, FAR_REACH_DEG = 90, 180
+TICK_ROOM = 36  # pixels that the label of an angle needs
+
+
+def variances_at(curve: VarianceCurve, angles_deg: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Return the solid and the dashed curve at any angles: a variance repeats every half turn."""
+    at = np.asarray(angles_deg, float)
+    return (
+        np.interp(at, curve.angles_deg, curve.variances_mm2, period=180),
+        np.interp(at, curve.angles_deg, curve.complementary_mm2, period=180),
+    )
+
+
+def is_limited(curve: VarianceCurve) -> bool:
+    return curve.limit_deg < FAR_REACH_DEG
+
+
+def _wrapped(angle_deg: float) -> float:
+    return (angle_deg + 180) % 360 - 180
+
 
 class VariancePlot(Plot):
+    """It spans ±90°, or the whole turn when the pick or the pose lies beyond."""
+
     dragged = Signal(float)
 
     def __init__(self, plane: str) -> None:
         super().__init__()
         self._plane = plane
         self.curve: VarianceCurve | None = None
-        self._in_force_deg = 0.0
+        self.used_deg, self.reach_deg = 0.0, NEAR_REACH_DEG
         self._cursor_deg: float | None = None
         self.setCursor(Qt.CursorShape.SizeHorCursor)
-        ticks = [(angle, f"{figure(angle, 'g')}°") for angle in (-60, -30, 0, 30, 60)]
-        self.chart.getAxis("bottom").setTicks([ticks])
+        self.chart.setContentsMargins(0, 4, 6, 0)
         self.chart.getAxis("left").setWidth(36)
-        self.chart.setXRange(-90, 90, padding=0)
         self.redraw()
 
-    def set_curve(self, curve: VarianceCurve | None, in_force_deg: float = 0.0) -> None:
-        if in_force_deg != self._in_force_deg:
-            self._in_force_deg = in_force_deg
+    def set_curve(self, curve: VarianceCurve | None, used_deg: float = 0.0) -> None:
+        """Show a sweep, and the angle of the pose that is used."""
+        if used_deg != self.used_deg:
+            self.used_deg = used_deg
             self.viewport().update()
-        if curve is not self.curve:
-            self.curve = curve
+        farthest = max(abs(_wrapped(curve.picked_deg)), abs(used_deg)) if curve else 0
+        reach_deg = NEAR_REACH_DEG if farthest < NEAR_REACH_DEG - 3 else FAR_REACH_DEG
+        if curve is not self.curve or reach_deg != self.reach_deg:
+            self.curve, self.reach_deg = curve, reach_deg
             self._fill()
 
     def set_cursor(self, angle_deg: float | None) -> None:
@@ -57,17 +81,36 @@ class VariancePlot(Plot):
         self._dot = self.add_dot(0, 0, colour)
         self._fill()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if "reach_deg" in self.__dict__:  # pyqtgraph resizes while it is being built
+            self._fit_ticks()
+
+    def _fit_ticks(self) -> None:
+        reach = self.reach_deg
+        pixels_per_deg = (self.width() - 42) / (2 * reach)
+        steps = (30, 60) if reach == NEAR_REACH_DEG else (60, 90, 120)
+        step = next((s for s in steps if s * pixels_per_deg >= TICK_ROOM), steps[-1])
+        angles = (a for a in range(-360, 360, step) if abs(a) < reach)
+        self.chart.getAxis("bottom").setTicks([[(a, f"{figure(a, 'g')}°") for a in angles]])
+
     def _fill(self) -> None:
+        reach = self.reach_deg
+        self.chart.setXRange(-reach, reach, padding=0 if reach == NEAR_REACH_DEG else 0.03)
+        self._fit_ticks()
         for item in self.chart.items:
             item.setVisible(self.curve is not None)
         if (curve := self.curve) is None:
             self.chart.getAxis("left").setTicks([[]])
             return
+        self._band.setVisible(is_limited(curve))
         self._band.setRegion((-curve.limit_deg, curve.limit_deg))
-        self._other.setData(curve.angles_deg, curve.complementary_mm2)
-        self._own.setData(curve.angles_deg, curve.variances_mm2)
-        self._level.setData(np.array([-90, 90]), np.full(2, curve.designated_mm2))
-        self._dot.setData([curve.picked_deg], [curve.designated_mm2])
+        angles_deg = np.linspace(-reach, reach, 181)
+        own, other = variances_at(curve, angles_deg)
+        self._other.setData(angles_deg, other)
+        self._own.setData(angles_deg, own)
+        self._level.setData(np.array([-reach, reach]), np.full(2, curve.designated_mm2))
+        self._dot.setData([_wrapped(curve.picked_deg)], [curve.designated_mm2])
         low, high = curve.variances_mm2.min(), curve.variances_mm2.max()
         room = max(0.12 * (high - low), 0.05 * high, 1)  # a flat curve must look flat
         self.chart.setYRange(low - room, high + room, padding=0)
@@ -78,10 +121,10 @@ class VariancePlot(Plot):
         """Paint the two lines that move. As items, each move would cost a frame of its own."""
         area, c = self.chart.vb.sceneBoundingRect(), colours()
         for angle_deg, stroke in (
-            (self._in_force_deg, pen(c.text, 1.2)),
+            (self.used_deg, pen(c.text, 1.2)),
             (self._cursor_deg, pen(c.accent, 2.5)),
         ):
-            if self.curve and angle_deg is not None and abs(angle_deg) <= 90:
+            if self.curve and angle_deg is not None and abs(angle_deg) <= self.reach_deg:
                 x = self.place_of(angle_deg).x()
                 stroke.setCosmetic(False)
                 painter.setPen(stroke)
@@ -96,4 +139,4 @@ class VariancePlot(Plot):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.curve and event.buttons() & Qt.MouseButton.LeftButton:
             angle = self.chart.vb.mapSceneToView(event.position()).x()
-            self.dragged.emit(float(np.clip(round(angle, 1), -90, 90)))
+            self.dragged.emit(float(np.clip(round(angle, 1), -self.reach_deg, self.reach_deg)))

@@ -22,7 +22,7 @@ NUDGES = {
 }
 MAX_NUDGE_DEG = 45
 LENGTHS = {
-    "iso_depth_mm": "Iso depth",
+    "iso_depth_mm": "Contour depth",
     "centre_radius_mm": "Centre radius",
     "petal_radius_mm": "Petal radius",
 }
@@ -33,7 +33,7 @@ SECTIONS = {
     "Contour and regions": tuple(LENGTHS),
     "Keypoints": ("keypoints",),
 }
-SET_ASIDE = "A nudge or keypoint set under another registration is kept for that one."
+SET_ASIDE = "Turns and keypoints that you set under another registration return with it."
 RULES = {setting.name: setting.metadata for setting in fields(Settings)}
 
 
@@ -43,7 +43,9 @@ class CorrectPanel(QWidget):
         self._document, self._viewing = state.document, viewing
         self.tools = {
             "nose": button(
-                "Click the tip", icon="crosshair", tip="The fit restarts from there  (N)"
+                "Click the tip",
+                icon="crosshair",
+                tip="The search for the face restarts from there  (N)",
             ),
             "three": button(
                 "Three points",

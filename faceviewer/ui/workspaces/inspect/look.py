@@ -8,8 +8,12 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from faceviewer.core.settings import PRESETS
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.viewport.scene import FEATURES
+from faceviewer.ui.workspaces.inspect.comparing import IN_USE, Comparing, Side
+
+BESIDE = ("none", "raw", "depth", "compare")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +25,9 @@ class Look:
     stage : str
         A key of `stages.STEPS`.
     beside : str
-        What is shown to its left: "none", "raw", "depth" or "paper".
+        What is shown to its left: one of `BESIDE`, or a preset to compare it with.
+    compared : pair of str
+        The registrations on the left and the right under "compare": presets, or `IN_USE`.
     sweep_deg : float or None
         On the stages xz, yz and xy, the angle tried instead of the one that the sweep picks.
     colouring, curves
@@ -35,6 +41,7 @@ class Look:
 
     stage: str = "keypoints"
     beside: str = "raw"
+    compared: tuple[str, str] = ("paper", IN_USE)
     sweep_deg: float | None = None
     colouring: str = "texture"
     layers: frozenset[str] = FEATURES
@@ -44,6 +51,11 @@ class Look:
     tool: str = ""
     clicks: tuple[np.ndarray, ...] = ()
 
+    def __post_init__(self) -> None:
+        if self.beside in PRESETS:  # short for that preset beside the registration in use
+            object.__setattr__(self, "compared", (self.beside, IN_USE))
+            object.__setattr__(self, "beside", "compare")
+
 
 class Viewing(QObject):
     changed = Signal()
@@ -51,11 +63,20 @@ class Viewing(QObject):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._preferences, self._sync = state.preferences, state.recomputer.sync
+        beside = state.preferences.get("inspect/beside", Look.beside)
+        left, _, right = state.preferences.get("inspect/compared", "paper/").partition("/")
         self.look = Look(
-            beside=state.preferences.get("inspect/beside", Look.beside),
+            beside=beside if beside in (*BESIDE, *PRESETS) else Look.beside,
+            compared=(left, right) if {left, right} <= {*PRESETS, IN_USE} else Look.compared,
             layers=frozenset(state.preferences.get("inspect/layers", " ".join(FEATURES)).split()),
         )
+        self.comparing = Comparing(state, self._compared)
         state.document.opened.connect(self._forget_scan)
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        """The two registrations on show; nothing unless the panes compare two."""
+        return () if self.look.stage in ("raw", "depth") else self.comparing.sides
 
     def update(self, **changes: Any) -> None:
         self.look = replace(self.look, **changes)
@@ -77,7 +98,11 @@ class Viewing(QObject):
 
     def remember(self) -> None:
         self._preferences.set("inspect/beside", self.look.beside)
+        self._preferences.set("inspect/compared", "/".join(self.look.compared))
         self._preferences.set("inspect/layers", " ".join(sorted(self.look.layers)))
+
+    def _compared(self) -> tuple[str, str] | None:
+        return self.look.compared if self.look.beside == "compare" else None
 
     def _forget_scan(self) -> None:
         self.look = replace(self.look, sweep_deg=None, keypoint=None, tool="", clicks=())

@@ -69,14 +69,17 @@ class AccuracyView(QWidget):
         super().__init__()
         self._gallery = state.gallery
         self._state = state
-        self.plot = ChartPlot(has_titles=False)
+        self.plot = ChartPlot()
         self._plotted: list[Evaluation] = []
-        self.plot.setMinimumHeight(96)
+        self.plot.setMinimumHeight(124)
         self.about, self.excuse = label(role="small"), label(role="small", wrap=True)
         self.choose = button("Choose probes…", partial(ask_probes, state), "folder-open")
         self._offer = frame(column(self.excuse, row(self.choose, STRETCH), STRETCH, margins=SIDES))
         heading = label("CMC", "heading")
-        heading.setToolTip("The percentage of probes whose person is within each rank")
+        heading.setToolTip(
+            "<qt>Cumulative match characteristic: how often a probe's own person is among the "
+            "first so many candidates. A probe is a scan that is tried against the gallery.</qt>"
+        )
         top = row(heading, STRETCH, self.about, margins=SIDES)
         self.setLayout(
             column(top, row(self.plot.key, margins=SIDES), self.plot, self._offer, spacing=2)

@@ -17,6 +17,7 @@ from faceviewer.ui.widgets.painting import RIGHT
 from faceviewer.ui.widgets.words import figure
 from faceviewer.ui.workspaces.inspect.look import Viewing
 from faceviewer.ui.workspaces.inspect.references import References
+from faceviewer.ui.workspaces.inspect.stages import how_inferred
 
 COLUMNS = ("mm", "x", "y", "z", "Error")
 
@@ -40,9 +41,13 @@ class PointsPanel(QWidget):
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.itemClicked.connect(self._select)
         self.summary = label(role="small", wrap=True)
-        self.save = button("Save ours…", self._references.ask_save, tip="As .csv, .pp or .mrk.json")
+        self.save = button(
+            "Save these…", self._references.ask_save, tip="As .csv, .pp or .mrk.json"
+        )
         compare = button(
-            "Compare a file…", self._references.ask_file, tip="Draw a landmark file beside ours"
+            "Compare a file…",
+            self._references.ask_file,
+            tip="Draw a landmark file's points beside these",
         )
         foot = column(self.summary, row(compare, self.save), margins=(8, 0, 8, 4))
         self.setLayout(column(self.table, foot, margins=6))
@@ -69,23 +74,32 @@ class PointsPanel(QWidget):
         if opened and registration:
             for keypoint in opened.analysis.keypoints:
                 name = f"c{keypoint.number}"
-                note = "missing" if keypoint.position_mm is None else "manual" * keypoint.manual
-                self._add(name, note, keypoint.position_mm, errors.get(name))
+                notes = {
+                    "missing": keypoint.position_mm is None,
+                    "manual": keypoint.manual,
+                    "inferred": keypoint.inferred,
+                }
+                note = ", ".join(word for word, is_so in notes.items() if is_so)
+                why = how_inferred(opened.analysis, keypoint)
+                self._add(name, note, why, keypoint.position_mm, errors.get(name))
             for name, landmark in registration.landmarks.items():
                 place = apply(registration.transform, landmark.position)
-                self._add(name, "" if landmark.measured else "inferred", place, errors.get(name))
+                note, why = (
+                    ("", "") if landmark.measured else ("inferred", "placed by the face model")
+                )
+                self._add(name, note, why, place, errors.get(name))
         self.table.setColumnHidden(COLUMNS.index("Error"), not errors)
         self.save.setEnabled(registration is not None)
         self.summary.setText(self._summarise(list(errors.values())))
 
     def _add(
-        self, name: str, note: str, place_mm: np.ndarray | None, error_mm: float | None
+        self, name: str, note: str, why: str, place_mm: np.ndarray | None, error_mm: float | None
     ) -> None:
         figures = [*([None] * 3 if place_mm is None else place_mm), error_mm]
         texts = ["" if v is None else figure(v) for v in figures]
         title = name.replace("_", " ") + (f" ({note})" if note else "")
         item = QTreeWidgetItem(self.table, [title, *texts])
-        item.setToolTip(0, title)
+        item.setToolTip(0, f"{title}: {why}" if why else title)
         for number in range(1, len(COLUMNS)):
             item.setTextAlignment(number, RIGHT)
 
@@ -97,9 +111,9 @@ class PointsPanel(QWidget):
         if not self.table.topLevelItemCount():
             return "There are no points until a face is found."
         if path is None:
-            return "In the registered frame, with the nose tip at zero."
+            return "Registered, with the nose tip at zero. Inferred points lie on no measured skin."
         name = "Landmark file" if hidden else path.name
         if not errors_mm:
-            return f"{name}: none of its points could be paired with ours."
+            return f"{name}: none of its points could be paired with these."
         paired = f"{len(errors_mm)} of its {count} points"
         return f"{name}: mean error {np.mean(errors_mm):.1f} mm over {paired}."

@@ -2,70 +2,25 @@
 
 from __future__ import annotations
 
-from functools import partial
-
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
+from faceviewer.analysis.diagnosis import Diagnosis, diagnose
+from faceviewer.analysis.remedies import Remedy, find_remedies
 from faceviewer.analysis.stages import Analysis
-from faceviewer.core.geometry import angle_between_deg
 from faceviewer.core.problems import Cause, Problem, Status, casts_doubt
-from faceviewer.registration.result import Confidence, FoundFace, Registration
+from faceviewer.registration.result import Confidence, FoundFace
 from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.state.derived import Derived, Plan
 from faceviewer.ui.state.document import Document
 from faceviewer.ui.widgets.controls import Glyph
 from faceviewer.ui.widgets.icons import STATUS_ICONS
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row, scrolling
 from faceviewer.ui.widgets.makers import button, label, set_tone
-from faceviewer.ui.widgets.words import signed
-from faceviewer.ui.workspaces.inspect.scan_list import SEVERITY
-from faceviewer.ui.workspaces.inspect.stages import filled_share
-
-TIPS = {
-    "Turned by": "Yaw, pitch and roll from the file's axes to frontal, in degrees",
-    "From the sweeps": "The angle between this pose and the one that the sweeps about its tip pick",
-    "Points": "In the file",
-    "Units": "Of the file",
-    "Noise": "Estimated from this scan: its height across the skin, and the size of its blotches",
-    "Filled in": "Share of the depth image that was not measured",
-    "Iso depth": "Of the contour, in mm behind the nose tip",
-}
-
-
-class Facts(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.values = {name: label() for name in TIPS}
-        lines = column(2, label("This scan", "heading"), 2, spacing=7)
-        for name, tip in TIPS.items():
-            line = frame(row(label(name, "muted"), STRETCH, self.values[name]))
-            line.setToolTip(tip)
-            lines.addWidget(line)
-        self.setLayout(lines)
-
-    def show_analysis(self, analysis: Analysis) -> None:
-        registration, sweep, contour = analysis.registration, analysis.sweep, analysis.contour
-        self.setVisible(contour is not None)
-        if registration and sweep and analysis.depth and contour:
-            texts = (
-                "  ".join(map(signed, registration.angles_deg)),
-                f"{angle_between_deg(registration.transform, sweep.rotation):.1f}°",
-                f"{len(analysis.scan.points):,}",
-                registration.units or f"{registration.mm_per_unit:.4g} mm, fitted",
-                _noise(registration),
-                f"{filled_share(analysis.depth):.1%}",
-                f"{contour.depth_mm:.1f} mm",
-            )
-            for value, text in zip(self.values.values(), texts, strict=True):
-                value.setText(text)
-
-
-def _noise(registration: Registration) -> str:
-    if registration.fit is None:
-        return "–"
-    sensor = registration.fit.sensor
-    return f"{sensor.noise_mm:.2f} mm, grain {sensor.grain_mm:.1f} mm"
+from faceviewer.ui.workspaces.inspect.facts import Facts
+from faceviewer.ui.workspaces.inspect.look import Viewing
+from faceviewer.ui.workspaces.inspect.problem_card import ProblemButton, ProblemCard
 
 
 def face_title(number: int) -> str:
@@ -131,50 +86,17 @@ FIGURES = {
 }
 
 
-class ProblemCard(QPushButton):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setProperty("role", "card")
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setToolTip("Show it on the face")
-        self.setCheckable(True)
-        self._glyph, self.cause, self.stage = (
-            Glyph("info"),
-            label(role="strong"),
-            label(role="small"),
-        )
-        self.message, self.advice = label(wrap=True), label(role="small", wrap=True)
-        head = row(self._glyph, self.cause, STRETCH)
-        self.setLayout(column(head, self.message, self.advice, self.stage, spacing=4, margins=11))
-
-    def sizeHint(self) -> QSize:
-        return QSize(200, self.heightForWidth(self.width()))
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(120, 40)
-
-    def show_problem(self, problem: Problem) -> None:
-        self.problem = problem
-        is_remark = problem.severity is Status.OK
-        icon = (
-            ("info", "muted") if is_remark else (STATUS_ICONS[problem.severity], problem.severity)
-        )
-        self._glyph.set_icon(*icon)
-        self.cause.setText(problem.cause.value)
-        self.stage.setText(f"Stage: {problem.stage.value.replace('_', ' ')}")
-        self.message.setText(problem.message)
-        self.advice.setText(problem.advice)
-        self.setAccessibleName(problem.message)
-
-
 class ProblemsPanel(QWidget):
     chosen = Signal(Problem)
 
     def __init__(self, state: AppState) -> None:
         super().__init__()
-        self._document = state.document
+        self._document, self._sync = state.document, state.recomputer.sync
+        viewing = state.findChild(Viewing)
+        assert viewing is not None
+        self._viewing = viewing
+        self._remedies = Derived(state.recomputer, self._plan_remedies, follows=True)
+        self._remedies.changed.connect(self._refresh)
         self.verdict, self._glyph = label(role="title"), Glyph("info", size=20)
         self.figures = {name: label(role="strong") for name in FIGURES}
         grid = QGridLayout()
@@ -189,9 +111,10 @@ class ProblemsPanel(QWidget):
         self.all_clear = label(
             "No problems. Click a keypoint to see the depth along its ray.", "muted", wrap=True
         )
-        self.facts, self.faces = Facts(), FacePicker(state.document)
+        self.facts, self.faces = Facts(state), FacePicker(state.document)
         self.mend = button("Correct it by hand", icon="sliders-horizontal")
         self.cards: list[ProblemCard] = []
+        self._diagnoses: list[Diagnosis] = []
         self._stack = column()
         page = column(
             row(self._glyph, self.verdict, STRETCH),
@@ -209,7 +132,19 @@ class ProblemsPanel(QWidget):
         state.document.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._sync()
         self._refresh()
+
+    def _plan_remedies(self) -> Plan[tuple[Analysis, dict[Cause, list[Remedy]]]]:
+        """Each remedy is tried on the scan, so they are sought only while they can be seen."""
+        opened = self._document.current
+        if not (opened and self.isVisible() and opened.analysis.problems):
+            return None
+        analysis = opened.analysis
+        return (
+            (opened.surface, analysis),
+            lambda _: (analysis, {d.cause: find_remedies(analysis, d) for d in diagnose(analysis)}),
+        )
 
     def _refresh(self) -> None:
         if self._document.current is None or not self.isVisible():
@@ -224,26 +159,43 @@ class ProblemsPanel(QWidget):
         for figure, text in zip(self.figures.values(), texts, strict=True):
             figure.setText(text)
 
-        self.facts.show_analysis(analysis)
+        self.facts.refresh()
         self.faces.refresh()
 
-        problems = sorted(analysis.problems, key=lambda problem: SEVERITY[problem.severity])
-        self.all_clear.setVisible(not problems)
+        diagnoses = diagnose(analysis)
+        tried_on, remedies = self._remedies.value or (None, {})
+        self.all_clear.setVisible(not diagnoses)
         self.mend.setVisible(analysis.status is not Status.OK)
-        while len(self.cards) < len(problems):
-            self.cards.append(ProblemCard())
-            self.cards[-1].clicked.connect(partial(self._choose, len(self.cards) - 1))
-            self._stack.addWidget(self.cards[-1])
+        while len(self.cards) < len(diagnoses):
+            self.cards.append(card := ProblemCard())
+            card.picked.connect(self._choose)
+            card.remedy_chosen.connect(self._apply)
+            self._stack.addWidget(card)
         for index, card in enumerate(self.cards):
-            card.setVisible(index < len(problems))
-            if index < len(problems):
-                card.show_problem(problems[index])
-            card.setChecked(False)
+            card.setVisible(index < len(diagnoses))
+            if index < len(diagnoses):
+                diagnosis = diagnoses[index]
+                offers = remedies[diagnosis.cause] if tried_on is analysis else []
+                card.show_diagnosis(diagnosis, offers)
+        if diagnoses != self._diagnoses:
+            self._diagnoses = diagnoses
+            self._check(None)
 
-    def _choose(self, index: int, checked: bool = False) -> None:
-        for card in self.cards:
-            card.setChecked(card is self.cards[index])
-        self.chosen.emit(self.cards[index].problem)
+    def _check(self, chosen: ProblemButton | None) -> None:
+        for each in self.findChildren(ProblemButton):
+            each.setChecked(each is chosen)
+
+    def _choose(self, source: ProblemButton) -> None:
+        self._check(source)
+        self.chosen.emit(source.problem)
+
+    def _apply(self, remedy: Remedy) -> None:
+        if remedy.clicks:
+            self._viewing.update(tool=remedy.clicks, clicks=())
+        elif remedy.settings:
+            self._document.change_settings(remedy.settings, remedy.text)
+        else:
+            self._document.correct(remedy.text, **remedy.corrections)
 
 
 def _figures(confidence: Confidence) -> list[str]:

@@ -7,19 +7,17 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from faceviewer.analysis.comparison import (
-    RegistrationComparison,
-    compare_registrations,
-    rival_settings,
-)
-from faceviewer.core.settings import Settings
+from faceviewer.analysis.stages import Analysis
+from faceviewer.features.depth import DepthImage
 from faceviewer.registration.variance import PLANES
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.derived import Derived, Plan
 from faceviewer.ui.state.document import OpenScan
-from faceviewer.ui.viewport.scene import FEATURES, Curves, Scene, raw_pose, registered_pose
+from faceviewer.ui.state.jobs import Job
+from faceviewer.ui.viewport.scene import FEATURES, Curves, Scene, raw_pose
 from faceviewer.ui.widgets.colour_scale import ColourScale
 from faceviewer.ui.widgets.words import signed
+from faceviewer.ui.workspaces.inspect.comparing import IN_USE, Side
 from faceviewer.ui.workspaces.inspect.look import Look, Viewing
 from faceviewer.ui.workspaces.inspect.maps import (
     SCALES,
@@ -36,12 +34,6 @@ from faceviewer.ui.workspaces.inspect.tools import CLICKS
 LATE_LAYERS = FEATURES | {"contour_plane"}
 
 
-def _method_title(settings: Settings) -> str:
-    return {"surface": "Default", "variance": "Paper"}.get(
-        settings.registration, settings.registration
-    )
-
-
 class Composer(QObject):
     """What is costly is computed only while it is on show. `changed` fires when some arrives."""
 
@@ -55,8 +47,7 @@ class Composer(QObject):
         self._references, self._scans = references, scans
         self._colours = Derived(state.recomputer, self._plan_colours, follows=True)
         self._curves = Derived(state.recomputer, self._plan_curves, follows=True)
-        self._rival = Derived(state.recomputer, self._plan_rival, follows=True)
-        for part in (self._colours, self._curves, self._rival, references):
+        for part in (self._colours, self._curves, viewing.comparing, references):
             part.changed.connect(self.changed)
 
     def scenes(self, opened: OpenScan, look: Look) -> list[Scene]:
@@ -75,97 +66,97 @@ class Composer(QObject):
         faces = analysis.registration.faces if len(analysis.registration.faces) > 1 else ()
         tags = ((face_title(n), np.array(face.nose_tip)) for n, face in enumerate(faces))
         tagged = replace(raw, marks=(*raw.marks, *tags), with_room=True)
-        staged = self._staged(opened, look, tagged if look.stage == "raw" else raw)
+        if sides := self._viewing.sides:
+            return self._compared(sides, look, raw)
+        staged = self._staged(IN_USE, analysis, look, tagged if look.stage == "raw" else raw)
         if look.stage == "raw" or shows_depth_image(look):
             return [staged]
-        if look.beside == "paper":
-            return self._compared(opened, staged)
         return [tagged, staged] if look.beside == "raw" else [staged]
 
-    def _staged(self, opened: OpenScan, look: Look, raw: Scene) -> Scene:
-        analysis, stage = opened.analysis, look.stage
+    def _staged(self, name: str, analysis: Analysis, look: Look, raw: Scene) -> Scene:
+        """Show the chosen stage of an analysis, which goes by `name` in `_shown`."""
         assert analysis.registration is not None
+        stage = look.stage
         scene = replace(
             raw,
+            pose=raw_pose(raw.surface, analysis),
+            analysis=analysis,
             caption=STEPS[stage].caption,
             layers=(look.layers if stage == "keypoints" else look.layers - LATE_LAYERS)
             | {"length_bar"},
-            references=self._references.pairs,
+            references=self._references.pairs if name == IN_USE else (),
             keypoint=look.keypoint,
         )
         if stage == "cropped":
             tip = ("nose tip", analysis.registration.nose_tip)
             scene = replace(scene, layers=scene.layers | {"crop"}, marks=(*scene.marks, tip))
         elif stage in PLANES:
-            pose = raw_pose(
-                opened.surface, analysis, swept_rotation(analysis, stage, look.sweep_deg)
-            )
+            pose = raw_pose(raw.surface, analysis, swept_rotation(analysis, stage, look.sweep_deg))
             at = "" if look.sweep_deg is None else f" at {signed(look.sweep_deg)}"
             scene = replace(scene, pose=pose, caption=scene.caption + at)
         elif stage != "raw":
             scene = replace(scene, pose=analysis.registration.transform)
 
-        if colours := self._colours.value:
+        if colours := (self._colours.value or {}).get(name):
             scene = replace(scene, rgb=colours[0], scale=colours[1])
-        layers = scene.layers - {"flower"} if look.flowers else scene.layers
-        return replace(scene, curves=self._curves.value or (), layers=layers)
+        layers = scene.layers - {"flower"} if look.flowers and name == IN_USE else scene.layers
+        return replace(scene, curves=(self._curves.value or {}).get(name, ()), layers=layers)
 
-    def _plan_colours(self) -> Plan[tuple[np.ndarray, ColourScale | None]]:
+    def _compared(self, sides: tuple[Side, ...], look: Look, raw: Scene) -> list[Scene]:
+        scenes = []
+        for side in sides:
+            if analysis := side.registered:
+                scene = self._staged(side.name, analysis, look, raw)
+                title = side.title + ", corrected" * bool(analysis.corrections)
+                scenes.append(replace(scene, caption=f"{title}: {scene.caption.lower()}"))
+            else:
+                scenes.append(replace(raw, caption=f"{side.title}: {side.excuse}"))
+        left, right = scenes
+        caption, both = left.caption, self._viewing.comparing.difference
+        if both and look.stage in ("refined", "keypoints"):  # so that a saved picture has it too
+            caption += f", {both.angle_deg:.1f}° from {sides[1].title}"
+        return [replace(left, caption=caption, layers=left.layers - {"length_bar"}), right]
+
+    def _shown(self, opened: OpenScan) -> dict[str, Analysis]:
+        """The analyses in the panes that got as far as a depth image."""
+        named = {side.name: side.analysis for side in self._viewing.sides}
+        named = named or {IN_USE: opened.analysis}
+        return {name: analysis for name, analysis in named.items() if analysis and analysis.depth}
+
+    def _plan_colours(self) -> Plan[dict[str, tuple[np.ndarray, ColourScale | None]]]:
         opened, look = self._document.current, self._viewing.look
-        name = look.colouring
-        if name not in SCALES:
-            name = {"cropped": "crop", "depth": "depth"}.get(
+        colouring = look.colouring
+        if colouring not in SCALES:
+            colouring = {"cropped": "crop", "depth": "depth"}.get(
                 look.stage, "crop" * (look.stage in PLANES)
             )
-        if not (name and opened and opened.analysis.depth):
+        if not (colouring and opened and (shown := self._shown(opened))):
             return None
-        inputs = opened.surface, opened.analysis.depth, name
-        return inputs, lambda _: (surface_colours(opened.analysis, name), SCALES.get(name))
 
-    def _plan_curves(self) -> Plan[tuple[Curves, ...]]:
+        def work(job: Job) -> dict[str, tuple[np.ndarray, ColourScale | None]]:
+            scale = SCALES.get(colouring)
+            return {name: (surface_colours(each, colouring), scale) for name, each in shown.items()}
+
+        return (opened.surface, _depths(shown), colouring), work
+
+    def _plan_curves(self) -> Plan[dict[str, tuple[Curves, ...]]]:
         opened, look, scans = self._document.current, self._viewing.look, self._scans
-        if not (opened and (depth := opened.analysis.depth) and (look.curves or look.flowers)):
+        if not (opened and (look.curves or look.flowers) and (shown := self._shown(opened))):
             return None
-        others = scans.entries if look.flowers else ()
+        others, depths = scans.entries if look.flowers else (), _depths(shown)
         flowers = look.flowers and (opened, look.flowers, scans.revision)
-        return (
-            (opened.surface, depth, look.curves, flowers),
-            lambda _: (
-                traced_curves(depth, look.curves) + overlaid_flowers(opened, others, look.flowers)
-            ),
-        )
 
-    def _plan_rival(self) -> Plan[RegistrationComparison]:
-        opened = self._document.current
-        if opened is None or self._viewing.look.beside != "paper":
-            return None
-        rival = rival_settings(opened.analysis.settings)
-        return ((opened.surface, rival),), lambda _: compare_registrations(opened.analysis, rival)
+        def work(job: Job) -> dict[str, tuple[Curves, ...]]:
+            curves = {name: traced_curves(depth, look.curves) for name, depth in depths.items()}
+            if IN_USE in curves:  # the browser's flowers are of that registration alone
+                curves[IN_USE] += overlaid_flowers(opened, others, look.flowers)
+            return curves
 
-    def _compared(self, opened: OpenScan, staged: Scene) -> list[Scene]:
-        """Put the other method's result, with no corrections, beside the one in force."""
-        analysis = opened.analysis
-        both = self._rival.value and replace(self._rival.value, first=analysis)
-        other, caption = (
-            both.other if both else None,
-            _method_title(rival_settings(analysis.settings)),
-        )
-        if both is None:
-            caption += ": working…"
-        elif both.angle_deg is None:
-            caption += ": no face found"
-        else:
-            caption += f": poses {both.angle_deg:.1f}° apart, nose tips {both.tip_mm:.1f} mm"
-        left = Scene(
-            opened.surface,
-            registered_pose(opened.surface, other) if other else raw_pose(opened.surface, analysis),
-            other,
-            staged.layers - {"length_bar", "crop"},
-            caption,
-            textured=staged.textured,
-        )
-        in_force = f"{_method_title(analysis.settings)}: {staged.caption.lower()}"
-        return [left, replace(staged, caption=in_force)]
+        return (opened.surface, depths, look.curves, flowers), work
+
+
+def _depths(analyses: dict[str, Analysis]) -> dict[str, DepthImage]:
+    return {name: analysis.depth for name, analysis in analyses.items() if analysis.depth}
 
 
 def shows_depth_image(look: Look) -> bool:

@@ -60,14 +60,18 @@ class StageBar(QFrame):
         for name, stage in self.buttons.items():
             stage.clicked.connect(partial(self._choose, name))
             stage.setToolTip(f"{STEPS[name].caption}  (← and → step through the stages)")
-        self.numbers = ElidedLabel(role="small")
-        self.numbers.setAlignment(CENTRE)
+        self.left_numbers, self.numbers = ElidedLabel(role="small"), ElidedLabel(role="small")
+        numbers = row(spacing=16)
+        for line in (self.left_numbers, self.numbers):
+            line.setAlignment(CENTRE)
+            numbers.addWidget(line, 1)
         action(self, "Earlier stage", partial(self.step, -1), "[")
         action(self, "Later stage", partial(self.step, 1), "]")
         stages = row(*self.buttons.values(), spacing=2)
-        self.setLayout(column(stages, self.numbers, spacing=4, margins=(8, 6, 8, 6)))
+        self.setLayout(column(stages, numbers, spacing=4, margins=(8, 6, 8, 6)))
         state.document.changed.connect(self._refresh)
         self._viewing.changed.connect(self._refresh)
+        self._viewing.comparing.changed.connect(self._refresh)
         self._refresh()
 
     def _choose(self, name: str, checked: bool = True) -> None:
@@ -89,7 +93,12 @@ class StageBar(QFrame):
             stage.setEnabled(analysis.registration is not None or name == "raw")
             stage.update()
         self.buttons[shown].setChecked(True)
-        self.numbers.setText("   ·   ".join(numbers_of(analysis, shown, look.sweep_deg)))
+        analyses = [side.analysis for side in self._viewing.sides] or [None, analysis]
+        self.left_numbers.setVisible(is_pair := bool(self._viewing.sides))
+        for line, each in zip((self.left_numbers, self.numbers), analyses, strict=True):
+            phrases = numbers_of(each, shown, look.sweep_deg) if each else []
+            line.setText((" · " if is_pair else "   ·   ").join(phrases))
+            line.setToolTip("\n".join(phrases))
 
 
 def step_of(problem: Problem) -> str:

@@ -10,7 +10,9 @@ from faceviewer.analysis.stages import Analysis
 from faceviewer.core.geometry import angle_between_deg, turn
 from faceviewer.core.problems import Stage
 from faceviewer.features.depth import DepthImage
+from faceviewer.features.keypoints import Keypoint
 from faceviewer.registration.variance import PLANES
+from faceviewer.ui.plots.variance import variances_at
 from faceviewer.ui.state.document import OpenScan
 from faceviewer.ui.widgets.words import figure, signed
 
@@ -30,12 +32,13 @@ STEPS = {
     "xz": StageView("xz", "xz sweep (yaw)", (Stage.VARIANCE,)),
     "yz": StageView("yz", "yz sweep (pitch)", (Stage.VARIANCE,)),
     "xy": StageView("xy", "xy sweep (roll)", (Stage.VARIANCE,)),
-    "refined": StageView("Refined", "Registered", (Stage.REGISTRATION,)),
+    "refined": StageView("Final pose", "Registered", (Stage.REGISTRATION,)),
     "depth": StageView("Depth image", "Registered, by depth", (Stage.DEPTH,)),
     "keypoints": StageView(
         "Keypoints", "Registered", (Stage.CONTOUR, Stage.KEYPOINTS, Stage.REGIONS)
     ),
 }
+POSES = {"variance": "variance curves' pose", "surface": "face model's pose"}
 
 
 def swept_rotation(analysis: Analysis, plane: str, angle_deg: float | None) -> np.ndarray:
@@ -47,10 +50,25 @@ def swept_rotation(analysis: Analysis, plane: str, angle_deg: float | None) -> n
     return turn(*angles)
 
 
-def sweeper_of(analysis: Analysis) -> str:
-    """The sweeps are the paper's only about its own nose tip, which may be far from the fitted."""
-    is_papers = analysis.settings.registration == "variance" and not analysis.corrections.nose_tip
-    return "paper" if is_papers else "sweep"
+def other_poses(analysis: Analysis) -> dict[str, float]:
+    """Return the angle to each of `POSES` that there is, but the one that is used as it stands."""
+    assert analysis.registration and analysis.sweep
+    registration, poses = analysis.registration, {"variance": analysis.sweep.rotation}
+    if registration.fit:
+        poses["surface"] = registration.fit.transform
+    if not any(analysis.corrections.nudge_deg):
+        poses.pop(analysis.settings.registration, None)
+    return {name: angle_between_deg(registration.transform, pose) for name, pose in poses.items()}
+
+
+def how_inferred(analysis: Analysis, keypoint: Keypoint) -> str:
+    """Say why a keypoint is inferred; nothing if it is not."""
+    if not (keypoint.inferred and analysis.depth and keypoint.position_mm is not None):
+        return ""
+    if keypoint.ray is None:
+        return "the scan has no skin there"
+    is_off_scan = np.isnan(analysis.depth.sample(keypoint.position_mm[:2]))
+    return "mirrored from the other side" if is_off_scan else "it lies in a filled-in hole"
 
 
 def filled_share(depth: DepthImage) -> float:
@@ -101,11 +119,12 @@ def _raw_numbers(analysis: Analysis) -> list[str]:
 def _crop_numbers(analysis: Analysis) -> list[str]:
     assert analysis.registration and analysis.sweep
     s = analysis.settings
+    sphere = "soft-edged " * s.repairs("soft_crop") + f"sphere of radius {s.crop_radius_mm:g} mm"
     box = f"box {s.crop_width_mm:g} × {s.crop_height_mm:g} × {s.crop_depth_mm:g} mm"
     tip = ", ".join(figure(value, ".4g") for value in analysis.registration.nose_tip)
     return [
         f"Nose tip at ({tip}) in the file",
-        box if s.crop == "box" else f"sphere of {s.crop_radius_mm:g} mm",
+        sphere if s.has_round_crop else box,
         f"{len(analysis.sweep.crop_mm):,} resampled points",
     ]
 
@@ -113,27 +132,26 @@ def _crop_numbers(analysis: Analysis) -> list[str]:
 def _sweep_numbers(analysis: Analysis, plane: str, sweep_deg: float | None) -> list[str]:
     assert analysis.registration and analysis.sweep
     curve = analysis.sweep.curves[PLANES.index(plane)]
-    picked = f"{sweeper_of(analysis)} picks {signed(curve.picked_deg)}"
+    picked = signed(curve.picked_deg)
     if sweep_deg is None:
-        extreme = "minimum" if plane == "xy" else "maximum"
-        in_force = signed(analysis.registration.angles_deg[PLANES.index(plane)])
-        designated = f"Designated variance ({extreme}) {curve.designated_mm2:,.0f} mm²"
-        return [designated, picked, f"in force {in_force}"]
-    own, other = (
-        np.interp(sweep_deg, curve.angles_deg, values)
-        for values in (curve.variances_mm2, curve.complementary_mm2)
-    )
+        used = signed(analysis.registration.angles_deg[PLANES.index(plane)])
+        variance = f"{plane[0]} variance {curve.designated_mm2:,.0f} mm²"
+        return [f"Sweep picks {picked}", variance, f"pose used {used}"]
+    own, other = variances_at(curve, sweep_deg)
     variances = [f"{plane[0]} variance {own:,.0f} mm²", f"{plane[1]} variance {other:,.0f} mm²"]
-    return [f"Turned {signed(sweep_deg)}", *variances, picked]
+    return [f"Turned {signed(sweep_deg)}", *variances, f"sweep picks {picked}"]
 
 
 def _refined_numbers(analysis: Analysis) -> list[str]:
-    assert analysis.registration and analysis.sweep
+    assert analysis.registration
     yaw, pitch, roll = map(signed, analysis.registration.angles_deg)
-    apart = angle_between_deg(analysis.registration.transform, analysis.sweep.rotation)
-    by_fit = analysis.settings.registration == "surface"
-    method = "fitted to the face model" if by_fit else "the paper does not refine"
-    return [f"Yaw {yaw}, pitch {pitch}, roll {roll}", f"{apart:.1f}° from the sweeps", method]
+    sources = {"surface": "from the face model", "variance": "from the variance curves"}
+    source = sources.get(analysis.settings.registration, "from the plug-in")
+    source += ", then turned by hand" * any(analysis.corrections.nudge_deg)
+    others = (
+        f"{angle:.1f}° off the {POSES[name]}" for name, angle in other_poses(analysis).items()
+    )
+    return [f"Yaw {yaw}, pitch {pitch}, roll {roll}", source, *others]
 
 
 def _depth_numbers(analysis: Analysis) -> list[str]:
@@ -151,9 +169,11 @@ def _keypoint_numbers(analysis: Analysis) -> list[str]:
     assert analysis.contour
     found = sum(keypoint.position_mm is not None for keypoint in analysis.keypoints)
     manual = sum(keypoint.manual for keypoint in analysis.keypoints)
+    inferred = sum(keypoint.inferred for keypoint in analysis.keypoints)
+    counts = {"inferred": inferred, "moved by hand": manual}
     shape = "closed" if analysis.contour.closed else "open"
     return [
-        f"{found} of 9 keypoints" + (f", {manual} manual" if manual else ""),
+        f"{found} of 9 keypoints" + "".join(f", {n} {how}" for how, n in counts.items() if n),
         f"{shape} contour {analysis.contour.depth_mm:.1f} mm deep",
         f"{len(analysis.regions)} regions",
     ]

@@ -7,23 +7,23 @@ from functools import partial
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton
 
+from faceviewer.analysis.comparison import preset_of
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.roster import is_synthetic
 from faceviewer.ui.viewport.layers import LAYERS
 from faceviewer.ui.widgets.controls import ElidedLabel, Segments
 from faceviewer.ui.widgets.layout import STRETCH, column, row
 from faceviewer.ui.widgets.makers import action, label, plain_tip, set_tone, tool_button
+from faceviewer.ui.workspaces.inspect.compare_bar import CompareBar
+from faceviewer.ui.workspaces.inspect.comparing import registration_title
 from faceviewer.ui.workspaces.inspect.look import Viewing
 from faceviewer.ui.workspaces.inspect.maps import COLOURINGS, CURVES, FLOWERS
 
-BESIDE = {
+VIEWS = {
     "none": ("Alone", "One large view"),
-    "raw": ("+ Raw", "Beside the raw scan, with linked cameras"),
-    "depth": ("+ Depth", "Beside the 2-D depth image, with its holes and spikes"),
-    "paper": (
-        "+ Paper",
-        "The paper's registration beside the default, with the angle between them",
-    ),
+    "raw": ("With raw", "Beside the scan as it stands in its file"),
+    "depth": ("With depth", "Beside the 2-D depth image, with its holes and spikes"),
+    "compare": ("Compare", "Two ways to register this scan, side by side"),
 }
 STATUS_WORDS = {"ok": "OK", "warning": "Warning", "failed": "Failed"}
 
@@ -35,8 +35,8 @@ class Toolbar(QFrame):
         self._state, self._viewing = state, viewing
         self.name, self.verdict = ElidedLabel(role="strong"), label(role="small")
         self.remarks = ElidedLabel(role="small")
-        self.beside = Segments({name: title for name, (title, _) in BESIDE.items()})
-        for name, (_, tip) in BESIDE.items():
+        self.beside = Segments({name: title for name, (title, _) in VIEWS.items()})
+        for name, (_, tip) in VIEWS.items():
             self.beside.buttons[name].setToolTip(f"{tip}  (B for the next)")
         self.beside.chosen.connect(self._put_beside)
         action(self, "Next view beside it", self._next_beside, "B")
@@ -46,20 +46,20 @@ class Toolbar(QFrame):
             self, "Measure", partial(self._viewing.use_tool, "measure"), "M", "ruler",
             "Measure between two points, in mm", checked=False,
         )  # fmt: skip
-        self.setLayout(
-            row(
-                column(self.name, row(self.verdict, self.remarks, STRETCH, spacing=0), spacing=0),
-                8,
-                self.beside,
-                4,
-                self._menu_button("Colour", "palette", self._colour_menu()),
-                self._menu_button("Layers", "layers", self._layer_menu()),
-                tool_button(self.measure, with_text=True),
-                spacing=2,
-                margins=(14, 5, 8, 6),
-            )
+        self.compare = CompareBar(state, viewing)
+        top = row(
+            column(self.name, row(self.verdict, self.remarks, STRETCH, spacing=0), spacing=0),
+            8,
+            self.beside,
+            4,
+            self._menu_button("Colour", "palette", self._colour_menu()),
+            self._menu_button("Layers", "layers", self._layer_menu()),
+            tool_button(self.measure, with_text=True),
+            spacing=2,
+            margins=(14, 5, 8, 6),
         )
-        self.layout().setStretch(0, 1)  # type: ignore[union-attr]
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.compare, spacing=0))
         state.document.changed.connect(self._describe)
         state.names_switched.connect(self._describe)
         self._viewing.changed.connect(self._reflect)
@@ -107,14 +107,14 @@ class Toolbar(QFrame):
         self._viewing.update(beside=name, stage="keypoints" if hides_choice else stage)
 
     def _next_beside(self) -> None:
-        self._put_beside(_after(self.beside.current, list(BESIDE)))
+        self._put_beside(_after(self.beside.current, list(VIEWS)))
 
     def _next_colouring(self) -> None:
         self._viewing.update(colouring=_after(self._viewing.look.colouring, list(COLOURINGS)))
 
     def _describe(self) -> None:
         if opened := self._state.document.current:
-            analysis = opened.analysis
+            analysis, settings = opened.analysis, opened.analysis.settings
             self.name.setText(self._state.name_of(opened.path, opened.name))
             self.name.setToolTip(plain_tip(self._state.name_of(opened.path, str(opened.path))))
             self.verdict.setText(STATUS_WORDS[analysis.status])
@@ -122,9 +122,10 @@ class Toolbar(QFrame):
             remarks = {
                 "synthetic": is_synthetic(opened.path),
                 "manual corrections": bool(analysis.corrections),
-                "paper's registration": analysis.settings.registration == "variance",
+                f"{registration_title(settings)} registration": preset_of(settings) != "default",
             }
             self.remarks.setText("".join(f" · {text}" for text, true in remarks.items() if true))
+            self.remarks.setToolTip(plain_tip(self.remarks.text().removeprefix(" · ")))
             self.beside.setEnabled(analysis.registration is not None)
         self._reflect()
 
