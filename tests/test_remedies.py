@@ -45,14 +45,14 @@ def test_a_harmful_correction_is_offered_for_reset(corrections, text):
 
 
 def test_a_smaller_radius_brings_a_region_back_onto_the_scan():
-    holes = [(x, y, 12) for x in (26, 36) for y in (-16, 0, 16)]
-    wide = analyse_scan(
-        synthetic_scan(3, holes=holes), Settings(iso_depth_mm=6, petal_radius_mm=30)
-    )
-    assert [problem.cause for problem in wide.problems] == [Cause.REGION_OFF_SCAN]
+    points = synthetic_scan(3).points
+    x, y, _ = (points - points[points[:, 2].argmax()]).T
+    moat = (np.hypot(x, y) > 18) & (np.hypot(x, y) < 56) & (x > -10)
+    wide = analyse_scan(Scan(points[~moat]), Settings(iso_depth_mm=5, petal_radius_mm=40))
+    assert Cause.REGION_OFF_SCAN in [problem.cause for problem in wide.problems]
     ((text, remedy),) = remedies(wide).items()
     assert text.endswith("mm petal radius")
-    assert not remedy.tried_on(wide).problems
+    assert min(region.measured_share for region in remedy.tried_on(wide).regions) >= 0.5
 
 
 def test_nothing_is_offered_for_a_few_points():

@@ -25,6 +25,8 @@ Entries = list[tuple[str, str]]  # a key of MARK_WIDTHS, and the text after that
 class MarkedLine(QWidget):
     """A line of marks and texts, in the fullest of its `wordings` that there is room for."""
 
+    min_widths: tuple[int, ...] = ()  # of the first wordings, so that neighbours choose alike
+
     def __init__(self, gap: int) -> None:
         super().__init__()
         self.wordings: list[Entries] = [[]]
@@ -48,7 +50,8 @@ class MarkedLine(QWidget):
                 for mark, text in entries
             ]
 
-        tries = [(entries, 12, self._gap) for entries in self.wordings]
+        roomy = self.wordings[sum(self.width() < width for width in self.min_widths) :]
+        tries = [(entries, 12, self._gap) for entries in roomy]
         tries += [(self.wordings[-1], pixels, self._gap // 2) for pixels in (11, 10)]
         entries, pixels, gap = next(
             (t for t in tries if sum(widths(*t[:2])) + t[2] * (len(t[0]) - 1) < self.width() - 4),
@@ -76,6 +79,8 @@ class VarianceLegend(MarkedLine):
 
 
 class VarianceTitle(MarkedLine):
+    min_widths = (240, 185)
+
     def __init__(self, plane: str) -> None:
         super().__init__(gap=10)
         self._plane = plane
