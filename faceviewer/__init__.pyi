@@ -18,10 +18,14 @@ from .core.settings import Settings as Settings
 from .datasets.finding import find_scans as find_scans
 from .datasets.grouping import group_scans as group_scans
 from .datasets.labels import LabelledScan as LabelledScan
+from .datasets.truth import Truth as Truth
+from .datasets.truth import read_truth as read_truth
 from .evaluation.export import export_study as export_study
 from .evaluation.protocols import Experiment as Experiment
 from .evaluation.protocols import plan_experiment as plan_experiment
 from .evaluation.protocols import select_scans as select_scans
+from .evaluation.registration_errors import RegistrationErrors as RegistrationErrors
+from .evaluation.registration_errors import score_registration as score_registration
 from .evaluation.results import Evaluation as Evaluation
 from .evaluation.study import Study as Study
 from .evaluation.study import evaluate as evaluate

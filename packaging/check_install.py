@@ -1,4 +1,4 @@
-"""Check a built or installed faceviewer from outside: the demo, every format, and a batch.
+"""Check a built or installed faceviewer from outside: its manual, demo, formats and a batch.
 
     python3 packaging/check_install.py dist/faceviewer/faceviewer [--keep FOLDER]
 
@@ -110,6 +110,18 @@ def check_batch(app: Installed) -> None:
     print("A gallery file is written and searched.")
 
 
+def check_manual(app: Installed) -> None:
+    pages = {Path(line.split("  ")[-1].strip()) for line in app.run("manual").splitlines()[1:]}
+    folder, source = (
+        next(p.parent for p in pages if p.name == "window.md"),
+        environment.ROOT / "docs",
+    )
+    wanted = [*source.glob("*.md"), *source.glob("pictures/*"), source / ".." / "CREDITS.md"]
+    missing = [file.name for file in wanted if not (folder / file.relative_to(source)).is_file()]
+    require(not missing, f"the manual lacks {', '.join(missing)}")
+    print(f"The manual has its {len(pages)} pages, with their pictures.")
+
+
 def check_compiled_loops_are_kept(app: Installed) -> None:
     kept, scan = set(app.folder.rglob("*.nbi")), next(app.folder.glob("cache/demo/*/gallery/*/*"))
     app.run("inspect", scan, "--no-cache", inside=scan.parent)
@@ -127,5 +139,6 @@ if __name__ == "__main__":
         if options.keep:
             options.keep.mkdir(parents=True)
         installed = Installed(options.program.absolute(), Path(options.keep or scratch).absolute())
-        for check in (check_demo, check_formats, check_batch, check_compiled_loops_are_kept):
+        checks = check_manual, check_demo, check_formats, check_batch, check_compiled_loops_are_kept
+        for check in checks:
             check(installed)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pykdtree.kdtree import KDTree
 
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.geometry import apply
 from faceviewer.core.scan import Scan
-from faceviewer.registration.result import Registration
+from faceviewer.registration.result import LANDMARK_NAMES, Registration
 
 MAX_UNNAMED_MM = 10.0
 MAX_OFF_SURFACE_MM = 10.0  # above the spacing of coarse meshes, and the holes at the eyes
@@ -117,20 +120,25 @@ def compare_landmarks(
     >>> pair.ours, pair.paired_by, round(pair.error_mm)
     ('nose_tip', 'name', 0)
     """
-    registration = registration_of(analysis)
-    ours_mm = {n: apply(registration.transform, p) for n, p in landmarks_of(analysis).items()}
-    theirs_mm = {n: apply(registration.transform, np.asarray(p, float)) for n, p in theirs.items()}
+    return pair_landmarks(registration_of(analysis).transform, landmarks_of(analysis), theirs)
 
+
+def pair_landmarks(
+    transform: np.ndarray, ours: Mapping[str, ArrayLike], theirs: Mapping[str, np.ndarray]
+) -> tuple[LandmarkPair, ...]:
+    """Do as `compare_landmarks`, given the 4 × 4 `transform` to the registered frame."""
+    ours_mm, theirs_mm = _transformed(transform, ours), _transformed(transform, theirs)
     named = {label: _our_name(label, position) for label, position in theirs_mm.items()}
     unnamed = {label: theirs_mm[label] for label in theirs if _UNNAMED.fullmatch(label)}
-    free = {name: ours_mm[name] for name in registration.landmarks if name not in named.values()}
+    untaken = ours_mm.keys() - named.values()
+    free = {name: ours_mm[name] for name in LANDMARK_NAMES if name in untaken}
     nearest = _mutually_nearest(unnamed, free)
 
     pairs = []
     for label, position in theirs_mm.items():
         name, place = nearest.get(label, named[label]), (label, np.asarray(theirs[label]), position)
         if name in ours_mm:
-            error_mm = float(np.linalg.norm(position - ours_mm[name]))
+            error_mm = math.dist(position, ours_mm[name])
             by: Literal["name", "distance"] = "distance" if label in nearest else "name"
             pairs.append(LandmarkPair(*place, name, ours_mm[name], error_mm, by))
         else:
@@ -138,15 +146,29 @@ def compare_landmarks(
     return tuple(pairs)
 
 
+def may_be_nose_tip(label: str) -> bool:
+    return _kind_of(label) == "nose_tip" or bool(_UNNAMED.fullmatch(label))
+
+
+def _transformed(transform: np.ndarray, points: Mapping[str, ArrayLike]) -> dict[str, np.ndarray]:
+    positions = np.array(list(points.values()), float).reshape(-1, 3)
+    return dict(zip(points, apply(transform, positions), strict=True))
+
+
 def _our_name(label: str, position_mm: np.ndarray) -> str:
     """Files disagree on whose left is left, so only our own names are trusted with the side."""
-    words = re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower())
-    if re.fullmatch(r"(eye_inner|eye_outer|mouth)_(left|right)|c[1-9]", label):
-        return label
-    kind = _KIND_OF.get(" ".join(sorted(set(words) - _SIDE_WORDS)), "")
-    if kind.startswith(("eye", "mouth")):
+    kind = _kind_of(label)
+    if kind in ("eye_inner", "eye_outer", "mouth"):
         return f"{kind}_{'left' if position_mm[0] > 0 else 'right'}"
     return kind
+
+
+@lru_cache(maxsize=1024)  # a folder's scans all have the same labels
+def _kind_of(label: str) -> str:
+    if re.fullmatch(r"(eye_inner|eye_outer|mouth)_(left|right)|c[1-9]", label):
+        return label
+    words = re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower())
+    return _KIND_OF.get(" ".join(sorted(set(words) - _SIDE_WORDS)), "")
 
 
 def _mutually_nearest(theirs: dict[str, np.ndarray], ours: dict[str, np.ndarray]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Where the app finds its resources, and keeps things that only their owner can read."""
+"""Where the app finds its resources and manual, and keeps things that only their owner can read."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import platformdirs
 # A wheel or a bundle has them inside the package; a checkout, beside it.
 _PACKAGE = Path(__file__).parents[1]
 RESOURCES = (_PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent) / "resources"
+MANUAL = RESOURCES.with_name("docs")
 REMEMBERED_PATHS = ("recent", "folder")
 
 

@@ -1,4 +1,4 @@
-"""The Help menu's two windows."""
+"""The Help menu's list of keys, and its word about the app."""
 
 from __future__ import annotations
 
@@ -21,7 +21,9 @@ MOUSE = {
 
 
 def show_shortcuts(window: QWidget) -> None:
-    commands = [c for c in window.findChildren(QAction) if c.shortcuts() and _is_in_reach(c)]
+    commands = [
+        c for c in window.findChildren(QAction) if c.shortcuts() and _is_in_reach(c, window)
+    ]
     everywhere = _keys(command for command in commands if command.parent() is window)
     here = _keys(command for command in commands if command.parent() is not window)
     half = max(len(here) // 2, len(everywhere) - len(MOUSE) - 2)
@@ -62,6 +64,6 @@ def show_about(window: QWidget) -> None:
     )
 
 
-def _is_in_reach(command: QAction) -> bool:
+def _is_in_reach(command: QAction, window: QWidget) -> bool:
     owner = command.parent()
-    return isinstance(owner, QWidget) and owner.isVisible()
+    return isinstance(owner, QWidget) and owner.isVisible() and owner.window() is window

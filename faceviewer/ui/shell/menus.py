@@ -9,12 +9,15 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QStackedWidget, QWidget
 
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.folders import MANUAL
 from faceviewer.io.reading import stem_of
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.choosing import ask_scan_folder, ask_scans
 from faceviewer.ui.panels.exporting import export_folder, export_scan
 from faceviewer.ui.panels.pictures import picture_of, save_picture
 from faceviewer.ui.shell.help import show_about, show_shortcuts
+from faceviewer.ui.shell.manual import ManualWindow
 from faceviewer.ui.shell.settings_dialog import (
     SettingsDialog,
     load_settings_file,
@@ -35,13 +38,14 @@ class WorkspaceTab(NamedTuple):
     title: str
     icon: str
     build: Callable[[AppState], QWidget]
+    manual_page: str
 
 
 WORKSPACES = {
-    "inspect": WorkspaceTab("Inspect", "scan-face", InspectWorkspace),
-    "recognise": WorkspaceTab("Recognise", "users", RecogniseWorkspace),
-    "evaluate": WorkspaceTab("Evaluate", "chart-line", EvaluateWorkspace),
-    "present": WorkspaceTab("Present", "presentation", PresentWorkspace),
+    "inspect": WorkspaceTab("Inspect", "scan-face", InspectWorkspace, "inspect.md"),
+    "recognise": WorkspaceTab("Recognise", "users", RecogniseWorkspace, "present.md"),
+    "evaluate": WorkspaceTab("Evaluate", "chart-line", EvaluateWorkspace, "evaluation.md"),
+    "present": WorkspaceTab("Present", "presentation", PresentWorkspace, "present.md"),
 }
 
 
@@ -60,6 +64,7 @@ class Commands(QObject):
         self.export = add("Export this scan…", partial(export_scan, state), "Ctrl+E")
         self.export_all = add("Export the browser's scans…", partial(export_folder, state))
         self.menu_bar = QMenuBar()
+        self.manual: ManualWindow | None = None
 
         file = self.menu_bar.addMenu("&File")
         file.addAction(add("Open scan…", partial(ask_scans, state), "Ctrl+O"))
@@ -93,6 +98,7 @@ class Commands(QObject):
         self.view.addActions([self.switch_theme, self.hide_names])
 
         about = self.menu_bar.addMenu("&Help")
+        about.addAction(add("Manual", self._show_manual, "Shift+F1"))
         about.addAction(add("Mouse and keys", partial(show_shortcuts, window), "F1"))
         about.addAction(add("About faceviewer", partial(show_about, window)))
 
@@ -109,6 +115,20 @@ class Commands(QObject):
             command.setEnabled(bool(text))
             command.setText(f"{verb} {text[:1].lower()}{text[1:]}".strip())
             command.setToolTip(f"{command.text()}  ({command.shortcut().toString()})")
+
+    def _show_manual(self) -> None:
+        """Open it on the page about the workspace, or bring it to the front as it is."""
+        try:
+            self.manual = self.manual or ManualWindow(self._window)
+        except FaceviewerError as error:
+            self._state.report_error(str(error))
+            return
+        shown = type(self._workspaces.currentWidget())
+        page = next(tab.manual_page for tab in WORKSPACES.values() if tab.build is shown)
+        if self.manual.isVisible():
+            self.manual.bring_forward()
+        else:
+            self.manual.show_page(MANUAL / page)
 
     def _refresh_names(self) -> None:
         self.hide_names.setChecked(self._state.names_hidden)

@@ -7,10 +7,18 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QWidget,
+)
 
 from faceviewer.core.errors import FaceviewerError
-from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.core.settings import PRESETS, REPAIRS, Settings
 from faceviewer.storage.settings_file import load_settings, save_settings
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.state.app_state import AppState
@@ -18,11 +26,20 @@ from faceviewer.ui.widgets.layout import STRETCH, column, row
 from faceviewer.ui.widgets.makers import button, label
 
 Editor = QComboBox | QDoubleSpinBox | QLineEdit
-GROUPS = {
-    "Registration": ("registration",),
-    "Depth image and features": ("depth", "features"),
-    "Matching": ("matching",),
+REPAIRS_TITLE = "Repairs of the paper's method"
+REPAIRS_NOTE = "Auto is off while Registration is “variance”, and on otherwise."
+GROUP_OF_STAGE = {
+    "registration": "Registration",
+    "depth": "Depth image and features",
+    "features": "Depth image and features",
+    "matching": "Matching",
 }
+PRESET_TIPS = {
+    "default": "Fit the face model, and match with fused",
+    "variance": "The paper's method, with every repair",
+    "paper": "The paper's method as it is written",
+}
+LABEL_WIDTH = 112  # so that the editors of two groups in one column line up
 TOML = "Settings (*.toml)"
 
 
@@ -37,15 +54,25 @@ class SettingsDialog(QDialog):
         self.editors = {
             s.name: _editor(s, getattr(state.document.settings, s.name)) for s in fields(Settings)
         }
-        groups = [
-            column(label(title, "heading"), self._form(stages), STRETCH, spacing=10)
-            for title, stages in GROUPS.items()
-        ]
-        presets = [button(name.capitalize(), partial(self.fill, s)) for name, s in PRESETS.items()]
+        registration, features, matching = map(self._group, dict.fromkeys(GROUP_OF_STAGE.values()))
+        note = label(REPAIRS_NOTE, "small", wrap=True)
+        groups = (
+            column(registration, STRETCH),
+            column(features, matching, STRETCH, spacing=20),
+            column(self._group(REPAIRS_TITLE), note, STRETCH, spacing=10),
+        )
+        self.presets = {
+            name: button(name.capitalize(), partial(self.fill, preset), tip=PRESET_TIPS[name])
+            for name, preset in PRESETS.items()
+        }
         apply = button("Apply", self.accept, primary=True)
         apply.setDefault(True)
         choices = row(
-            label("Presets", "muted"), *presets, STRETCH, button("Cancel", self.reject), apply
+            label("Presets", "muted"),
+            *self.presets.values(),
+            STRETCH,
+            button("Cancel", self.reject),
+            apply,
         )
         self.setLayout(column(row(*groups, spacing=32), choices, spacing=20, margins=22))
         self.fill(state.document.settings)
@@ -65,25 +92,29 @@ class SettingsDialog(QDialog):
     def _values(self) -> dict[str, Any]:
         return {name: editor.property(_value_name(editor)) for name, editor in self.editors.items()}
 
-    def _form(self, stages: tuple[str, ...]) -> QFormLayout:
-        form = QFormLayout()
+    def _group(self, title: str) -> QLayout:
+        form = QFormLayout(horizontalSpacing=14, verticalSpacing=8)
         for setting in fields(Settings):
-            if setting.metadata["stage"] in stages:
-                title = setting.name.removesuffix("_mm").replace("_", " ").capitalize()
-                form.addRow(title, self.editors[setting.name])
-        return form
+            is_repair, stage = setting.name in REPAIRS, setting.metadata["stage"]
+            if title == (REPAIRS_TITLE if is_repair else GROUP_OF_STAGE[stage]):
+                name = label(setting.name.removesuffix("_mm").replace("_", " ").capitalize())
+                name.setToolTip(setting.metadata["about"])
+                name.setMinimumWidth(LABEL_WIDTH)
+                name.setBuddy(self.editors[setting.name])
+                form.addRow(name, self.editors[setting.name])
+        return column(label(title, "heading"), form, spacing=10)
 
 
 def _value_name(editor: Editor) -> str:
     return str(editor.metaObject().userProperty().name())
 
 
-def _editor(setting: Field, in_force: Any) -> Editor:
+def _editor(setting: Field, current: Any) -> Editor:
     rules = setting.metadata
     editor: Editor
     if "choices" in rules:
         editor = QComboBox()
-        editor.addItems([*dict.fromkeys([*rules["choices"], in_force])])
+        editor.addItems([*dict.fromkeys([*rules["choices"], current])])
     elif "range" in rules:
         low, high = rules["range"]
         editor = QDoubleSpinBox(suffix=" mm" if setting.name.endswith("_mm") else "")
@@ -97,7 +128,6 @@ def _editor(setting: Field, in_force: Any) -> Editor:
 
 
 def load_settings_file(state: AppState) -> None:
-
     for path in dialogs.ask_files("Load settings", TOML):
         try:
             state.document.change_settings(load_settings(path), "Load settings")
@@ -108,7 +138,6 @@ def load_settings_file(state: AppState) -> None:
 
 
 def save_settings_file(state: AppState) -> None:
-
     if path := dialogs.ask_new_file("Save settings", "faceviewer.toml", TOML):
         try:
             save_settings(path, state.document.settings)

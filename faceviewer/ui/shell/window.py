@@ -155,6 +155,8 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.state.document.close()
+        if self.commands.manual:
+            self.commands.manual.close()
         if not self.isFullScreen():
             self.state.preferences.set("geometry", self.saveGeometry())
         for workspace in self.workspaces.values():

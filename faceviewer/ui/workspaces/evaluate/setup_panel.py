@@ -31,6 +31,10 @@ from faceviewer.ui.widgets.words import shortened
 from faceviewer.ui.workspaces.evaluate.path_field import PathField
 
 SUMMARY_HEIGHT = 46  # three lines, so that the controls under it stay put
+PRESET_TIPS = {
+    "variance": "The paper's registration and ssd, with every repair",
+    "paper": "The paper's registration and ssd, as they are written",
+}
 PROTOCOLS = {
     TWO_SETS: ("Gallery and probes", "Two folders, or a gallery file and a folder."),
     FIRST_NEUTRAL: (
@@ -70,12 +74,12 @@ class SetupPanel(QFrame):
         self.summary.setMinimumHeight(SUMMARY_HEIGHT)
         self.review = button("Review the grouping…", self._review, "users")
 
-        in_force = state.document.settings.matcher
+        in_use = state.document.settings.matcher
         ticks = {
-            name: _tick(shortened(name, 30), MATCHERS.about(name)) for name in (*MATCHERS, in_force)
+            name: _tick(shortened(name, 30), MATCHERS.about(name)) for name in (*MATCHERS, in_use)
         }
         self.variants = {name: ticks[name] for name in MATCHERS.built_in}
-        self.variants["paper"] = _tick("paper preset", "The paper's registration and ssd")
+        self.variants |= {name: _tick(f"{name} preset", tip) for name, tip in PRESET_TIPS.items()}
         grid = QGridLayout()
         grid.setVerticalSpacing(7)
         for place, box in enumerate(self.variants.values()):
@@ -83,7 +87,7 @@ class SetupPanel(QFrame):
         for name in [name for name in ticks if name not in self.variants]:  # each plug-in has a row
             self.variants[name] = ticks[name]
             grid.addWidget(ticks[name], grid.rowCount(), 0, 1, 2)
-        self.variants[in_force].setChecked(True)
+        self.variants[in_use].setChecked(True)
         for box in self.variants.values():
             box.toggled.connect(self.changed)
         self.parts = _tick("Each classifier and region", "Of the matchers that have them")

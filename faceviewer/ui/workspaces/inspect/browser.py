@@ -26,7 +26,7 @@ from faceviewer.pipeline.summary import ScanSummary
 from faceviewer.ui.panels.choosing import ask_scan_folder
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.roster import is_synthetic
-from faceviewer.ui.widgets.controls import ElidedLabel, EmptyState
+from faceviewer.ui.widgets.controls import ElidedLabel, EmptyState, Segments
 from faceviewer.ui.widgets.icons import STATUS_ICONS, drawing
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row
 from faceviewer.ui.widgets.makers import action, button, tool_button
@@ -34,6 +34,7 @@ from faceviewer.ui.widgets.painting import RIGHT, draw_text
 from faceviewer.ui.widgets.theme import colours
 from faceviewer.ui.widgets.thumbnails import relief
 from faceviewer.ui.widgets.words import scans_in_words
+from faceviewer.ui.workspaces.inspect.errors_panel import ErrorsPanel
 from faceviewer.ui.workspaces.inspect.look import Viewing
 from faceviewer.ui.workspaces.inspect.scan_list import (
     Index,
@@ -41,8 +42,10 @@ from faceviewer.ui.workspaces.inspect.scan_list import (
     causes_of,
     is_waiting,
 )
+from faceviewer.ui.workspaces.inspect.scoring import Scoring
 
 HEIGHT = 64
+MIN_WIDTHS = {"scans": 210, "errors": 296}
 
 
 class ScanRow(QStyledItemDelegate):
@@ -127,7 +130,9 @@ def _picture(summary: ScanSummary) -> QImage | None:
 
 
 class Browser(QFrame):
-    def __init__(self, state: AppState, viewing: Viewing, scans: ScanList) -> None:
+    def __init__(
+        self, state: AppState, viewing: Viewing, scans: ScanList, scoring: Scoring
+    ) -> None:
         super().__init__()
         self.setProperty("role", "panel")
         self._state, self.scans = state, scans
@@ -160,16 +165,34 @@ class Browser(QFrame):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.verticalScrollBar().setSingleStep(20)
 
+        self.errors, self._scoring = ErrorsPanel(state, scans, scoring), scoring
+        self._has_shown_errors = False
+        self.offer = button(
+            "Compare with the truth",
+            partial(self.show_view, "errors"),
+            "ruler",
+            "Landmarks or poses of these scans were found",
+        )
+        self.views = Segments({"scans": "Scans", "errors": "Errors"})
+        self.views.buttons["errors"].setToolTip("Against known landmarks or poses  (E)")
+
         ask = partial(ask_scan_folder, state)
         opener = tool_button(action(self, "Open folder…", ask, icon="folder-open"))
         head = column(
             row(column(self.title, self.count, spacing=0), STRETCH, opener, margins=(4, 0, 0, 2)),
-            self.search,
-            row(self.causes, tool_button(self.order), spacing=4),
+            self.views,
             self.resume,
             spacing=6,
             margins=(10, 5, 8, 6),
         )
+        filters = column(
+            self.offer,
+            self.search,
+            row(self.causes, tool_button(self.order), spacing=4),
+            spacing=6,
+            margins=(10, 0, 8, 6),
+        )
+        self._listed = frame(column(filters, self.list, spacing=0))
         self.nearby = button("List this scan's folder", self._list_nearby)
         self.empty = EmptyState(
             "folder-open",
@@ -179,9 +202,12 @@ class Browser(QFrame):
         )
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.empty)
-        self._pages.addWidget(frame(column(head, self.list, spacing=0)))
-        self.setMinimumWidth(210)
+        self._pages.addWidget(frame(column(head, self._listed, self.errors, spacing=0)))
+        self.show_view("scans")
 
+        self.views.chosen.connect(self.show_view)
+        self.errors.chosen.connect(self._open_path)
+        scoring.truth.changed.connect(self._offer_errors)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self.list.setFocus)
         self.causes.activated.connect(self._filter)
@@ -196,27 +222,57 @@ class Browser(QFrame):
         state.names_switched.connect(self.search.clear)
         state.names_switched.connect(self._name_listing)
 
+    def show_view(self, name: str) -> None:
+        self.views.set_current(name)
+        self._listed.setVisible(name == "scans")
+        self.errors.setVisible(name == "errors")
+        self.setMinimumWidth(MIN_WIDTHS[name])
+        self._has_shown_errors |= name == "errors"
+        self._offer_errors()
+
+    def switch_view(self) -> None:
+        self.show_view("errors" if self.views.current == "scans" else "scans")
+
     def step(self, by: int) -> None:
-        if self.scans.rows:
+        if self._shows_errors:
+            if path := self.errors.neighbour(by):
+                self._backwards = by < 0
+                self._open_path(path)
+        elif self.scans.rows:
             number = min(max(self.list.currentIndex().row() + by, 0), len(self.scans.rows) - 1)
             self.list.setCurrentIndex(self.scans.index(number))
 
     def _open(self, index: QModelIndex, previous: QModelIndex) -> None:
         if index.isValid() and not self._following:
-            self._stand_in = None
             self._backwards = index.row() < previous.row()
-            self._wanted = self.scans.rows[index.row()].path
-            self._state.document.open(self._wanted)
+            self._open_path(self.scans.rows[index.row()].path)
+
+    def _open_path(self, path: Path) -> None:
+        self._stand_in, self._wanted = None, path
+        self.errors.mark(path)
+        self._state.document.open(path)
+
+    @property
+    def _shows_errors(self) -> bool:
+        return self.errors.isVisible() and bool(self.errors.model.rows)
+
+    def _offer_errors(self) -> None:
+        """Point out that there is something to compare with, until the user has seen the page."""
+        truth = self._scoring.truth.value
+        self.offer.setVisible(bool(truth and truth.scans) and not self._has_shown_errors)
 
     def _follow_document(self) -> None:
         assert self._state.document.current is not None
         self._wanted = self._state.document.current.path
         self._mark_current()
+        self.errors.mark(self._wanted)
+        by, following = -1 if self._backwards else 1, None
         if (number := self.scans.row_of(self._wanted)) is not None:
             self.list.scrollTo(self.scans.index(number))
-            following = number + (-1 if self._backwards else 1)
-            if 0 <= following < len(self.scans.rows):
-                self._state.document.preload(self.scans.rows[following].path)
+            if 0 <= number + by < len(self.scans.rows):
+                following = self.scans.rows[number + by].path
+        if following := self.errors.neighbour(by) if self._shows_errors else following:
+            self._state.document.preload(following)
 
     def _mark_current(self) -> None:
         """Highlight the open scan's row, without opening it again or scrolling."""

@@ -1,4 +1,4 @@
-"""The landmark file that belongs to the open scan."""
+"""The known landmarks of the open scan."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ from faceviewer.ui.state.derived import Derived, Plan
 from faceviewer.ui.state.document import OpenScan
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.workspaces.inspect.look import Viewing
+from faceviewer.ui.workspaces.inspect.scoring import Scoring
 
 
 class ReferenceFile(NamedTuple):
@@ -40,13 +41,13 @@ class ReferenceFile(NamedTuple):
 
 
 class References(QObject):
-    """A file named like the scan is read by itself. `pairs` follows the analysis."""
+    """From the file chosen, the manifest or the file beside it. `pairs` follows the analysis."""
 
     changed = Signal()
 
-    def __init__(self, state: AppState, viewing: Viewing) -> None:
+    def __init__(self, state: AppState, viewing: Viewing, scoring: Scoring) -> None:
         super().__init__(state)
-        self._state, self._viewing = state, viewing
+        self._state, self._viewing, self._scoring = state, viewing, scoring
         self.pairs: tuple[LandmarkPair, ...] = ()
         self.trouble = ""
         self._shown_unasked = False
@@ -92,15 +93,20 @@ class References(QObject):
     def _plan(self) -> Plan[ReferenceFile | None]:
         if (opened := self._state.document.loaded) is None:
             return None
-        chosen = self._chosen.get(opened)
+        chosen, truth = self._chosen.get(opened), self._scoring.truth.value
+        # A manifest's points would hide the flower of every scan, so they come with the errors.
+        known = truth.scans.get(opened.path) if truth and self._scoring.is_watched else None
 
         def read(job: Job) -> ReferenceFile | None:
-            if (source := chosen or find_landmark_file(opened.path)) is None:
+            if known and known.source and known.landmarks and not chosen:
+                source, positions = known.source, dict(known.landmarks)
+            elif beside := chosen or find_landmark_file(opened.path):
+                source, positions = beside, read_landmarks(beside, opened.scan)
+            else:
                 return None
-            positions = read_landmarks(source, opened.scan)
             return ReferenceFile(source, positions, surface_distances(opened.scan, positions))
 
-        return (opened, chosen), read
+        return (opened, chosen, known), read
 
     def _adopt(self) -> None:
         """Show the landmarks with a file, and hide them again if it was not the user who asked."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 
@@ -34,6 +34,13 @@ class Listing(list[ScanResult]):
     """A folder's scans as listed once. Listing it again gives another, however alike."""
 
     __eq__, __ne__ = object.__eq__, object.__ne__
+
+
+class Basis(NamedTuple):
+    """What a list's results are the results of."""
+
+    listing: Listing
+    settings: Settings
 
 
 def is_waiting(entry: ScanResult) -> bool:
@@ -63,7 +70,7 @@ class ScanList(QAbstractListModel):
         self.revision = 0
         self.worst_first, self.cause, self.search = True, "", ""
         self._by_path: dict[Path, ScanResult] = {}
-        self._adopted: tuple[object, ...] | None = None
+        self.basis: Basis | None = None
         self._listing = Derived(state.recomputer, self._plan_listing, "Listing scans")
         title = "Analysing the listed scans"
         self.analysis = Derived(state.recomputer, self._plan_analysis, title)
@@ -121,11 +128,11 @@ class ScanList(QAbstractListModel):
         """After a cancel, a retry takes up the scans that have no result yet."""
         if (scans := self._listing.value) is None:
             return None
-        inputs = scans, self._settings
+        inputs = Basis(scans, self._settings)
 
         def work(job: Job) -> bool:
-            due = filter(is_waiting, self.entries) if inputs == self._adopted else scans
-            return self._stream(job, list(due), inputs[1], corrected=False)
+            due = filter(is_waiting, self.entries) if inputs == self.basis else scans
+            return self._stream(job, list(due), inputs.settings, corrected=False)
 
         return inputs, work
 
@@ -139,7 +146,7 @@ class ScanList(QAbstractListModel):
 
     @property
     def _settings(self) -> Settings:
-        """Those in force, less the matcher's, on which no analysis depends."""
+        """Those in use, less the matcher's, on which no analysis depends."""
         matching: dict[str, Any] = Settings().of_stages("matching")
         return replace(self._state.document.settings, **matching)
 
@@ -158,10 +165,10 @@ class ScanList(QAbstractListModel):
 
     def _follow(self) -> None:
         scans, inputs = self._listing.value, self.analysis.inputs
-        if scans is not None and inputs and inputs != self._adopted:
-            is_new = not self._adopted or scans is not self._adopted[0]
+        if scans is not None and inputs and inputs != self.basis:
+            is_new = not self.basis or scans is not self.basis.listing
             self._by_path = {scan.path: scan for scan in scans}
-            self._adopted, self.cause = inputs, ""
+            self.basis, self.cause = cast(Basis, inputs), ""
             self.arrange()
             if is_new:
                 self.listed.emit()

@@ -26,6 +26,7 @@ from faceviewer.ui.workspaces.inspect.problems_panel import ProblemsPanel
 from faceviewer.ui.workspaces.inspect.references import References
 from faceviewer.ui.workspaces.inspect.scan_list import ScanList
 from faceviewer.ui.workspaces.inspect.scenes import Composer
+from faceviewer.ui.workspaces.inspect.scoring import Scoring
 from faceviewer.ui.workspaces.inspect.stage_bar import StageBar, step_of
 from faceviewer.ui.workspaces.inspect.toolbar import Toolbar
 
@@ -85,8 +86,11 @@ class InspectWorkspace(QWidget):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state, self.viewing = state, (viewing := Viewing(state))
-        scans, self.references = ScanList(state), References(state, viewing)
-        self.browser, self.toolbar = Browser(state, viewing, scans), Toolbar(state, viewing)
+        scans = ScanList(state)
+        self.scoring = Scoring(state, scans)
+        self.references = References(state, viewing, self.scoring)
+        self.browser = Browser(state, viewing, scans, self.scoring)
+        self.toolbar = Toolbar(state, viewing)
         self.canvas = Canvas(state, viewing, Composer(state, viewing, self.references, scans))
         self.stages, self.plots = StageBar(state, viewing), PlotStrip(state, viewing)
         self.problems, self.correct = ProblemsPanel(state), CorrectPanel(state, viewing)
@@ -126,6 +130,7 @@ class InspectWorkspace(QWidget):
         self.panel_switches = [fold.switch for fold in self.folds.values()]
         action(self, "Next scan", partial(self.browser.step, 1), "Down")
         action(self, "Previous scan", partial(self.browser.step, -1), "Up")
+        action(self, "Scans, or their errors", self.browser.switch_view, "E")
         action(self, "Click the nose tip", partial(self.viewing.use_tool, "nose"), "N")
         action(self, "Click three points", partial(self.viewing.use_tool, "three"), "Shift+N")
         action(self, "Next keypoint", partial(self._step_keypoint, 1), ".")
