@@ -89,7 +89,7 @@ def _settings(
     ] = "default",
 ) -> Settings:
     if (base := PRESETS.get(preset.lower())) is None:
-        raise FaceviewerError(f"There is no preset {preset!r}. Choose {' or '.join(PRESETS)}.")
+        raise FaceviewerError(f"There is no preset {preset!r}. Choose one of {', '.join(PRESETS)}.")
     if settings_file is None:
         return base
     return load_settings(settings_file, base)

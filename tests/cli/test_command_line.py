@@ -172,7 +172,7 @@ def test_with_no_command_the_window_opens(run, monkeypatch):
     [
         ("inspect", "Missing argument"),
         ("inspect nowhere --json", "does not exist"),
-        ("inspect stranger.ply --preset best", "default or paper"),
+        ("inspect stranger.ply --preset best", "default, variance, paper"),
         ("inspect stranger.ply --settings none.toml", "cannot be read"),
         ("inspct", "Did you mean the command inspect"),
         ("identify none.gallery stranger.ply --json", "no gallery at"),

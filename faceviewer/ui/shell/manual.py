@@ -54,6 +54,8 @@ class PageView(QTextBrowser):
         self._refit.timeout.connect(self._fit)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        # Tables wrap, but rounding makes some a pixel too wide.
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFont(font(14))
         theme().changed.connect(self.redraw)
 
