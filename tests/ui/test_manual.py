@@ -48,7 +48,7 @@ def test_help_opens_the_manual_with_links_history_and_pictures(window):
     assert view.cursorForPosition(QPoint(0, 5)).block().text() == "The sensor"
     manual.back.trigger()
     assert view.page.name == "commands.md"
-    assert scrolled > 0 and abs(view.verticalScrollBar().value() - scrolled) < 80
+    assert scrolled > 0 and abs(view.verticalScrollBar().value() - scrolled) <= 1
     manual.forward.trigger()
     assert view.page.name == "method.md" and not manual.forward.isEnabled()
 

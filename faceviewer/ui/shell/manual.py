@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QPoint, QSize, Qt, QTimer, QUrl
+from PySide6.QtCore import QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import (
     QFontDatabase,
     QHideEvent,
@@ -16,7 +16,6 @@ from PySide6.QtGui import (
     QMovie,
     QResizeEvent,
     QShowEvent,
-    QTextCursor,
     QTextDocument,
 )
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QTextBrowser, QWidget
@@ -36,10 +35,10 @@ IMAGE = QTextDocument.ResourceType.ImageResource
 
 
 class Place(NamedTuple):
-    """A page, and the number of the character at the top of the view."""
+    """A page, and the share of its length that has scrolled out of view."""
 
     page: Path
-    position: int = 0
+    scrolled: float = 0
 
 
 class PageView(QTextBrowser):
@@ -61,8 +60,7 @@ class PageView(QTextBrowser):
 
     @property
     def place(self) -> Place:
-        is_at_top = not self.verticalScrollBar().value()
-        return Place(self.page, 0 if is_at_top else self.cursorForPosition(QPoint()).position())
+        return Place(self.page, self.verticalScrollBar().value() / self.document().size().height())
 
     def show_place(self, place: Place) -> None:
         self.page, self._laid_out_for = place.page, self.viewport().width()
@@ -80,10 +78,8 @@ class PageView(QTextBrowser):
         margins.setLeftMargin((self._laid_out_for - self._text_width) / 2)
         margins.setRightMargin(margins.leftMargin())
         document.rootFrame().setFrameFormat(margins)
-        document.size()  # lays out all of it, so that any place can be scrolled to
-        cursor, bar = QTextCursor(document), self.verticalScrollBar()
-        cursor.setPosition(min(place.position, document.characterCount() - 1))
-        bar.setValue(bar.value() + self.cursorRect(cursor).top() if place.position else 0)
+        height = document.size().height()  # lays out all of it, which sets the bar's range
+        self.verticalScrollBar().setValue(round(place.scrolled * height))
 
     def redraw(self) -> None:
         if self.page.is_file():
