@@ -47,10 +47,13 @@ def shrink(path: Path) -> None:
         picture.convert("RGB").point(lambda level: level & 0xFE).save(path, optimize=True)
 
 
-def look(window: MainWindow, camera: Camera = VIEWS["front"], **choices: object) -> None:
+def look(window: MainWindow, camera: Camera | None = None, **choices: object) -> None:
     inspect = window.workspaces["inspect"]
     inspect.viewing.update(**vars(Look()) | choices)
-    inspect.canvas.viewport.set_camera(camera)
+    if camera:
+        inspect.canvas.viewport.set_camera(camera)
+    else:
+        inspect.canvas.look_from("front")
 
 
 def show(window: MainWindow, scan: Path) -> None:

@@ -14,7 +14,7 @@ from faceviewer.analysis.stages import Analysis, analyse_scan
 from faceviewer.core.corrections import NO_NUDGE
 from faceviewer.core.problems import Cause, Status, casts_doubt
 from faceviewer.core.settings import Settings
-from faceviewer.features.keypoints import Keypoint, depth_within_scan
+from faceviewer.features.keypoints import depth_within_scan
 from faceviewer.features.regions import MIN_MEASURED_SHARE
 
 UNSURE_OF_FACE = frozenset({Cause.NO_FACE, Cause.DOUBTFUL_FIT})
@@ -146,24 +146,13 @@ def _contours(analysis: Analysis) -> Iterator[Remedy]:
     assert analysis.contour is not None
     if analysis.corrections.iso_depth_mm is not None:
         yield Remedy("Reset the contour's depth", {"iso_depth_mm": None})
-    now_mm, within_mm = (
-        analysis.contour.depth_mm,
-        depth_within_scan(map(_draped, analysis.keypoints)),
-    )
+    now_mm, within_mm = analysis.contour.depth_mm, depth_within_scan(analysis.keypoints)
     if within_mm is None:
         return
     for less_mm in (0,) * bool(within_mm < now_mm) + SHALLOWER_MM:
         depth_mm = round(float(min(now_mm, within_mm) - less_mm), 1)
         if depth_mm >= LOWEST["iso_depth_mm"]:
             yield Remedy(f"Use a {depth_mm:g} mm contour", {"iso_depth_mm": depth_mm})
-
-
-def _draped(keypoint: Keypoint) -> Keypoint:
-    """At the scan's edge, a sample on a measured cell may still have no depth."""
-    if (ray := keypoint.ray) is None:
-        return keypoint
-    measured = ray.measured & np.isfinite(ray.points_mm[:, 2])
-    return replace(keypoint, ray=replace(ray, measured=measured))
 
 
 def _radii(analysis: Analysis) -> Iterator[Remedy]:

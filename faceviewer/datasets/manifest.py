@@ -13,8 +13,9 @@ from faceviewer.io.atomic import check_targets
 from faceviewer.io.failures import FormatError, read_errors
 from faceviewer.io.tables import CsvRow, read_table, write_table
 
+FILE_ALIASES = ("path", "filename", "file_name", "file_path", "filepath", "scan")
 _ALIASES = {
-    "file": ("path", "filename", "file_name", "file_path", "filepath", "scan"),
+    "file": FILE_ALIASES,
     "subject": ("subject_id", "subjectid", "person", "person_id", "identity", "name", "id"),
     "role": ("split", "set"),
 }

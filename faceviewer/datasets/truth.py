@@ -17,6 +17,7 @@ from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.geometry import turn
 from faceviewer.core.scan import Scan
 from faceviewer.datasets.finding import Paths, as_paths, find_scans, identity_of
+from faceviewer.datasets.manifest import FILE_ALIASES
 from faceviewer.io.failures import FormatError, ReadError, read_errors
 from faceviewer.io.landmark_formats import slicer_rows
 from faceviewer.io.landmarks import LANDMARK_SUFFIXES, find_landmark_file, read_landmarks
@@ -31,7 +32,7 @@ ANGLES = ("yaw", "pitch", "roll")
 MAX_STRETCH = 0.02  # of a rotation's axes; lets through one that was rounded to two decimals
 HEAD_BYTES = 200_000  # of a table, enough to hold its header and a row
 _ALIASES = {
-    "file": ("path", "filename", "file_name", "file_path", "filepath", "scan"),
+    "file": FILE_ALIASES,
     "subject": ("subject_id", "subjectid", "person", "person_id", "identity"),
     **{name: (f"{name}_deg", f"{name}_degrees") for name in ANGLES},
 }

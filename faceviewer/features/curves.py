@@ -11,6 +11,7 @@ from contourpy import contour_generator
 from faceviewer.core.problems import Cause, Problem, Stage
 from faceviewer.features.depth import DepthImage
 
+MIN_PIECE_MM = 8.0
 START_RADIUS_MM = 6.0
 BLOCKED_SPEED = 1e-4
 MARCHING_CELL_MM = 2.0
@@ -33,11 +34,16 @@ class Contour:
 def trace_contour(depth: DepthImage, depth_mm: float) -> Contour:
     """Trace the iso-depth contour `depth_mm` behind the nose tip, by marching squares."""
     curves = iso_depth_curves(depth, [depth_mm])
-    curves.sort(key=lambda curve: np.linalg.norm(curve[:, :2], axis=1).min())
+    curves.sort(key=lambda c: (_is_scrap(c), np.linalg.norm(c[:, :2], axis=1).min()))
     if not curves:
         return Contour(depth_mm, np.empty((0, 3)), False, ())
     closed = bool(np.allclose(curves[0][0], curves[0][-1]))
     return Contour(depth_mm, curves[0], closed, tuple(curves[1:]))
+
+
+def _is_scrap(curve: np.ndarray) -> bool:
+    """A scan's ragged edge cuts short pieces off a contour."""
+    return not np.allclose(curve[0], curve[-1]) and np.ptp(curve, axis=0).max() < MIN_PIECE_MM
 
 
 def contour_problems(contour: Contour) -> list[Problem]:

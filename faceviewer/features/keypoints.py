@@ -147,7 +147,8 @@ def find_keypoints(
 def depth_within_scan(keypoints: Iterable[Keypoint]) -> float | None:
     """Return the deepest contour that every ray meets on measured skin; None if none is usable."""
     rays = [keypoint.ray for keypoint in keypoints if keypoint.ray]
-    runs = [-ray.points_mm[: np.argmin(np.append(ray.measured, False)), 2] for ray in rays]
+    on_scan = [np.append(ray.measured & np.isfinite(ray.points_mm[:, 2]), False) for ray in rays]
+    runs = [-ray.points_mm[: on.argmin(), 2] for ray, on in zip(rays, on_scan, strict=True)]
     depth_mm = min((float(run.max(initial=0)) for run in runs), default=0) - GRAZING_MM
     return np.floor(10 * depth_mm) / 10 if depth_mm >= 1 else None
 

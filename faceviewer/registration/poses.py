@@ -45,7 +45,7 @@ def pose_of(detection: Detection, settings: Settings) -> ChosenPose | Problem | 
         return _pose_in(np.asarray(method(own, settings), float))
     except (Exception, SystemExit) as error:
         message = f"The registration {settings.registration} failed ({fault_of(error)})."
-        advice = "Mend the plug-in, or use the surface registration."
+        advice = "Mend the plug-in, or use the default registration."
         return Problem(Stage.REGISTRATION, Cause.PLUG_IN, message, advice, Status.FAILED)
 
 

@@ -156,7 +156,7 @@ def pose_problems(registration: Registration) -> list[Problem]:
     if angle <= MAX_POSE_ERROR_DEG:
         return []
     message = f"The face is turned {angle:.0f}° from the frontal pose that the face model finds."
-    advice = "Use the surface registration, or nudge the pose."
+    advice = "Use the default registration, or nudge the pose."
     return [Problem(Stage.REGISTRATION, Cause.WRONG_POSE, message, advice, where_mm=(0, 0, 0))]
 
 
@@ -209,7 +209,7 @@ def _tip_problems(tip: Landmark, fitted: Landmark, transform: np.ndarray) -> lis
         message = "The scan has no skin at the nose tip, so its place is inferred."
     else:
         return []
-    advice = "Click the nose tip, or use the surface registration on a scan that shows it."
+    advice = "Click the nose tip, or use the default registration on a scan that shows it."
     return [Problem(Stage.NOSE_TIP, cause, message, advice, where_mm=(0, 0, 0))]
 
 

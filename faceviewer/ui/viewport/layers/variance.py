@@ -69,4 +69,5 @@ def _draw_curve(painter: QPainter, box: QRectF, curve: VarianceCurve, final_deg:
     if abs(final_deg) <= 90:
         painter.setPen(QColor(colours().text))
         painter.drawLine(place(final_deg, low), place(final_deg, low + swing))
-    draw_dot(painter, place(curve.picked_deg, curve.designated_mm2), colour, 4)
+    picked_deg = (curve.picked_deg + 90) % 180 - 90  # a variance repeats every half turn
+    draw_dot(painter, place(picked_deg, curve.designated_mm2), colour, 4)

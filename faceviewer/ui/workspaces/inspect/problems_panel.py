@@ -89,11 +89,9 @@ FIGURES = {
 class ProblemsPanel(QWidget):
     chosen = Signal(Problem)
 
-    def __init__(self, state: AppState) -> None:
+    def __init__(self, state: AppState, viewing: Viewing) -> None:
         super().__init__()
         self._document, self._sync = state.document, state.recomputer.sync
-        viewing = state.findChild(Viewing)
-        assert viewing is not None
         self._viewing = viewing
         self._remedies = Derived(state.recomputer, self._plan_remedies, follows=True)
         self._remedies.changed.connect(self._refresh)

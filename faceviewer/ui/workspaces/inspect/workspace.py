@@ -8,6 +8,7 @@ from PySide6.QtCore import QByteArray, QObject, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedLayout, QTabWidget, QWidget
 
+from faceviewer.analysis.diagnosis import diagnose
 from faceviewer.core.problems import Problem, Status
 from faceviewer.ui.panels.choosing import ask_scan_folder, ask_scans
 from faceviewer.ui.state.app_state import AppState
@@ -93,7 +94,7 @@ class InspectWorkspace(QWidget):
         self.toolbar = Toolbar(state, viewing)
         self.canvas = Canvas(state, viewing, Composer(state, viewing, self.references, scans))
         self.stages, self.plots = StageBar(state, viewing), PlotStrip(state, viewing)
-        self.problems, self.correct = ProblemsPanel(state), CorrectPanel(state, viewing)
+        self.problems, self.correct = ProblemsPanel(state, viewing), CorrectPanel(state, viewing)
         self.match, self.points = MatchPanel(state), PointsPanel(state, viewing, self.references)
         self.tabs = QTabWidget(usesScrollButtons=False)
         self.tabs.addTab(self.match, "Match")
@@ -198,8 +199,8 @@ class InspectWorkspace(QWidget):
         self.folds["side"].set_wanted(bool(opened or self._state.gallery.roster))
         self._middle.setCurrentWidget(self._down if opened else self._welcome)
         self.problems.setEnabled(opened is not None)
-        problems = opened.analysis.problems if opened else ()
-        count = sum(problem.severity is not Status.OK for problem in problems)
+        cards = diagnose(opened.analysis) if opened else ()
+        count = sum(card.severity is not Status.OK for card in cards)
         title = f"Problems {count}" if count else "Problems"
         self.tabs.setTabText(self.tabs.indexOf(self.problems), title)
 

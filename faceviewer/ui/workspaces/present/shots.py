@@ -29,10 +29,10 @@ def eased(share: float, start: float = 0, end: float = 1) -> float:
     return share * share * (3 - 2 * share)
 
 
-def camera_at(step: Step, share: float, trial: Trial | None = None) -> Camera:
-    """Frame the head of the `trial`, if one is given, and else an average face."""
+def camera_at(step: Step, share: float, trial: Trial) -> Camera:
+    """Frame the head of the `trial`, or an average face until it has one."""
     head = WHOLE
-    if trial and (take := trial.take) and (registration := take.opened.analysis.registration):
+    if (take := trial.take) and (registration := take.opened.analysis.registration):
         poses = registration.transform, trial.raw_pose
         head = framed(WHOLE, head_points(take.opened.surface, registration), poses)
         head = replace(head, y_mm=head.y_mm - FADE_MM)

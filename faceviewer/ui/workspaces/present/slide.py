@@ -90,7 +90,7 @@ class Slide(QFrame):
     def show_moment(self, step: Step, share: float) -> None:
         """Go to `share` of the way through a step's motion."""
         is_new, self.step, self.share = step is not self.step, step, share
-        self.view.set_camera(camera_at(step, share))
+        self.view.set_camera(camera_at(step, share, self._trial))
         if is_new:
             self.refresh()
         else:

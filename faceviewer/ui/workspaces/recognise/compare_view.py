@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
@@ -19,6 +20,8 @@ from faceviewer.ui.state.derived import Derived, Plan
 from faceviewer.ui.state.gallery import VOTING_MATCHERS
 from faceviewer.ui.state.roster import is_synthetic
 from faceviewer.ui.viewport.camera import Camera
+from faceviewer.ui.viewport.framing import framed, head_points
+from faceviewer.ui.viewport.keys import add_camera_keys
 from faceviewer.ui.viewport.scene import Scene, registered_pose
 from faceviewer.ui.viewport.view import Viewport
 from faceviewer.ui.widgets.colour_scale import difference_scale
@@ -37,7 +40,8 @@ class CompareView(QWidget):
         self._comparison = Derived(state.recomputer, self._plan, follows=True)
         self.verdict = VerdictView(state, "figure", 34)
         self.view = Viewport(panes=3)
-        self.view.set_camera(FRONT)
+        self._framed: Path | None = None
+        add_camera_keys(self, self.view)
         self.regions, self.gauge = RegionScores(), Gauge()
         self.votes = VotesView(state, scored=True)
         self.synthetic = label(role="chip")
@@ -47,7 +51,9 @@ class CompareView(QWidget):
             ),
             action(self, "Next probe", partial(self._gallery.step_probe, 1), "N", "chevron-right"),
         ]
-        home = action(self, "Face forward", partial(self.view.fly_to, FRONT), "1", "rotate-ccw")
+        home = action(
+            self, "Face forward", lambda: self.view.fly_to(self._front()), "1", "rotate-ccw"
+        )
         enrol = Editor(state).add_open_scan
         self.enrol = button("Enrol…", enrol, "user-plus", "Add this scan to the gallery")
         top = row(
@@ -124,7 +130,17 @@ class CompareView(QWidget):
         self.enrol.setVisible(bool(can_enrol and finding and not finding.is_enrolled))
         self.synthetic.setText(self._what_is_synthetic())
         self.synthetic.setVisible(bool(self.synthetic.text()))
+        current = self._state.document.current
+        if current and self.isVisible() and current.path != self._framed:
+            self._framed = current.path
+            self.view.set_camera(self._front())
         self.view.show_scenes(self._scenes(shown) if self.isVisible() else [])
+
+    def _front(self) -> Camera:
+        current = self._state.document.current
+        if current is None or (registration := current.analysis.registration) is None:
+            return FRONT
+        return framed(FRONT, head_points(current.surface, registration), [registration.transform])
 
     def _what_is_synthetic(self) -> str:
         current = self._state.document.current
