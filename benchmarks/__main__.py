@@ -11,8 +11,8 @@ from faceviewer import __version__
 from faceviewer.pipeline.pool import core_count
 
 NAMES = (
-    "real_people", "cameras", "registration", "recognition", "contradictions", "plugins",
-    "evaluation_speed", "reading", "scaling", "window", "presenting",
+    "real_people", "cameras", "registration", "recognition", "repairs", "contradictions",
+    "plugins", "evaluation_speed", "reading", "scaling", "window", "presenting",
 )  # fmt: skip
 
 

@@ -72,7 +72,9 @@ def cells(
     ]
 
 
-def open_set(gallery: Sequence[Shot], probes: Sequence[Shot]) -> list[str]:
+def open_set(
+    gallery: Sequence[Shot], probes: Sequence[Shot], settings: fv.Settings = DEFAULT
+) -> list[str]:
     """Rank-1 among everyone; the rest with each half of the people enrolled in turn."""
     gallery, probes = (
         [s for s in gallery if s.is_enrolled],
@@ -81,10 +83,10 @@ def open_set(gallery: Sequence[Shot], probes: Sequence[Shot]) -> list[str]:
     members, strangers = [], []
     for half in (gallery[::2], gallery[1::2]):
         people = {shot.subject for shot in half}
-        for shot, found in zip(probes, searched(half, probes), strict=True):
+        for shot, found in zip(probes, searched(half, probes, settings), strict=True):
             members += [(shot, found)] * (shot.subject in people)
             strangers += [found] * (shot.subject not in people)
-    among_all = list(zip(probes, searched(gallery, probes), strict=True))
+    among_all = list(zip(probes, searched(gallery, probes, settings), strict=True))
     return [cells(among_all, [])[0], *cells(members, strangers)[1:]]
 
 

@@ -131,7 +131,6 @@ def main() -> None:
     table("The default matcher, simulated", ["Suite", "Measure", "Result"], suites(folders))
 
     runs = [(name, folders["gavab"], fv.Settings(matcher=name)) for name in MATCHERS.built_in]
-    runs.append(("paper preset", folders["gavab"], fv.PRESETS["paper"]))
     for kind in ("extreme", "foreign"):
         runs.append((f"fused, {kind} people", suite(data, "gavab", seed, people, kind), DEFAULT))
     header = ["Matcher", *GAVAB, "Strangers named", "Members named rightly"]

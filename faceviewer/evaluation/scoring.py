@@ -19,7 +19,7 @@ from faceviewer.evaluation.results import Evaluation
 from faceviewer.gallery.search import nothing_usable
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.matcher import LabelledTemplates, Template
-from faceviewer.matching.recogniser import Recogniser
+from faceviewer.matching.recogniser import Limits, Recogniser
 from faceviewer.pipeline.pool import core_count
 from faceviewer.pipeline.progress import Batch, ProgressMeter
 from faceviewer.pipeline.result import ScanResult, problem_of
@@ -53,13 +53,13 @@ class _ScoringTask:
     people: dict[str, int]
     with_parts: bool
     recogniser: Recogniser | None = None
-    threshold: float | None = None
+    limits: Limits | None = None
     probes: dict[int, tuple[Template, list[int]]] = field(default_factory=dict)
 
     def new_recogniser(self) -> Recogniser:
         recogniser = Recogniser(self.settings, *self.gallery, self.training)
-        if self.threshold is not None:
-            recogniser.threshold = self.threshold  # spares each worker the calibration
+        if self.limits is not None:
+            recogniser.limits = self.limits  # spares each worker the calibration
         return recogniser
 
 
@@ -132,7 +132,7 @@ def _score_probes(
     if not work:
         return
     batch, recogniser, size = meter.batch, task.new_recogniser(), 1
-    task = replace(task, threshold=recogniser.threshold)
+    task = replace(task, limits=recogniser.limits)
     with ThreadPoolExecutor(batch.workers or core_count()) as threads, one_thread():
         if recogniser.matcher.pairwise:
             size = math.ceil(SLOW_PAIRS_PER_TASK / len(task.gallery[0]))

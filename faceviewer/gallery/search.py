@@ -172,7 +172,7 @@ def open_gallery(
         raise nothing_usable(skipped)
     batch.check()
     recogniser = Recogniser(settings, templates, [entry.subject for entry in usable])
-    recogniser.threshold  # noqa: B018  (calibrates now, rather than during the first search)
+    recogniser.limits  # noqa: B018  (calibrates now, rather than during the first search)
     return OpenGallery(settings, usable, skipped, get_matcher(settings), recogniser)
 
 

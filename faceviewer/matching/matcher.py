@@ -12,7 +12,7 @@ import numpy as np
 from faceviewer.analysis.face import Face, analysis_fingerprint
 from faceviewer.core.settings import Settings
 from faceviewer.matching.explanation import Explanation, explain_rigidly
-from faceviewer.model.face_model import FaceModel, fingerprint_of
+from faceviewer.model.face_model import FaceModel, fingerprint_of, load_model
 
 Template = dict[str, np.ndarray]
 LabelledTemplates = tuple[Sequence[Template], Sequence[str]]  # templates, and the subject of each
@@ -71,6 +71,15 @@ class Matcher(ABC):
     def learn_weights(self, enrolled: Sequence[Face], probes: Sequence[Face]) -> np.ndarray | None:
         """Return what `weights` should be, given genuine pairs: `enrolled[i]` and `probes[i]`."""
         return None
+
+    def calibration(self, kind: str) -> np.ndarray | None:
+        """Return the model's table of "tails" or "leads" for this variant, by gallery size.
+
+        Ratios of distances hardly depend on the model, so the built-in one stands in for those.
+        """
+        key = f"{self.variant}/{kind}"
+        is_ratio = kind == "leads" or self.relative
+        return self.model.matching.get(key, load_model().matching.get(key) if is_ratio else None)
 
     @property
     def name(self) -> str:

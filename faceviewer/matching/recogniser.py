@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,14 @@ from faceviewer.matching import evidence
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.matcher import LabelledTemplates, Scores, Template
 from faceviewer.matching.thresholds import (
+    COHORT_PEOPLE,
+    FULL_SUPPORT,
     MIN_CALIBRATION_PEOPLE,
-    impostors_for_size,
+    ImpostorModel,
+    LeadModel,
+    cohort_distance,
+    row_for_size,
+    strictness,
     threshold_from_gallery,
 )
 
@@ -26,8 +33,7 @@ MIN_PEOPLE_TO_RECALIBRATE = 4
 UNCHECKED_SHARE = 0.85  # a smaller gallery cannot show whether its people are more alike than usual
 RECALIBRATION_PROBES = 20
 PAIRWISE_RECALIBRATION_SCANS = 10
-FULL_SUPPORT, MIN_SUPPORT = 0.75, 0.2
-PARTIAL_STRICTNESS = 0.25  # the threshold would fall by this share as the support fell to nothing
+MIN_SUPPORT = 0.2
 UNCALIBRATED = (
     "No match: this matcher takes its threshold from the gallery, "
     f"which needs at least {MIN_CALIBRATION_PEOPLE} different people for that."
@@ -79,6 +85,13 @@ class Identification:
         return f"<Identification: match={self.match!r}. {self.verdict}>"
 
 
+class Limits(NamedTuple):
+    """The distances that a stranger seldom gets within: of anyone in a `search`, and in one `pair`."""
+
+    search: float
+    pair: float = 0.0
+
+
 class Recogniser:
     """A gallery of templates, ready to search.
 
@@ -107,23 +120,32 @@ class Recogniser:
         gallery = templates, subjects
         self.compare = self.matcher.prepare(gallery, training or gallery)
 
-    @cached_property
+    @property
     def threshold(self) -> float:
-        """The stricter of the model's threshold and the one that the gallery itself calls for."""
+        return self.limits.search
+
+    @cached_property
+    def limits(self) -> Limits:
+        """The stricter of the model's limits and those that the gallery itself calls for."""
         rate, people = self.matcher.settings.false_accept_rate, len(self.people)
+        scans = len(self._subjects)
         if self.matcher.weighs_evidence:
-            return float(evidence.distance_of(evidence.min_log_ratio(rate, len(self._subjects))))
-        table = self.matcher.model.matching.get(f"{self.matcher.variant}/tails")
+            return Limits(float(evidence.distance_of(evidence.min_log_ratio(rate, scans))))
+        table = self.matcher.calibration("tails")
         distances = np.empty(0) if self.matcher.relative else self._impostor_distances()
         if table is None:
-            return threshold_from_gallery(distances, rate, people, len(self._subjects))
-        impostors = impostors_for_size(table, people)
-        shipped = impostors.threshold(rate, max(len(self._subjects), MIN_ASSUMED_GALLERY))
+            return Limits(threshold_from_gallery(distances, rate, people, scans))
+        impostors = ImpostorModel(*row_for_size(table, people))
+        search = impostors.threshold(rate, max(scans, MIN_ASSUMED_GALLERY))
+        pair = impostors.threshold(rate, scans / people)
         if self.matcher.relative:
-            return shipped
+            return Limits(search, pair)
         if people < MIN_PEOPLE_TO_RECALIBRATE or not len(distances):
-            return UNCHECKED_SHARE * shipped
-        return min(shipped, impostors.moved_to(distances).threshold(rate, len(self._subjects)))
+            return Limits(UNCHECKED_SHARE * search, UNCHECKED_SHARE * pair)
+        own = impostors.moved_to(distances)
+        return Limits(
+            min(search, own.threshold(rate, scans)), min(pair, own.threshold(rate, scans / people))
+        )
 
     def identify(self, template: Template) -> Identification:
         return self.decide(template, self.compare(template))
@@ -175,7 +197,23 @@ class Recogniser:
             return replace(found, threshold=0.0, verdict=verdict, outcome=Outcome.TOO_POOR)
         if self.matcher.weighs_evidence:
             return _by_log_ratio(found, evidence.log_ratio_of(distances[nearest]), len(distances))
-        return _by_distance(found, support)
+        return _by_distance(found, self._lead_threshold(candidates), support)
+
+    def _lead_threshold(self, candidates: Sequence[Candidate]) -> float:
+        """Return the distance within which the first candidate leads the rest beyond chance.
+
+        A stranger also leads when only one enrolled scan is of their kind, such as a child's or a
+        noisy camera's. So the distance must also be one that few strangers get to any one person.
+        """
+        table, limits = self.matcher.calibration("leads"), self.limits
+        if table is None or not limits.pair:
+            return 0.0
+        own_scans = (self._owners == self._owners[candidates[0].scan]).sum()
+        share_of_chances = min(len(self._owners) / len(self.people) / own_scans, 1)
+        rate = self.matcher.settings.false_accept_rate * share_of_chances
+        ratio = LeadModel(*row_for_size(table, len(candidates))).max_ratio(rate)
+        nearest = np.array([each.distance for each in candidates[: 1 + COHORT_PEOPLE]])
+        return min(ratio * cohort_distance(nearest), limits.pair)
 
     def _impostor_distances(self) -> np.ndarray:
         scans = np.unique(self._owners, return_index=True)[1]
@@ -207,9 +245,10 @@ def _by_log_ratio(found: Identification, log_ratios: np.ndarray, scans: int) -> 
     return replace(found, verdict=verdict, outcome=Outcome.MATCH)
 
 
-def _by_distance(found: Identification, support: float) -> Identification:
-    """Decide by a threshold that is stricter for a partial scan, and by any vote."""
-    threshold = found.threshold * (1 - PARTIAL_STRICTNESS * max(0, 1 - support / FULL_SUPPORT))
+def _by_distance(found: Identification, lead_threshold: float, support: float) -> Identification:
+    """Decide by the laxer of two thresholds, made stricter for a partial scan, and by any vote."""
+    fixed = found.threshold * strictness(support)
+    threshold = max(fixed, lead_threshold * strictness(support))
     (best, *others), found = found.candidates, replace(found, threshold=threshold)
     if not threshold:
         return replace(found, verdict=UNCALIBRATED)
@@ -217,7 +256,8 @@ def _by_distance(found: Identification, support: float) -> Identification:
         return replace(found, verdict="No match: nobody in the gallery is close enough.")
     if found.scores.votes and found.scores.majority != best.subject:
         return replace(found, verdict="No match: the four classifiers have no majority.")
-    if others and others[0].distance <= min(threshold, 1.1 * best.distance):
+    is_clear_of_next = best.distance <= fixed and others and others[0].distance > fixed
+    if others and others[0].distance <= 1.1 * best.distance and not is_clear_of_next:
         return replace(found, verdict=TIED)
     verdict = "Match: closer than a stranger would be."
     return replace(found, match=best.subject, verdict=verdict, outcome=Outcome.MATCH)

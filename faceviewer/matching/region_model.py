@@ -16,7 +16,8 @@ from faceviewer.registration.result import LANDMARK_NAMES
 REACH_MM, MAX_KEYPOINT_MM = 58.0, 30.0  # from the tip: the model faces forward within the first
 # The errors of a registration: mm along x, y and z, then radians about y, x and z.
 POSE_ERRORS = np.array([1, 1, 1, 0.02, 0.045, 0.02], np.float32)
-EXPRESSIVE_SHARE = 0.6  # of the training copies
+# A training copy has up to this much of a named expression; some have random movements too.
+MAX_NAMED, RANDOM_SHARE, RANDOM_SD = 1.2, 0.6, 0.5
 RANK, NOISE_MM2 = 40, 0.3
 SLOPE_POWER = 1.5
 
@@ -36,6 +37,8 @@ class RegionModel:
         sampled = _sample(model, self._xy)
         self.mean_mm, self._modes = sampled[..., 2, 0], sampled[..., 1:]
         self._identities = model.identities
+        named = [*model.expressions.values()] or [np.zeros(model.size)]
+        self._named = np.array(named, np.float32)[:, model.identities - model.size :]
         slopes = ndimage.gaussian_filter(np.square(self._slopes(self.mean_mm)).sum(axis=0), 1)
         self.weights = (1 + slopes) ** np.float32(-SLOPE_POWER / 2)
 
@@ -59,7 +62,8 @@ class RegionModel:
         modes = self._modes[..., self._identities :]
         motions = rng.standard_normal((*shape, len(POSE_ERRORS)), np.float32) * POSE_ERRORS
         expressions = rng.standard_normal((*shape, modes.shape[-1]), np.float32)
-        expressions *= rng.random((*shape, 1)) < EXPRESSIVE_SHARE
+        expressions *= RANDOM_SD * (rng.random((*shape, 1)) < RANDOM_SHARE)
+        expressions += rng.choice(self._named, shape) * rng.uniform(0, MAX_NAMED, (*shape, 1))
         motions[0] = expressions[0] = 0
         moves = np.moveaxis(np.tensordot(expressions, modes, (2, 3)), -1, 0)
         posed = np.einsum("cnk,knij->cnij", motions, self._by_pose(squares))

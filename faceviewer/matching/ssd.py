@@ -32,7 +32,10 @@ CLASSIFIERS = ("Euclidean", "Manhattan", "Cosine", "Mahalanobis cosine")
 REGIONS = tuple(f"R{number}" for number in range(1, 10))
 MIRRORED_REGIONS = (0, 5, 4, 3, 2, 1, 8, 7, 6)  # each region's mirror image
 MAX_TRAINING_SAMPLES = 3000  # KFA's time grows with the cube of this
-MAX_COPIES = 8  # of each training scan, jittered
+JITTERED_COPIES, VARIED_COPIES = 8, 12  # of each training scan, at most
+# Under `expression_training` the bridge counts most and the lip least, and regions that agree
+# outweigh those that do not: they are pooled by a power mean.
+REGION_WEIGHTS, POOLING_POWER = np.array([1, 1, 2.25, 4, 2.25, 1, 0.36, 0.36, 0.36]), -3.0
 GROUND_MM = np.float32(100)  # makes depths positive, like the paper's grey levels
 OWN_SHARE = 0.7  # of a steadied keypoint's offset from the usual place
 MIN_MEASURED_SHARE = 0.3  # of a region that the model completes
@@ -80,13 +83,12 @@ class SsdMatcher(Matcher):
 
     @property
     def variant(self) -> str:
-        return f"{self.name}-{self.settings.kernel}"
+        trained = "-expressions" * self.settings.repairs("expression_training")
+        return f"{self.name}-{self.settings.kernel}{trained}"
 
     def measure(self, face: Face) -> Template:
         depth, leaves_out = face.depth, self.settings.repairs("measured_cells")
-        z_mm = depth.z_mm
-        if leaves_out:  # the smoothing spreads filled-in depth to the cells beside it
-            z_mm = np.where(ndimage.binary_erosion(depth.measured), z_mm, np.nan)
+        z_mm = np.where(depth.measured, depth.z_mm, np.nan) if leaves_out else depth.z_mm
         squares = [
             depth.sample(centre + disc_samples(index + 1, face.radii_mm[min(index, 1)])[0], z_mm)
             for index, centre in enumerate(self.centres_mm(face))
@@ -120,7 +122,13 @@ class SsdMatcher(Matcher):
                 "Give a smaller training set, or use the fused matcher."
             )
         regions = [_RegionSpace(n, gallery[0], training, self) for n in range(1, 10)]
-        return lambda probe: vote(pool(np.array([r.distances(probe) for r in regions])), gallery[1])
+        is_robust = self.settings.repairs("expression_training")
+
+        def compare(probe: Template) -> Scores:
+            distances = np.array([region.distances(probe) for region in regions])
+            return vote(pool(distances, is_robust), gallery[1])
+
+        return compare
 
     def without(self, scores: Scores, skip: np.ndarray, subjects: Sequence[str]) -> Scores:
         parts = {name: np.where(skip, np.inf, row) for name, row in scores.parts.items()}
@@ -182,13 +190,15 @@ class _RegionSpace:
         self._space = None
         if len(people) < 2:
             return
-        copies = min(MAX_COPIES, MAX_TRAINING_SAMPLES // len(classes))
+        room = MAX_TRAINING_SAMPLES // len(classes)
         if settings.repairs("expression_training"):
-            varied = matcher.region_models[number - 1].varied(squares[found], copies)
+            varied = matcher.region_models[number - 1].varied(
+                squares[found], min(VARIED_COPIES, room)
+            )
         else:
-            varied = _jittered(squares[found], offsets, copies)
+            varied = _jittered(squares[found], offsets, min(JITTERED_COPIES, room))
         samples = self._vectors(np.concatenate(varied))
-        self._space = fit_fisher_space(samples, np.tile(classes, copies), settings)
+        self._space = fit_fisher_space(samples, np.tile(classes, len(varied)), settings)
         self._std = self._space.project(samples).std(axis=0) + 1e-9
         self._enrolled = self._space.project(self._vectors(stacked(gallery, self._name)))
 
@@ -218,11 +228,19 @@ def _jittered(squares: np.ndarray, offsets_mm: np.ndarray, copies: int) -> np.nd
     return (squares + np.einsum("cnk,knij->cnij", motions, jacobian)).astype(np.float32)
 
 
-def pool(distances: np.ndarray) -> dict[str, np.ndarray]:
+def pool(distances: np.ndarray, is_robust: bool = False) -> dict[str, np.ndarray]:
     """Average distances (regions, classifiers, G) for each classifier, and for each region."""
     names = [*(f"classifier/{name}" for name in CLASSIFIERS), *(f"region/{r}" for r in REGIONS)]
-    rows = [*mean_of_known(distances, axis=0), *mean_of_known(distances, axis=1)]
+    by_classifier = _power_mean(distances) if is_robust else mean_of_known(distances, axis=0)
+    rows = [*by_classifier, *mean_of_known(distances, axis=1)]
     return dict(zip(names, rows, strict=True))
+
+
+def _power_mean(distances: np.ndarray) -> np.ndarray:
+    weights = REGION_WEIGHTS[:, None, None] * np.isfinite(distances)
+    sums = (weights * np.fmax(distances, 1e-6) ** POOLING_POWER).sum(axis=0)
+    with np.errstate(divide="ignore"):
+        return (sums / np.maximum(weights.sum(axis=0), 1e-9)) ** (1 / POOLING_POWER)
 
 
 def vote(parts: dict[str, np.ndarray], subjects: Sequence[str]) -> Scores:

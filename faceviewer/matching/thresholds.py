@@ -13,6 +13,11 @@ MIN_CALIBRATION_PEOPLE = 5
 # Set on simulated scans, so that the worst of five plausible functions names about 1% of strangers.
 LOW_SHARE, MIN_LOW_DISTANCES = 0.25, 30  # fitted; the rest tell of hair and holes, not of likeness
 DEGREES_A_PERSON, MAX_DEGREES = 3, 150  # of freedom
+COHORT_PEOPLE, MIN_COHORT = 8, 2  # the next nearest people, whom the nearest must lead
+LEAD_SHARES = np.geomspace(0.01, 0.15, 8)
+LEAD_RATE_SHARE = 0.6  # of the false accept rate; the rest is a margin for other populations
+FULL_SUPPORT = 0.75
+PARTIAL_STRICTNESS = 0.25  # the threshold would fall by this share as the support fell to nothing
 PROBE_MARGIN = 0.84  # a partial or noisy probe can come nearer a stranger than enrolled scans do
 
 
@@ -42,19 +47,54 @@ class ImpostorModel:
         quartile = float(np.quantile(_logs(distances), 0.25))
         return replace(self, mean=self.mean + quartile - self.quartile, quartile=quartile)
 
-    def threshold(self, false_accept_rate: float, chances: int) -> float:
+    def threshold(self, false_accept_rate: float, chances: float) -> float:
         """Return the distance that a stranger gets within, in any of `chances`, at this rate."""
         return float(
             np.exp(self.mean + self.spread * NormalDist().inv_cdf(false_accept_rate / chances))
         )
 
 
-def impostors_for_size(table: np.ndarray, people: int) -> ImpostorModel:
-    """Interpolate rows of (gallery size, mean, spread, quartile)."""
+@dataclass(frozen=True)
+class LeadModel:
+    """By how much a stranger's nearest person leads the cohort, by chance.
+
+    The lead is the logarithm of the nearest distance over `cohort_distance`. The gaps between
+    extreme values have exponential tails, so its quantiles are a line in the logarithm of the rate.
+    """
+
+    intercept: float
+    slope: float
+
+    @classmethod
+    def of(cls, leads: np.ndarray) -> LeadModel:
+        slope, intercept = np.polyfit(np.log(LEAD_SHARES), np.quantile(leads, LEAD_SHARES), 1)
+        return cls(float(intercept), float(slope))
+
+    def max_ratio(self, false_accept_rate: float) -> float:
+        """Return the share of the cohort's distance that a stranger gets within, at this rate."""
+        lead = self.intercept + self.slope * np.log(LEAD_RATE_SHARE * false_accept_rate)
+        return float(np.exp(min(lead, 0)))
+
+
+def cohort_distance(distances: np.ndarray) -> float:
+    """Return the mean distance of the people after the first, given all of them in order.
+
+    An expression or a noisy sensor makes a probe far from everyone, and this measures by how much.
+    Zero if there are too few.
+    """
+    cohort = distances[1 : 1 + COHORT_PEOPLE]
+    return float(cohort.mean()) if len(cohort) >= MIN_COHORT else 0.0
+
+
+def strictness(support: float) -> float:
+    """Return the factor on a threshold for a scan that shows this share of the face."""
+    return 1 - PARTIAL_STRICTNESS * max(0, 1 - support / FULL_SUPPORT)
+
+
+def row_for_size(table: np.ndarray, people: int) -> list[float]:
+    """Interpolate rows of a gallery size and a model's fields, and return the fields."""
     sizes, *columns = table.T
-    return ImpostorModel(
-        *(float(np.interp(np.log(people), np.log(sizes), column)) for column in columns)
-    )
+    return [float(np.interp(np.log(people), np.log(sizes), column)) for column in columns]
 
 
 def threshold_from_gallery(

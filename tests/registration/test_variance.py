@@ -1,13 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faceviewer import Settings
-from faceviewer.core.geometry import turn
+from faceviewer import PRESETS, Settings, analyse
+from faceviewer.core.geometry import angle_between_deg, rotation_in, turn
 from faceviewer.core.problems import Cause
+from faceviewer.core.settings import REPAIRS
+from faceviewer.model.face_model import load_model
 from faceviewer.registration.variance import in_crop, sweep_problems, sweep_variances
+from tests.people import scan_of
 
+PAPER, VARIANCE = PRESETS["paper"], PRESETS["variance"]
+FACE = load_model().fine_mean_mm[in_crop(load_model().fine_mean_mm, VARIANCE)]
+UPRIGHT = sweep_variances(FACE, VARIANCE).rotation
 FACE_LIKE = np.concatenate([np.diag([35.0, 45, 12]), -np.diag([35.0, 45, 12])])
 
 
@@ -48,5 +56,66 @@ def test_a_round_crop_has_a_flat_roll_curve():
 
 def test_crops():
     points = np.array([[59, 79, -99], [61, 0, 0], [0, 81, 0], [0, 0, -101]])
-    assert in_crop(points, Settings()).tolist() == [True, False, False, False]
-    assert in_crop(points, Settings(crop="sphere")).tolist() == [False, True, False, False]
+    assert in_crop(points, PAPER).tolist() == [True, False, False, False]
+    assert in_crop(points, replace(PAPER, crop="sphere")).tolist() == [False, True, False, False]
+    assert in_crop(points, VARIANCE).tolist() == [False, True, True, False]
+
+
+@given(st.tuples(*[st.integers(-180, 180)] * 3))
+def test_the_repaired_sweeps_undo_any_turn(angles):
+    turned = turn(*angles)
+    sweep = sweep_variances(FACE @ turned.T, VARIANCE, turned @ turn(8, -8, 12)[:, 1])
+    assert angle_between_deg(sweep.rotation @ turned, UPRIGHT) < 2
+    assert sweep_problems(sweep) == []
+
+
+def test_the_average_face_is_swept_to_within_three_degrees_of_frontal():
+    assert angle_between_deg(UPRIGHT, np.eye(3)) < 3
+
+
+def test_the_repaired_curves_peak_at_the_picked_angles():
+    yaw, pitch, roll = sweep_variances(FACE @ turn(40, -35, 15).T, VARIANCE).curves
+    for curve, pick in ((yaw, np.argmax), (pitch, np.argmax), (roll, np.argmin)):
+        assert curve.angles_deg[pick(curve.variances_mm2)] == pytest.approx(curve.picked_deg, abs=1)
+
+
+def test_area_weights_resist_a_side_that_is_sampled_more_densely():
+    uneven = FACE[(FACE[:, 0] < 0) | (np.arange(len(FACE)) % 2 == 0)]
+    weighted, plain = (
+        angle_between_deg(sweep_variances(uneven, s).rotation, sweep_variances(FACE, s).rotation)
+        for s in (VARIANCE, replace(VARIANCE, area_weights="off"))
+    )
+    assert weighted < plain / 2
+
+
+def test_a_spike_beside_the_ridge_does_not_roll_the_face():
+    spiked = np.vstack([FACE, (15, 30, 5)])
+    assert angle_between_deg(sweep_variances(spiked, VARIANCE).rotation, UPRIGHT) < 0.5
+
+
+@pytest.mark.parametrize("repair", REPAIRS)
+@pytest.mark.parametrize("points", [np.zeros((3, 3)), np.eye(3), np.outer(range(50), (1, 0, 0))])
+def test_a_crop_that_is_no_surface_still_gives_a_rotation(repair, points):
+    for settings in (replace(PAPER, **{repair: "on"}), replace(VARIANCE, **{repair: "off"})):
+        assert np.linalg.det(sweep_variances(points, settings).rotation) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("pose", [(0, 35), (0, -35), (30, 10)])
+def test_the_variance_preset_registers_a_turned_head_as_it_does_a_frontal_one(pose):
+    frontal = analyse(scan_of(2), VARIANCE).registration
+    turned = analyse(scan_of(2, 1, yaw_deg=pose[0], pitch_deg=pose[1]), VARIANCE)
+    rotation = rotation_in(turned.registration.transform)
+    assert angle_between_deg(rotation @ turn(*pose), frontal.transform) < 3
+    assert rotation == pytest.approx(turned.sweep.rotation)  # and not the face model's
+
+
+def test_the_default_curves_peak_at_the_pose_of_the_head():
+    sweep = analyse(scan_of(2, 1, pitch_deg=35)).sweep
+    assert angle_between_deg(sweep.rotation @ turn(0, 35), np.eye(3)) < 5
+
+
+def test_a_repair_is_made_unless_the_registration_is_the_papers():
+    assert [PAPER.repairs(name) for name in REPAIRS] == [False] * 9
+    assert all(settings.repairs(name) for settings in (Settings(), VARIANCE) for name in REPAIRS)
+    assert PAPER.pose_method == "variance box 120 160 100"  # as stored corrections name it
+    assert replace(PAPER, ridge_roll="on").pose_method != PAPER.pose_method
