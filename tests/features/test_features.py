@@ -12,7 +12,12 @@ from faceviewer.features import curves
 from faceviewer.features.curves import contour_problems, geodesic_distances, trace_contour
 from faceviewer.features.depth import Cell, DepthImage
 from faceviewer.features.depth_fitting import fit_cells
-from faceviewer.features.keypoints import cast_rays, depth_for_nose, find_keypoints
+from faceviewer.features.keypoints import (
+    cast_rays,
+    depth_for_nose,
+    depth_within_scan,
+    find_keypoints,
+)
 from faceviewer.features.regions import cut_regions, region_problems
 from faceviewer.model.synthetic import synthetic_scan
 
@@ -28,8 +33,8 @@ def image(z, filled=False):
     return DepthImage(z.astype(np.float32), cells.astype(np.uint8), 1.0)
 
 
-def keypoints_of(depth, depth_mm=12, manual=None):
-    return find_keypoints(depth, cast_rays(depth), depth_mm, manual or {})
+def keypoints_of(depth, depth_mm=12, manual=None, mirrors=False):
+    return find_keypoints(depth, depth_mm, manual or {}, mirrors)
 
 
 def reported(problems):
@@ -69,6 +74,35 @@ def test_a_ray_that_leaves_the_scan_gives_no_keypoint_and_an_open_contour():
     assert reported(problems) == [(2, Cause.RAY_MISSES)]
     assert [p.cause for p in contour_problems(trace_contour(cut, 12))] == [Cause.OPEN_CONTOUR]
     assert [region.number for region in cut_regions(cut, keypoints, 25, 15)] == [1, *range(3, 10)]
+
+
+def test_half_a_face_gives_its_own_keypoints_and_the_rest_mirrored_under_one_problem():
+    half = image(np.where(X > -2, np.nan, CONE))  # like a profile, it stops short of the tip
+    assert [k.position_mm is not None for k in keypoints_of(half)[0]] == [True] + [False] * 8
+    keypoints, problems = keypoints_of(half, mirrors=True)
+    for keypoint, true in zip(keypoints, keypoints_of(image(CONE))[0], strict=True):
+        assert keypoint.position_mm == pytest.approx(true.position_mm, abs=0.3)
+    assert [keypoint.number for keypoint in keypoints if keypoint.inferred] == [2, 3, 9]
+    assert reported(problems) == [(2, Cause.MIRRORED_KEYPOINT)]
+    assert problems[0].message.startswith("c2, c3, c9:")
+
+
+def test_a_keypoint_on_filled_in_depth_is_inferred():
+    keypoints, _ = keypoints_of(image(CONE, filled=np.hypot(X + 24, Y) < 8))
+    assert [keypoint.number for keypoint in keypoints if keypoint.inferred] == [6]
+
+
+def test_the_depth_within_a_scan_is_one_that_every_ray_meets():
+    cut = image(np.where(X > 20, np.nan, CONE))
+    depth_mm = depth_within_scan(keypoints_of(cut)[0])
+    assert 9 < depth_mm < 10
+    assert all(k.position_mm is not None for k in keypoints_of(cut, depth_mm)[0])
+
+
+def test_a_scrap_at_the_scans_edge_is_not_taken_for_the_contour():
+    z = np.where(X > 0, np.nan, CONE)
+    z[(X == 0) & (Y == -3)] = -20
+    assert np.hypot(*trace_contour(image(z), 12).points_mm[:, :2].T) == pytest.approx(24, abs=0.1)
 
 
 def test_grazing_and_filled_keypoints_are_told_apart():

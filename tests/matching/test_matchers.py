@@ -8,6 +8,7 @@ from faceviewer.analysis.disturb import Disturbance, disturb
 from faceviewer.core.geometry import angle_between_deg, angles_of, turn
 from faceviewer.core.registry import MATCHERS
 from faceviewer.matching.function import get_matcher
+from faceviewer.matching.matcher import Scores
 from faceviewer.matching.recogniser import Recogniser
 from faceviewer.pipeline.stored import face_under
 from tests.people import NOSE_TIP_MM, scan_of
@@ -152,3 +153,20 @@ def test_a_face_is_rebuilt_from_what_lasts(gallery):
     assert rebuilt.fingerprint != gallery[2][1].fingerprint
     itself, again = (search(gallery, face).candidates[0] for face in (gallery[2][1], rebuilt))
     assert (again.subject, again.distance) == ("2", pytest.approx(itself.distance, abs=0.05))
+
+
+def test_a_probe_far_from_everyone_is_named_only_on_a_clear_lead_at_a_rare_distance(gallery):
+    settings = Settings(matcher="region")
+    templates = [get_matcher(settings).describe(face) for _, face in gallery]
+    recogniser = Recogniser(settings, templates, [name for name, _ in gallery])
+    search, pair = recogniser.limits
+    near = (search + pair) / 2
+
+    def match(*distances):
+        row = np.pad(distances, (0, PEOPLE - len(distances)), "edge")
+        return recogniser.decide(templates[0], Scores(row)).match
+
+    assert match(near, 3 * near) == "0"
+    assert match(near, 1.2 * near) is None
+    assert match(near, 1.05 * near, 5 * near) is None
+    assert match(1.01 * pair, 10 * pair) is None  # the only enrolled person of the probe's kind

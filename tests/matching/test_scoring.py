@@ -7,7 +7,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from faceviewer import Settings
 from faceviewer.matching import region, ssd
 from faceviewer.matching.kfa import fit_fisher_space
-from faceviewer.matching.thresholds import ImpostorModel
+from faceviewer.matching.thresholds import ImpostorModel, LeadModel, cohort_distance
 
 
 def ballots(*choices):
@@ -63,3 +63,22 @@ def test_a_population_of_lookalikes_gets_a_stricter_threshold():
     tail = ImpostorModel.of(usual)
     stricter = tail.moved_to(0.6 * usual[:400]).threshold(0.01, 50)
     assert stricter == pytest.approx(0.6 * tail.threshold(0.01, 50), rel=0.03)
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.01])
+def test_a_lead_lets_in_under_its_false_accept_rate_however_far_the_probes_are(rate):
+    rng = np.random.default_rng(0)
+    known, new = np.sort(rng.lognormal(0, 0.2, (2, 20_000, 30)))
+    new *= rng.uniform(0.5, 3, (len(new), 1))
+    leads = LeadModel.of(np.log([row[0] / cohort_distance(row) for row in known]))
+    named = np.mean([row[0] < leads.max_ratio(rate) * cohort_distance(row) for row in new])
+    assert 0.3 * rate < named < rate
+
+
+def test_robust_pooling_forgives_a_moved_lip_and_skips_what_is_missing():
+    distances = np.ones((9, 4, 3))
+    distances[:, :, 0] = np.array([0.3] * 6 + [3] * 3)[:, None]
+    distances[:, :, 2], distances[1] = np.nan, np.nan
+    plain, robust = (ssd.pool(distances, each)["classifier/Cosine"] for each in (False, True))
+    assert plain[0] > plain[1]
+    assert robust == pytest.approx([0.31, 1, np.inf], abs=0.01)
