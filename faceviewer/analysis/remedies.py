@@ -14,7 +14,7 @@ from faceviewer.analysis.stages import Analysis, analyse_scan
 from faceviewer.core.corrections import NO_NUDGE
 from faceviewer.core.problems import Cause, Status, casts_doubt
 from faceviewer.core.settings import Settings
-from faceviewer.features.keypoints import depth_within_scan
+from faceviewer.features.keypoints import MIN_DEPTH_MM, depth_within_scan
 from faceviewer.features.regions import MIN_MEASURED_SHARE
 
 UNSURE_OF_FACE = frozenset({Cause.NO_FACE, Cause.DOUBTFUL_FIT})
@@ -151,7 +151,7 @@ def _contours(analysis: Analysis) -> Iterator[Remedy]:
         return
     for less_mm in (0,) * bool(within_mm < now_mm) + SHALLOWER_MM:
         depth_mm = round(float(min(now_mm, within_mm) - less_mm), 1)
-        if depth_mm >= LOWEST["iso_depth_mm"]:
+        if depth_mm >= MIN_DEPTH_MM:
             yield Remedy(f"Use a {depth_mm:g} mm contour", {"iso_depth_mm": depth_mm})
 
 

@@ -64,7 +64,7 @@ def test_a_ray_that_never_sinks_enough_gives_no_keypoint():
     keypoints, problems = keypoints_of(ridged)
     assert keypoints[3].position_mm is None
     assert reported(problems) == [(4, Cause.RAY_MISSES)]
-    assert "sinks only 9.0 mm" in problems[0].message
+    assert "sinks only about 9.0 mm" in problems[0].message
     assert keypoints_of(ridged, depth_for_nose(cast_rays(ridged), 12))[1] == []
 
 

@@ -124,8 +124,12 @@ class ChartPlot(Plot):
     def draw(self) -> None:
         if (chart := self.shown) is None:
             return
-        for series, (dashed, colour) in zip(chart.series, looks(), strict=False):
-            self._add(series, colour, dashed)
+        for order, (series, (dashed, colour)) in enumerate(
+            zip(chart.series, looks(), strict=False)
+        ):
+            # A line that a later one would hide is drawn wider, to show on both sides of it.
+            covers = sum(np.array_equal(series.y, later.y) for later in chart.series[order + 1 :])
+            self._add(series, colour, dashed, self.text_pixels / 5.5 * (1 + 1.5 * min(covers, 2)))
         for text, x, y in chart.notes:
             self.add_text(f" {text}", x, y, colours().muted, (0, 0))
         if self._mark is not None:
@@ -156,9 +160,9 @@ class ChartPlot(Plot):
             ]
             self.chart.getAxis("bottom").setTicks([fitted])
 
-    def _add(self, series: Series, colour: str, dashed: bool) -> None:
+    def _add(self, series: Series, colour: str, dashed: bool, line_width: float) -> None:
         x, y = series.x, series.y
-        line = None if series.style == "points" else pen(colour, self.text_pixels / 5.5, dashed)
+        line = None if series.style == "points" else pen(colour, line_width, dashed)
         if series.style == "bars":
             width, brush = 0.92 * (x[1] - x[0]), faded(colour, 0.72)
             bars = pg.BarGraphItem(x=x, height=y, width=width, brush=brush, pen=pg.mkPen(None))
