@@ -26,7 +26,7 @@ def steps() -> Iterator[tuple[str, fv.Settings]]:
     yield "`paper`", settings
     for name in REPAIRS:
         yield f"+ `{name}`", (settings := replace(settings, **{name: "on"}))
-    yield "+ the default contour: `variance`", VARIANCE
+    yield "+ its contour and petals: `variance`", VARIANCE
 
 
 def frontal_shots(folder: Path, settings: fv.Settings) -> list[Shot]:

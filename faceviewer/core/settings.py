@@ -191,7 +191,9 @@ REPAIRS = tuple(each.name for each in fields(Settings) if "is_repair" in each.me
 _ALL_REPAIRS: dict[str, Any] = dict.fromkeys(REPAIRS, "on")
 PRESETS = {
     "default": Settings(),
-    "variance": Settings(registration="variance", matcher="ssd", **_ALL_REPAIRS),
+    "variance": Settings(
+        registration="variance", petal_radius_mm=20.0, matcher="ssd", **_ALL_REPAIRS
+    ),
     "paper": Settings(
         registration="variance", iso_depth_mm=16.0, iso_depth_mode="fixed", matcher="ssd"
     ),

@@ -47,6 +47,7 @@ class Matcher(ABC):
     version: ClassVar[int] = 1  # raise it when `measure` changes, so stored templates are rebuilt
     trains: ClassVar[bool] = False  # learns from the gallery or a training set
     weighs_evidence: ClassVar[bool] = False  # its distances are `evidence.distance_of` a ratio
+    needs_lead: ClassVar[bool] = False  # a lead over the cohort is required, instead of sufficient
     pairwise: ClassVar[bool] = False  # takes milliseconds for each pair
 
     def __init__(self, settings: Settings, model: FaceModel) -> None:

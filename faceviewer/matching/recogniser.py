@@ -38,6 +38,8 @@ UNCALIBRATED = (
     "No match: this matcher takes its threshold from the gallery, "
     f"which needs at least {MIN_CALIBRATION_PEOPLE} different people for that."
 )
+TOO_FAR = "No match: nobody in the gallery is close enough."
+NO_LEAD = "No match: the nearest person is not clearly closer than the next few."
 TIED = "No match: two enrolled people are equally close, and may be the same person."
 
 
@@ -197,7 +199,10 @@ class Recogniser:
             return replace(found, threshold=0.0, verdict=verdict, outcome=Outcome.TOO_POOR)
         if self.matcher.weighs_evidence:
             return _by_log_ratio(found, evidence.log_ratio_of(distances[nearest]), len(distances))
-        return _by_distance(found, self._lead_threshold(candidates), support)
+        threshold = self.threshold
+        if by_lead := self._lead_threshold(candidates):
+            threshold = (min if self.matcher.needs_lead else max)(threshold, by_lead)
+        return _by_distance(found, threshold, support)
 
     def _lead_threshold(self, candidates: Sequence[Candidate]) -> float:
         """Return the distance within which the first candidate leads the rest beyond chance.
@@ -245,15 +250,14 @@ def _by_log_ratio(found: Identification, log_ratios: np.ndarray, scans: int) -> 
     return replace(found, verdict=verdict, outcome=Outcome.MATCH)
 
 
-def _by_distance(found: Identification, lead_threshold: float, support: float) -> Identification:
-    """Decide by the laxer of two thresholds, made stricter for a partial scan, and by any vote."""
-    fixed = found.threshold * strictness(support)
-    threshold = max(fixed, lead_threshold * strictness(support))
+def _by_distance(found: Identification, threshold: float, support: float) -> Identification:
+    """Decide by this probe's threshold, made stricter for a partial scan, and by any vote."""
+    fixed, threshold = found.threshold * strictness(support), threshold * strictness(support)
     (best, *others), found = found.candidates, replace(found, threshold=threshold)
     if not threshold:
         return replace(found, verdict=UNCALIBRATED)
     if best.distance > threshold:
-        return replace(found, verdict="No match: nobody in the gallery is close enough.")
+        return replace(found, verdict=NO_LEAD if best.distance <= fixed else TOO_FAR)
     if found.scores.votes and found.scores.majority != best.subject:
         return replace(found, verdict="No match: the four classifiers have no majority.")
     is_clear_of_next = best.distance <= fixed and others and others[0].distance > fixed

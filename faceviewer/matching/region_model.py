@@ -16,8 +16,9 @@ from faceviewer.registration.result import LANDMARK_NAMES
 REACH_MM, MAX_KEYPOINT_MM = 58.0, 30.0  # from the tip: the model faces forward within the first
 # The errors of a registration: mm along x, y and z, then radians about y, x and z.
 POSE_ERRORS = np.array([1, 1, 1, 0.02, 0.045, 0.02], np.float32)
-# A training copy has up to this much of a named expression; some have random movements too.
-MAX_NAMED, RANDOM_SHARE, RANDOM_SD = 1.2, 0.6, 0.5
+# A training copy has up to this many times a named expression, since the copies are few; and some
+# have random movements too.
+MAX_NAMED, RANDOM_SHARE, RANDOM_SD = 2.6, 0.6, 0.7
 RANK, NOISE_MM2 = 40, 0.3
 SLOPE_POWER = 1.5
 

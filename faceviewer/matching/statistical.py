@@ -26,6 +26,10 @@ class StatisticalMatcher(Matcher):
     shows. Unlike in a likelihood ratio, two people who are unusual in the same way gain nothing.
     """
 
+    needs_lead = (
+        True  # its distances allow for expression and noise, but not for a narrow population
+    )
+
     def measure(self, face: Face) -> Template:
         factor = face.identity_covariance_factor
         return {

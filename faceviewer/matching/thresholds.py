@@ -13,9 +13,9 @@ MIN_CALIBRATION_PEOPLE = 5
 # Set on simulated scans, so that the worst of five plausible functions names about 1% of strangers.
 LOW_SHARE, MIN_LOW_DISTANCES = 0.25, 30  # fitted; the rest tell of hair and holes, not of likeness
 DEGREES_A_PERSON, MAX_DEGREES = 3, 150  # of freedom
-COHORT_PEOPLE, MIN_COHORT = 8, 2  # the next nearest people, whom the nearest must lead
+COHORT_PEOPLE, MIN_COHORT = 3, 2  # the next nearest people, whom the nearest must lead
 LEAD_SHARES = np.geomspace(0.01, 0.15, 8)
-LEAD_RATE_SHARE = 0.6  # of the false accept rate; the rest is a margin for other populations
+LEAD_RATE_SHARE = 0.4  # of the false accept rate; the rest is a margin for other populations
 FULL_SUPPORT = 0.75
 PARTIAL_STRICTNESS = 0.25  # the threshold would fall by this share as the support fell to nothing
 PROBE_MARGIN = 0.84  # a partial or noisy probe can come nearer a stranger than enrolled scans do

@@ -29,7 +29,7 @@ from faceviewer.model.face_model import FaceModel
 
 GALLERY_SIZES = (2, 3, 5, 10, 20, 30, 60)
 MAX_PAIRS, MAX_SLOW_PAIRS, MAX_SLOW_GALLERY = 200_000, 8_000, 31
-DRAWS, PROBES_PER_DRAW, MIN_SEARCHES = 8, 120, 200  # for each size
+DRAWS, PROBES_PER_DRAW, MIN_SEARCHES = 16, 80, 200  # for each size
 Described = list[tuple[Template, str]]
 Search = tuple[np.ndarray, float]  # a probe's distances to other people, and its support
 

@@ -170,3 +170,12 @@ def test_a_probe_far_from_everyone_is_named_only_on_a_clear_lead_at_a_rare_dista
     assert match(near, 1.2 * near) is None
     assert match(near, 1.05 * near, 5 * near) is None
     assert match(1.01 * pair, 10 * pair) is None  # the only enrolled person of the probe's kind
+
+
+def test_fitted_identities_name_nobody_from_among_lookalikes(gallery):
+    settings = Settings(matcher="statistical")
+    templates = [get_matcher(settings).describe(face) for _, face in gallery]
+    recogniser = Recogniser(settings, templates, [name for name, _ in gallery])
+    for others, match in ((1.15, None), (3, "0")):
+        row = 0.9 * recogniser.threshold * np.array([1] + [others] * (PEOPLE - 1))
+        assert recogniser.decide(templates[0], Scores(row)).match == match
