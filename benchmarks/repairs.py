@@ -74,7 +74,7 @@ def main() -> None:
     ends = [(f"`{name}`", fv.PRESETS[name]) for name in ("paper", "variance")]
     table("The second population", header, ([n, *simulated_cells(second, s)] for n, s in ends))
     if ARCHIVE.exists():
-        rows = ([name, *real_cells(real_frames(options.data), s)] for name, s in steps())
+        rows = ([name, *real_cells(real_frames(options.data), s)] for name, s in ends)
         table("Real people", ["Settings", *naming.HEADER], rows)
 
 

@@ -27,6 +27,7 @@ LEVELS_MM = np.arange(12.0, 85.0, 6.0)
 RADIAL_LINES = 40
 CHORD_STEPS = (3, 8, 20)  # in radial lines
 MAX_DEVIATION = 4.0
+NUISANCES, MAX_NUISANCE = 8, 8.0  # directions projected out, and the deviation that they heed
 MIN_OVERLAP = 0.15
 _ANGLES = (np.arange(RADIAL_LINES) + 0.5) * 2 * np.pi / RADIAL_LINES
 _RADII_MM = np.arange(2.0, 90.0)
@@ -36,7 +37,8 @@ class IsometricMatcher(Matcher):
     """A weighted, truncated L1 distance between descriptors of iso-geodesic curves.
 
     The curves are sampled on radial lines. The descriptor holds only lengths, so pose does not
-    matter: to the nose tip, of second differences between curves, and of chords along each.
+    matter: to the nose tip, of second differences between curves, and of chords along each. The few
+    ways in which one person's lengths change together, as when the tip slips, are projected out.
     """
 
     def measure(self, face: Face) -> Template:
@@ -51,7 +53,7 @@ class IsometricMatcher(Matcher):
         return {"lengths": lengths.astype(np.float32)}
 
     def learn_weights(self, enrolled: Sequence[Face], probes: Sequence[Face]) -> np.ndarray:
-        """Return (2, L): each length's within-person deviation, and its Fisher-like weight."""
+        """Return rows of L: within-person deviations, Fisher-like weights, then the nuisances."""
         pairs = []
         for pair in zip(enrolled, probes, strict=True):
             try:
@@ -63,20 +65,32 @@ class IsometricMatcher(Matcher):
         between = mean_of_known(np.abs(first - np.roll(second, len(second) // 2, axis=0)), axis=0)
         useful = np.isfinite(within) & np.isfinite(between)
         weights = np.maximum(np.where(useful, between, 0) / within - 1, 0) ** 2
-        return np.array([np.where(useful, within, 1), weights], np.float32)
+        within = np.where(useful, within, 1)
+        changes = _bounded((first - second) / within) * np.sqrt(weights)
+        nuisances = np.linalg.svd(changes, full_matrices=False)[2][
+            : min(NUISANCES, len(pairs) // 8)
+        ]
+        return np.vstack([within, weights, nuisances]).astype(np.float32)
 
     def prepare(self, gallery: LabelledTemplates, training: LabelledTemplates) -> Comparator:
         enrolled = stacked(gallery[0], "lengths")
-        within, weights = np.ones((2, enrolled.shape[1])) if self.weights is None else self.weights
+        learned = np.ones((2, enrolled.shape[1])) if self.weights is None else self.weights
+        (within, weights), nuisances = learned[:2], learned[2:]
+        onto, back = nuisances * np.sqrt(weights), nuisances / np.sqrt(weights + 1e-9)
 
         def compare(probe: Template) -> Scores:
-            deviations = np.minimum(np.abs(enrolled - probe["lengths"]) / within, MAX_DEVIATION)
-            shared = np.isfinite(deviations)
+            changes = (enrolled - probe["lengths"]) / within
+            shared, changes = np.isfinite(changes), _bounded(changes)
+            deviations = np.minimum(np.abs(changes - changes @ onto.T @ back), MAX_DEVIATION)
             total = shared @ weights
             mean = np.where(shared, deviations, 0) @ weights / np.maximum(total, 1e-9)
             return Scores(np.where(total >= MIN_OVERLAP * weights.sum(), mean, np.inf))
 
         return compare
+
+
+def _bounded(changes: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(changes), changes.clip(-MAX_NUISANCE, MAX_NUISANCE), 0)
 
 
 def geodesic_curves(face: Face, model: FaceModel) -> np.ndarray:
