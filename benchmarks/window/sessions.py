@@ -130,7 +130,7 @@ def features(folder: str) -> dict[str, tuple[float, float]]:
             },
             "All four families of curves": partial(viewing.update, curves=frozenset(CURVES)),
             "Depth image": partial(viewing.update, beside="depth"),
-            "Compare with the paper": partial(viewing.update, beside="paper"),
+            "Compare with the paper": partial(viewing.update, beside="compare"),
             "Switch the theme": commands.switch_theme.trigger,
             "Export the scan": commands.export.trigger,
             "Save a 4K picture": commands.window_picture.trigger,
