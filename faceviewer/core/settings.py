@@ -92,11 +92,11 @@ class Settings:
     )
     soft_crop: str = _repair("Crop with a soft-edged sphere, whatever `crop` says.", "registration")
     area_weights: str = _repair("Weight each point of the crop by its area.", "registration")
-    converged_sweeps: str = _repair(
-        "Repeat the sweeps, with no limit, until they agree.", "registration"
-    )
     ridge_roll: str = _repair(
         "Take the roll from the variance of the nose's ridge.", "registration"
+    )
+    converged_sweeps: str = _repair(
+        "Repeat the sweeps, with no limit, until they agree.", "registration"
     )
     mirrored_keypoints: str = _repair(
         "Mirror the keypoints that the scan does not show.", "features"

@@ -13,10 +13,11 @@ from faceviewer.registration.cloud import Cloud
 
 # Set on simulated scans, for the least disagreement between one person's poses.
 SOFT_EDGE = (1.06, 0.5)  # shares of the crop's radius at which the weight is 0, and 1
-VOXEL_MM, AREA_NEIGHBOURS, MAX_AREA_RATIO = 4.0, 6, 4.0
+VOXEL_MM, AREA_NEIGHBOURS, MAX_AREA_RATIO = 3.0, 6, 4.0
 MOUTH_Y_MM, MOUTH_RADII_MM = -42.0, (38.0, 25.0)
 RIDGE_LENGTH_MM, RIDGE_WIDTH_MM, RIDGE_HEIGHT_MM, RIDGE_ROW_MM = 46.0, 22.0, 2.5, 2.5
 ROUNDS = 3
+FAINT_ROW = 0.3  # of the usual row: a fainter one has a gap where the ridge is, and counts less
 _ROWS_MM = np.arange(-5, RIDGE_LENGTH_MM + 2)
 _ROW_BLUR = np.exp(-0.5 * ((_ROWS_MM[:, None] - _ROWS_MM) / RIDGE_ROW_MM) ** 2)
 
@@ -102,7 +103,8 @@ def ridge_pose(
     raised = np.exp(((heights - np.median(heights)) / RIDGE_HEIGHT_MM).clip(-60, 60))
     raised *= areas[strip] * _smoothstep(np.abs(x), RIDGE_WIDTH_MM, RIDGE_WIDTH_MM - 8)
     rows = np.bincount((y - _ROWS_MM[0] + 0.5).astype(int), raised, len(_ROWS_MM))
-    shares = raised / np.interp(y, _ROWS_MM, _ROW_BLUR @ rows + 1e-30)
+    rows = _ROW_BLUR @ rows
+    shares = raised / np.interp(y, _ROWS_MM, rows + FAINT_ROW * np.median(rows) + 1e-30)
     ends = _smoothstep(y, -4, 2) * _smoothstep(y, RIDGE_LENGTH_MM, RIDGE_LENGTH_MM - 10)
     covariance = covariance_of(turned.T, ends * shares)
     (xx, xy), (_, yy) = covariance[:2, :2]

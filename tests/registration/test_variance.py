@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from faceviewer import PRESETS, Settings, analyse
-from faceviewer.core.geometry import angle_between_deg, rotation_in, turn
+from faceviewer.core.geometry import angle_between_deg, angles_of, rotation_in, turn
 from faceviewer.core.problems import Cause
 from faceviewer.core.settings import REPAIRS
 from faceviewer.model.face_model import load_model
@@ -119,3 +119,9 @@ def test_a_repair_is_made_unless_the_registration_is_the_papers():
     assert all(settings.repairs(name) for settings in (Settings(), VARIANCE) for name in REPAIRS)
     assert PAPER.pose_method == "variance box 120 160 100"  # as stored corrections name it
     assert replace(PAPER, ridge_roll="on").pose_method != PAPER.pose_method
+
+
+def test_a_gap_in_the_ridge_does_not_roll_the_face_towards_one_flank():
+    x, y, _ = FACE.T
+    gapped = FACE[~((x > -16) & (x < 9) & (y > 24) & (y < 50))]
+    assert abs(angles_of(sweep_variances(gapped, VARIANCE).rotation)[2]) < 4
