@@ -55,7 +55,10 @@ def searched(
     gallery: Iterable[Shot], probes: Iterable[Shot], settings: fv.Settings = DEFAULT
 ) -> list[Identification | None]:
     enrolled = [(shot.template, shot.subject) for shot in gallery if shot.template]
-    recogniser = Recogniser(settings, *zip(*enrolled, strict=True))
+    try:
+        recogniser = Recogniser(settings, [t for t, _ in enrolled], [name for _, name in enrolled])
+    except fv.CannotMatchError:  # too few could be enrolled, so every search is a miss
+        return [None for _ in probes]
     return [recogniser.identify(shot.template) if shot.template else None for shot in probes]
 
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faceviewer import PRESETS, Settings, analyse
+from faceviewer import PRESETS, Face, Scan, Settings, analyse
 from faceviewer.core.geometry import angle_between_deg, angles_of, rotation_in, turn
 from faceviewer.core.problems import Cause
 from faceviewer.core.settings import REPAIRS
 from faceviewer.model.face_model import load_model
 from faceviewer.registration.variance import in_crop, sweep_problems, sweep_variances
-from tests.people import scan_of
+from tests.people import NOSE_TIP_MM, scan_of
 
 PAPER, VARIANCE = PRESETS["paper"], PRESETS["variance"]
 FACE = load_model().fine_mean_mm[in_crop(load_model().fine_mean_mm, VARIANCE)]
@@ -121,7 +121,16 @@ def test_a_repair_is_made_unless_the_registration_is_the_papers():
     assert replace(PAPER, ridge_roll="on").pose_method != PAPER.pose_method
 
 
-def test_a_gap_in_the_ridge_does_not_roll_the_face_towards_one_flank():
-    x, y, _ = FACE.T
-    gapped = FACE[~((x > -16) & (x < 9) & (y > 24) & (y < 50))]
-    assert abs(angles_of(sweep_variances(gapped, VARIANCE).rotation)[2]) < 4
+def without_ridge(points, low_mm, high_mm):
+    x, y, _ = points.T
+    return points[~((x > -16) & (x < 9) & (y > low_mm) & (y < high_mm))]
+
+
+def test_a_gap_in_the_ridge_hardly_rolls_the_face():
+    assert abs(angles_of(sweep_variances(without_ridge(FACE, 28, 40), VARIANCE).rotation)[2]) < 1.5
+
+
+def test_a_roll_that_half_a_ridge_misleads_is_not_reported_as_good():
+    analysis = analyse(Scan(without_ridge(scan_of(2).points - NOSE_TIP_MM, 22, 52)), VARIANCE)
+    assert abs(analysis.registration.angles_deg[2]) > 10
+    assert Face.of(analysis).doubtful
