@@ -6,9 +6,12 @@ from .analysis.landmarks import compare_landmarks as compare_landmarks
 from .analysis.landmarks import landmarks_of as landmarks_of
 from .analysis.stages import Analysis as Analysis
 from .core.corrections import Corrections as Corrections
+from .core.errors import CameraError as CameraError
 from .core.errors import Cancelled as Cancelled
 from .core.errors import CannotMatchError as CannotMatchError
 from .core.errors import FaceviewerError as FaceviewerError
+from .core.frames import Frame as Frame
+from .core.frames import Intrinsics as Intrinsics
 from .core.problems import Problem as Problem
 from .core.problems import Status as Status
 from .core.scan import Scan as Scan

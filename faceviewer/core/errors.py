@@ -15,3 +15,7 @@ class Cancelled(FaceviewerError):
 
 class PlugInError(FaceviewerError):
     """A plug-in cannot be imported."""
+
+
+class CameraError(FaceviewerError):
+    """A camera cannot be opened, or has stopped giving frames."""

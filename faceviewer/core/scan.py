@@ -38,6 +38,35 @@ class Texture:
 
 
 @dataclass(frozen=True, eq=False)
+class Capture:
+    """What a camera's frames tell of a scan, beyond its points.
+
+    Attributes
+    ----------
+    face_at : ndarray of shape (4, 4) or None
+        From the scan's coordinates to the registered frame, as tracked. The fit starts there.
+    is_hasty : bool
+        Give up soon if no face is found, since another frame follows.
+    frames, frames_used : int
+        Of a fused scan: how many were seen, and how many were merged.
+    min_noise_mm : float
+        The noise to assume at least. A sensor's errors repeat, so merging hides more than it mends.
+    key : str
+        Names a clip by its frames, so that its corrections outlast any change to the merging.
+    problems : tuple of Problem
+        Such as a second person in the clip.
+    """
+
+    face_at: np.ndarray | None = None
+    is_hasty: bool = False
+    frames: int = 0
+    frames_used: int = 0
+    min_noise_mm: float = 0.0
+    key: str = ""
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
 class Scan:
     """A mesh or a point cloud, in the file's own coordinates.
 
@@ -56,6 +85,8 @@ class Scan:
         Set for a stored face, whose points are already clean and this far apart.
     remarks, reading_s
         What its file went without, such as a texture, and the time that reading took.
+    capture : Capture
+        Set for a camera's frame, and for a scan fused from frames.
 
     Examples
     --------
@@ -72,6 +103,7 @@ class Scan:
     resampled_mm: float | None = None
     remarks: tuple[Problem, ...] = ()
     reading_s: float = 0.0
+    capture: Capture = Capture()
 
     @cached_property
     def key(self) -> str:
@@ -103,6 +135,8 @@ def scan_key(scan: Scan) -> str:
     >>> fv.scan_key(fv.Scan(points)) == fv.scan_key(fv.Scan(points[::-1]))
     True
     """
+    if scan.capture.key:
+        return scan.capture.key
     coordinates = np.array(scan.points.T, "<f4", order="C")
     coordinates += 0.0  # -0.0 becomes 0.0
     coordinates.sort(axis=1)

@@ -22,7 +22,7 @@ def _choice(choices: Iterable[str], about: str, stage: str) -> Any:
 
 
 def _repair(about: str, stage: str) -> Any:
-    """A repair of the paper's method. On "auto" it is made, except under the paper's registration."""
+    """A repair of the paper's method. "auto" makes it, except under the paper's registration."""
     return field(
         default="auto",
         metadata={

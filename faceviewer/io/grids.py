@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from faceviewer.core.frames import Frame, Intrinsics
 from faceviewer.core.scan import Scan, Units
 from faceviewer.io.failures import FormatError, Notice
-from faceviewer.io.intrinsics import Intrinsics, intrinsics_files, read_intrinsics
+from faceviewer.io.intrinsics import intrinsics_files, read_intrinsics
 from faceviewer.io.limits import check_count
 from faceviewer.io.meshes import as_contiguous, make_scan
 from faceviewer.io.textures import make_texture
@@ -73,13 +74,24 @@ def _median_spacing(points: np.ndarray, indices: np.ndarray) -> float:
 
 def depth_scan(values: np.ndarray, path: Path) -> Scan:
     """Unproject the values (rows, columns) of the file `path`, with its intrinsics."""
+    depth, intrinsics = depth_in_mm(values, path)
+    return grid_scan(intrinsics.unproject(depth), units="mm" if intrinsics.unit_mm else None)
+
+
+def frame_scan(frame: Frame) -> Scan:
+    """Make a mesh of a frame, in the camera's coordinates."""
+    return grid_scan(frame.intrinsics.unproject(frame.depth_mm), units="mm")
+
+
+def depth_in_mm(values: np.ndarray, path: Path) -> tuple[np.ndarray, Intrinsics]:
+    """Return the values of the file `path` as depths, NaN where unmeasured, and its intrinsics."""
     check_count(values.size)
     intrinsics = read_intrinsics(path)
     _check_size(intrinsics, *values.shape)
     depth = np.array(values, float)
     depth[~(depth > 0) | np.isinf(depth) | (depth == 65535)] = np.nan  # 65535 is saturation.
     depth *= _unit_mm(intrinsics, depth)
-    return grid_scan(intrinsics.unproject(depth), units="mm" if intrinsics.unit_mm else None)
+    return depth, intrinsics
 
 
 def unit_notices(path: Path) -> list[Notice]:

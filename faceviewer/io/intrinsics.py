@@ -6,17 +6,15 @@ import json
 import math
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from faceviewer.core.frames import Intrinsics
 from faceviewer.io.failures import FormatError, ReadError, read_errors
 from faceviewer.io.text import read_text
 
-_MAX_ITERATIONS = 100
-_TOLERANCE = 1e-5  # in normalised coordinates: about a hundredth of a pixel
 _ADVICE = (
     'Put a file such as {"fx": 365, "fy": 365, "cx": 256, "cy": 212, "depth_unit_mm": 1} beside '
     "it, named intrinsics.json or like the picture."
@@ -31,52 +29,6 @@ _DISTORTION_TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 _BROWN_CONRADY = ("", "brownconrady", "plumbbob", "radtan", "opencv", "rationalpolynomial")
 _FISHEYE = re.compile(r"kannala|fisheye|equidistant|ftheta")
 _UNITS_MM = {"mm": 1, "millimeter": 1, "cm": 10, "m": 1000, "meter": 1000}
-
-
-@dataclass(frozen=True)
-class Intrinsics:
-    """A pinhole camera in pixels, with Brown-Conrady distortion. None is what was not stated."""
-
-    fx: float
-    fy: float
-    cx: float
-    cy: float
-    skew: float = 0.0
-    distortion: tuple[float, ...] = ()  # OpenCV's k1, k2, p1, p2, k3, k4, k5 and k6
-    unit_mm: float | None = None
-    shape: tuple[int, int] | None = None  # rows, columns
-
-    def unproject(self, depth: np.ndarray) -> np.ndarray:
-        """Turn depths (rows, columns) into x, y and z (3, rows, columns). NaN is no measurement.
-
-        The camera is at the origin and looks along -z, with +y up.
-        """
-        row, column = np.arange(depth.shape[0])[:, None], np.arange(depth.shape[1])
-        y = (row - self.cy) / self.fy
-        x = (column - self.cx - (self.skew * y if self.skew else 0)) / self.fx
-        if any(self.distortion):
-            x, y = (np.array(plane) for plane in np.broadcast_arrays(x, y))
-            measured = np.isfinite(depth)
-            x[measured], y[measured] = self._undistort(x[measured], y[measured])
-        return np.stack([x * depth, (0 - y) * depth, -depth])
-
-    def _undistort(self, distorted_x: np.ndarray, distorted_y: np.ndarray) -> np.ndarray:
-        """Invert the distortion by fixed-point iteration. NaN where no ray reaches the pixel."""
-        k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
-        ideal = np.full((2, len(distorted_x)), np.nan)
-        x, y, pending = distorted_x, distorted_y, np.arange(len(distorted_x))
-        for _ in range(_MAX_ITERATIONS):
-            r2 = x * x + y * y
-            radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
-            next_x = (distorted_x[pending] - 2 * p1 * x * y - p2 * (r2 + 2 * x * x)) / radial
-            next_y = (distorted_y[pending] - 2 * p2 * x * y - p1 * (r2 + 2 * y * y)) / radial
-            step = np.where(radial > 0, np.abs(next_x - x) + np.abs(next_y - y), np.nan)
-            converged, active = step < _TOLERANCE, step >= _TOLERANCE
-            ideal[:, pending[converged]] = next_x[converged], next_y[converged]
-            x, y, pending = next_x[active], next_y[active], pending[active]
-            if not len(pending):
-                break
-        return ideal
 
 
 def intrinsics_files(picture: Path) -> list[Path]:
