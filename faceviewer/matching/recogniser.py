@@ -88,7 +88,7 @@ class Identification:
 
 
 class Limits(NamedTuple):
-    """The distances that a stranger seldom gets within: of anyone in a `search`, and in one `pair`."""
+    """Distances that a stranger seldom gets within: of anyone in a `search`, and in one `pair`."""
 
     search: float
     pair: float = 0.0

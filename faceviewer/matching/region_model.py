@@ -1,4 +1,4 @@
-"""How the depths in one of the flower's regions vary: between people, with pose, with expression."""
+"""How the depths in one of the flower's regions vary with the person, pose and expression."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from scipy.interpolate import LinearNDInterpolator
 from faceviewer.features.keypoints import RAY_ANGLES_DEG, RAY_RADII_MM
 from faceviewer.features.regions import disc_samples
 from faceviewer.model.face_model import FaceModel
-from faceviewer.registration.result import LANDMARK_NAMES
+from faceviewer.registration.result import LANDMARK_NAMES, LASER_NOISE_MM
 
 REACH_MM, MAX_KEYPOINT_MM = 58.0, 30.0  # from the tip: the model faces forward within the first
 # The errors of a registration: mm along x, y and z, then radians about y, x and z.
@@ -21,6 +21,7 @@ POSE_ERRORS = np.array([1, 1, 1, 0.02, 0.045, 0.02], np.float32)
 MAX_NAMED, RANDOM_SHARE, RANDOM_SD = 2.6, 0.6, 0.7
 RANK, NOISE_MM2 = 40, 0.3
 SLOPE_POWER = 1.5
+STRENGTH_BY_NOISE = (LASER_NOISE_MM, 0.5), (1.0, 0.1)  # set on real frames
 
 
 class RegionModel:
@@ -33,7 +34,9 @@ class RegionModel:
         Low where the skin is steep, as under the nose: there the least shift changes the depth.
     """
 
-    def __init__(self, model: FaceModel, number: int, centre_mm: np.ndarray, radius_mm: float):
+    def __init__(
+        self, model: FaceModel, number: int, centre_mm: np.ndarray, radius_mm: float
+    ) -> None:
         self._xy = (centre_mm + disc_samples(number, radius_mm)[0]).astype(np.float32)
         sampled = _sample(model, self._xy)
         self.mean_mm, self._modes = sampled[..., 2, 0], sampled[..., 1:]
@@ -57,8 +60,12 @@ class RegionModel:
         expected = self.mean_mm + self._factor @ np.linalg.solve(gram, deviations @ factor)
         return np.where(known, square, expected)
 
-    def varied(self, squares: np.ndarray, copies: int) -> np.ndarray:
-        """Return (copies, N, n, n): the squares, then copies with random poses and expressions."""
+    def varied(self, squares: np.ndarray, copies: int, noise_mm: np.ndarray) -> np.ndarray:
+        """Return (copies, N, n, n): the squares, then copies with random poses and expressions.
+
+        The copies vary less as the sensor's `noise_mm` (N,) grows. Discounting pose and expression
+        leaves fine detail to tell people apart, and a depth camera shows little of that.
+        """
         rng, shape = np.random.default_rng(0), (copies, len(squares))
         modes = self._modes[..., self._identities :]
         motions = rng.standard_normal((*shape, len(POSE_ERRORS)), np.float32) * POSE_ERRORS
@@ -68,7 +75,8 @@ class RegionModel:
         motions[0] = expressions[0] = 0
         moves = np.moveaxis(np.tensordot(expressions, modes, (2, 3)), -1, 0)
         posed = np.einsum("cnk,knij->cnij", motions, self._by_pose(squares))
-        return squares + posed + self._depth_change(squares, moves)
+        strength = np.interp(noise_mm, *STRENGTH_BY_NOISE).astype(np.float32)[:, None, None]
+        return squares + strength * (posed + self._depth_change(squares, moves))
 
     @cached_property
     def _factor(self) -> np.ndarray:

@@ -55,7 +55,7 @@ class SsdMatcher(Matcher):
     The settings `measured_cells`, `steady_keypoints` and `expression_training` repair the method.
     """
 
-    version = 2
+    version = 3
     trains = True
 
     def centres_mm(self, face: Face) -> np.ndarray:
@@ -108,7 +108,7 @@ class SsdMatcher(Matcher):
             template[name] = square.astype(np.float16)
         if all(np.isnan(square).all() for square in template.values()):
             raise CannotMatchError("None of the nine regions lies on the scan.")
-        return template
+        return template | {"noise_mm": np.array(face.sensor.noise_mm, np.float32)}
 
     def prepare(self, gallery: LabelledTemplates, training: LabelledTemplates) -> Comparator:
         if len(set(training[1])) < 2:
@@ -193,7 +193,7 @@ class _RegionSpace:
         room = MAX_TRAINING_SAMPLES // len(classes)
         if settings.repairs("expression_training"):
             varied = matcher.region_models[number - 1].varied(
-                squares[found], min(VARIED_COPIES, room)
+                squares[found], min(VARIED_COPIES, room), stacked(training[0], "noise_mm")[found]
             )
         else:
             varied = _jittered(squares[found], offsets, min(JITTERED_COPIES, room))

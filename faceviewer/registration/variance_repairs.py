@@ -113,7 +113,7 @@ def ridge_pose(
 
 
 def covariance_of(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return the weighted covariance (3, 3) of points (N, 3), in a fifth of the time of `np.cov`."""
+    """Return the weighted covariance (3, 3) of points (N, 3), without `np.cov`'s overhead."""
     shares = (weights + 1e-12) / (weights.sum() + 1e-12 * len(weights))
     mean = shares @ points
     return (points.T * shares) @ points - mean[:, None] * mean

@@ -47,7 +47,7 @@ def test_training_copies_move_the_lip_more_than_the_bridge():
     bridge, lip = (RegionModel(model, 4, np.array([0.0, y]), 12) for y in (30, -32))
     spreads = []
     for region in (bridge, lip):
-        copies = region.varied(region.mean_mm[None], 200)
+        copies = region.varied(region.mean_mm[None], 200, np.zeros(1))
         assert np.array_equal(copies[0, 0], region.mean_mm)
         spreads.append(copies.std(axis=0).mean())
     assert spreads[1] > spreads[0] > 0.5
