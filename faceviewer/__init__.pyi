@@ -56,3 +56,7 @@ from .storage.settings_file import load_settings as load_settings
 from .storage.settings_file import save_settings as save_settings
 
 __version__: str
+from .pipeline.clips import TrackedClip as TrackedClip
+from .pipeline.clips import fuse as fuse
+from .pipeline.clips import track as track
+from .pipeline.live import Watcher as Watcher

@@ -31,7 +31,7 @@ STORED_NAMES = {
     "from_model": "from_model", "coefficients": "coefficients", "offsets_mm": "offsets_mm",
     "sensor": "sensor", "identity_covariance_factor": "identity_spread", "status": "status",
     "confidence": "confidence", "doubtful": "doubtful", "ambiguous": "ambiguous",
-    "fingerprint": "fingerprint",
+    "fingerprint": "fingerprint", "min_noise_mm": "min_noise_mm",
 }  # fmt: skip
 _HALF_PRECISION = ("points_mm", "offsets_mm", "identity_spread", "z_mm")
 
@@ -95,6 +95,7 @@ class Face:
     doubtful: bool
     ambiguous: bool
     fingerprint: str
+    min_noise_mm: float = 0.0
 
     @classmethod
     def of(cls, analysis: Analysis) -> Face:
@@ -126,7 +127,7 @@ class Face:
         guides = [registration.fitted_tip, *(registration.landmarks[n].position for n in _EYES)]
         points_mm, origin_mm = _stored_points(registration)
         to_points = rigid(rotation.T, rotation @ origin_mm) @ registration.transform
-        missing = np.full(3, np.nan)
+        missing, min_noise_mm = np.full(3, np.nan), analysis.scan.capture.min_noise_mm
         radii = {region.number > 1: region.radius_mm for region in analysis.regions}
         face = cls(
             points_mm=points_mm,
@@ -144,7 +145,8 @@ class Face:
             from_model=registration.transform @ np.linalg.inv(fit.transform),
             coefficients=fit.coefficients,
             offsets_mm=fit.offsets_mm,
-            sensor=fit.sensor,
+            sensor=replace(fit.sensor, noise_mm=max(fit.sensor.noise_mm, min_noise_mm)),
+            min_noise_mm=min_noise_mm,
             identity_covariance_factor=np.linalg.cholesky(fit.identity_covariance),
             status=analysis.status,
             confidence=registration.confidence,
@@ -175,6 +177,7 @@ class Face:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Face:
         stored: dict[str, Any] = {k: a.item() if a.ndim == 0 else a for k, a in arrays.items()}
+        stored.setdefault("min_noise_mm", 0.0)
         values = {name: stored[key] for name, key in STORED_NAMES.items()}
         z_mm = stored["z_mm"].astype(np.float32)
         values["depth"] = DepthImage(z_mm, stored["cells"], stored["pixel_mm"])

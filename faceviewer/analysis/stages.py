@@ -84,11 +84,11 @@ def analyse_scan(
     previous = previous or wanted
     registered = resume(previous.after_registration, "registration") or _register(wanted)
     if registered.registration is None:
-        problems = registered.problems + scan.remarks
+        problems = registered.problems + scan.capture.problems + scan.remarks
         return replace(registered, problems=problems, after_registration=registered)
     imaged = resume(previous.after_depth, "registration", "depth") or _image(registered)
     whole = _find_features(imaged)
-    problems = whole.problems + scan.remarks
+    problems = whole.problems + scan.capture.problems + scan.remarks
     return replace(whole, problems=problems, after_registration=registered, after_depth=imaged)
 
 

@@ -25,6 +25,7 @@ COMMANDS = {
         "inspect:inspect",
         "Register scans, and print each one's pose, keypoints and problems.",
     ),
+    "track": ("track:track", "Follow the face through a clip, and print each frame's pose."),
     "enroll": ("enroll:enroll", "Add scans to a gallery file, which is created if need be."),
     "identify": (
         "identify:identify",

@@ -24,7 +24,7 @@ class Tally:
         self.failed += status is Status.FAILED
         self.corrected += corrected
         if self.as_json:
-            listed = [_record_of(problem, path) for problem in problems]
+            listed = [record_of(problem, path) for problem in problems]
             known = {"file": str(path), "status": status, "problems": listed}
             show_json(known | fields | {"corrected": corrected})
         else:
@@ -40,7 +40,7 @@ class Tally:
         return SOME_FAILED if self.failed else 0
 
 
-def _record_of(problem: Problem, path: Path) -> dict[str, str]:
+def record_of(problem: Problem, path: Path) -> dict[str, str]:
     """A failure's message names its file, so that it can be passed on alone."""
     is_unnamed = problem.severity is Status.FAILED and path.name not in problem.message
     return {

@@ -39,6 +39,7 @@ class Cause(StrEnum):
     NO_FACE = "No face found"
     SEVERAL_FACES = "Several faces"
     UNCLEAR_FACE = "Unclear which face"
+    FRAMES_LEFT_OUT = "Frames left out"
     DOUBTFUL_FIT = "Doubtful fit"
     PARTIAL_FACE = "Part of the face missing"
     FITTED_SCALE = "Scale was fitted"

@@ -186,6 +186,8 @@ def _analysed(task: ScanTask, parts: dict[str, bytes]) -> tuple[ScanResult, Cont
 
 def _content_of(scan: Scan) -> Content:
     digest = hashlib.sha256(str(scan.units).encode())
+    if scan.capture.frames:
+        digest.update(repr(scan.capture).encode())
     for array in (scan.points, scan.triangles):
         digest.update(np.ravel(array).data)
     return Content(scan.key, digest.hexdigest()[:32])

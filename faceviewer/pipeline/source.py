@@ -13,7 +13,9 @@ from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.core.problems import Cause, Problem, Stage, Status
 from faceviewer.core.scan import Scan
 from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.io.clips import is_clip
 from faceviewer.io.reading import notices_of, read_scan
+from faceviewer.pipeline.clips import fuse
 
 ScanSource = Scan | str | os.PathLike[str]
 
@@ -29,6 +31,7 @@ def analyse(
     Parameters
     ----------
     scan : Scan or path
+        A clip is fused first.
     settings : Settings
     corrections : Corrections or callable
         Or a function from the scan's key to them: `load_corrections` gives the saved ones.
@@ -60,7 +63,8 @@ def read_source(source: ScanSource) -> Scan:
             f"Give a path or a Scan, such as Scan(points), not {type(source).__name__}."
         )
     start = time.perf_counter()
-    scan, remarks = read_scan(source), remarks_on(Path(source))
+    scan = fuse(source) if is_clip(Path(source)) else read_scan(source)
+    remarks = remarks_on(Path(source))
     return replace(scan, remarks=remarks, reading_s=time.perf_counter() - start)
 
 

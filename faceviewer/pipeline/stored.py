@@ -13,7 +13,7 @@ from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.core.errors import CannotMatchError
 from faceviewer.core.geometry import angles_of, rotation_in
 from faceviewer.core.problems import Cause
-from faceviewer.core.scan import Scan
+from faceviewer.core.scan import Capture, Scan
 from faceviewer.core.settings import Settings
 from faceviewer.pipeline.source import analyse
 from faceviewer.storage.packed import unpack
@@ -60,7 +60,8 @@ def _reanalysed(
 ) -> Face:
     """Analyse the stored points. What only the whole file could tell is carried over."""
     spacing_mm = float(arrays.get("spacing_mm", 0)) or None
-    scan = Scan(arrays["points_mm"].astype(float), resampled_mm=spacing_mm)
+    capture = Capture(min_noise_mm=float(arrays.get("min_noise_mm", 0)))
+    scan = Scan(arrays["points_mm"].astype(float), resampled_mm=spacing_mm, capture=capture)
     in_mm = replace(settings, units="mm")
     analysis = analyse(scan, in_mm, corrections)
     corrections = analysis.corrections

@@ -132,6 +132,9 @@ class FaceDetector:
         if self._hints.nose_tip and self._hints.eye_corners:
             yield from self._start_at_three_points(self._hints.nose_tip, *self._hints.eye_corners)
             return
+        if (face_at := self._scan.capture.face_at) is not None and not self._hints.nose_tip:
+            scene, to_scan = self.fallback_scene(), np.linalg.inv(face_at)
+            yield scene, [Pose(to_scan[:3, :3], scene.from_file(to_scan[:3, 3]))]
         proposed: dict[Pose, ScaledScan] = {}
         tried: set[Pose] = set()
         for volume, effort, min_agreement in self._schedule():
@@ -141,7 +144,8 @@ class FaceDetector:
             tried.update(poses)
             yield volume.scene, poses
         last = sorted((pose for pose in proposed if pose not in tried), key=lambda p: -p.score)
-        yield from ((proposed[pose], [pose]) for pose in last[:MAX_FALLBACK_FITS])
+        fallbacks = 0 if self._scan.capture.is_hasty else MAX_FALLBACK_FITS
+        yield from ((proposed[pose], [pose]) for pose in last[:fallbacks])
 
     def _schedule(self) -> Iterator[tuple[SearchVolume, Effort, float]]:
         """Yield volumes, the effort for each, and the agreement worth a fit; cheapest first.
@@ -155,6 +159,8 @@ class FaceDetector:
             yield volume, Effort.NORMAL, FAIR_AGREEMENT
         for volume in self._volumes(likeliest):
             yield volume, Effort.NORMAL, LOW_AGREEMENT
+        if self._scan.capture.is_hasty:
+            return
         sized = [s * step for s in likeliest for step in (SIZE_STEP, 1 / SIZE_STEP)]
         swept = [] if self._units else [radius / self._radius for radius in SWEPT_RADII_MM]
         tried = [*sized, *self.likely_scales]

@@ -1,0 +1,101 @@
+"""One person before a camera: their merged frames, and whether a new frame shows them too."""
+
+from __future__ import annotations
+
+from copy import copy
+
+import numpy as np
+
+from faceviewer.analysis.face import Face
+from faceviewer.analysis.stages import Analysis, analyse_scan
+from faceviewer.core.frames import Frame
+from faceviewer.core.problems import Problem, Status, casts_doubt
+from faceviewer.core.scan import Capture, Scan
+from faceviewer.core.settings import Settings
+from faceviewer.matching.evidence import log_ratio_of
+from faceviewer.matching.function import get_matcher
+from faceviewer.matching.matcher import Template
+from faceviewer.model.face_model import load_model
+from faceviewer.registration.fusion import FusedSurface, Measurement
+from faceviewer.registration.gauss_newton import FitState
+from faceviewer.registration.result import FaceFit
+from faceviewer.registration.tracking import TrackedFit, registered_transform, state_of
+
+SETTINGS = Settings()  # a clip gives the same scan under any settings
+MIN_AGREEMENT, MAX_FALL = 0.5, 0.2  # below the first, or after the second, a face is sought anew
+CHANGE_FACTOR, CHANGE_MM, CHANGE_PER_NOISE = 1.3, 0.08, 0.7
+SMOOTHING = 0.3  # of what is usual, by each frame
+REPEATED_SHARE = 0.6  # of a frame's error variance, which more frames do not lessen
+
+
+class Sitter:
+    """One person before the camera, and the surface merged from their frames."""
+
+    def __init__(self, number: int, fit: FaceFit, template: Template) -> None:
+        self.number, self.surface = number, FusedSurface(load_model(), fit)
+        self.first, self.noise_mm = state_of(fit), fit.sensor.noise_mm
+        self.usual_change_mm, self.usual_agreement = CHANGE_PER_NOISE * self.noise_mm, 0.0
+        self.others: set[int] = set()
+        self.problems: tuple[Problem, ...] = ()
+        self._template, self._template_frames = template, 1
+
+    def snapshot(self) -> Sitter:
+        """Return a copy that later frames leave alone."""
+        frozen = copy(self)
+        frozen.surface = copy(self.surface)
+        return frozen
+
+    def scan(self) -> Scan:
+        """Return the frames so far as one scan, posed as in the first."""
+        points, triangles = self.surface.mesh()
+        frames = self.surface.frames
+        capture = Capture(
+            face_at=registered_transform(self.first, load_model()),
+            frames=frames,
+            frames_used=frames,
+            min_noise_mm=self.noise_mm * (REPEATED_SHARE + (1 - REPEATED_SHARE) / frames) ** 0.5,
+            problems=self.problems,
+        )
+        return Scan(self.first.to_scan(points), triangles, units="mm", capture=capture)
+
+    def log_ratio(self, template: Template) -> float:
+        """Return the evidence that a face is this person's."""
+        if self.surface.frames >= 2 * self._template_frames:
+            self._template_frames = self.surface.frames
+            self._template = template_of(analyse_scan(self.scan(), SETTINGS)) or self._template
+        compare = get_matcher(SETTINGS).prepare(([self._template], [""]), ([], []))
+        return float(log_ratio_of(compare(template).distances[0]))
+
+    def fit(self, frame: Frame, start: FitState) -> tuple[TrackedFit, Measurement]:
+        fit = self.surface.follower.follow(frame, start, self.surface.tracked_offsets_mm)
+        return fit, self.surface.measure(frame, fit)
+
+    def start_at(self, found: FaceFit) -> FitState:
+        """Put this face where another fit found one: nose on nose, and with its expression."""
+        model, state = load_model(), state_of(found)
+        coefficients = np.r_[
+            self.first.coefficients[: model.identities], found.coefficients[model.identities :]
+        ]
+        tip = state.to_scan(model.landmarks(found.coefficients)[0])
+        translation = tip - self.first.scale * state.rotation @ model.landmarks(coefficients)[0]
+        return FitState(state.rotation, translation, self.first.scale, coefficients)
+
+    def is_unchanged(self, fit: TrackedFit, measured: Measurement) -> bool:
+        return (
+            fit.agreement > max(MIN_AGREEMENT, self.usual_agreement - MAX_FALL)
+            and measured.change_mm < CHANGE_FACTOR * self.usual_change_mm + CHANGE_MM
+        )
+
+    def add(self, fit: TrackedFit, measured: Measurement) -> None:
+        if self.surface.frames:
+            self.usual_change_mm += SMOOTHING * (measured.change_mm - self.usual_change_mm)
+        self.usual_agreement += (SMOOTHING if self.surface.frames else 1) * (
+            fit.agreement - self.usual_agreement
+        )
+        self.surface.add(measured)
+
+
+def template_of(analysis: Analysis) -> Template | None:
+    if analysis.status is Status.FAILED or casts_doubt(analysis.problems):
+        return None
+    return get_matcher(SETTINGS).describe(Face.of(analysis))
