@@ -46,11 +46,28 @@ def synthetic_scan(
     min_facing : float
         Skin is seen if its normal's z exceeds this. A rig with several cameras sees below zero.
     """
+    session = np.random.default_rng([7, person, sitting + 1])
+    face, gaping = sample_face(person, session, expression, smile)
+    points = face @ turn(yaw_deg, pitch_deg, roll_deg).T + SCANNER_OFFSET_MM
+    triangles = _triangles()
+    a, b, c = points[triangles].transpose(1, 0, 2)
+    shown = unit(np.cross(b - a, c - a))[:, 2] > min_facing
+    shown &= ~gaping[triangles].all(axis=1)
+    for x, y, radius in holes:
+        shown &= (np.linalg.norm(face[:, :2] - (x, y), axis=1) > radius)[triangles].all(axis=1)
+    points[:, 2] += session.normal(0, noise_mm, len(points))
+    spiked = session.integers(len(points), size=spikes)
+    points[spiked, 2] += session.uniform(12, 40, spikes)
+    used, triangles = np.unique(triangles[shown], return_inverse=True)
+    return Scan(points[used], triangles.reshape(-1, 3).astype(np.int32))
+
+
+def sample_face(
+    person: int, session: Generator, expression: str = "neutral", smile: float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a face (V, 3) on `MESH`, about its nose tip, and where its mouth gapes (V,)."""
     model = load_model()
-    personal, session = (
-        np.random.default_rng([7, person]),
-        np.random.default_rng([7, person, sitting + 1]),
-    )
+    personal = np.random.default_rng([7, person])
     identity = IDENTITY_SD * personal.normal(size=model.identities)
     covariance_factor = 0.7 * np.linalg.cholesky(model.neutral_covariance)
     movement = covariance_factor @ session.normal(size=len(covariance_factor))
@@ -64,20 +81,7 @@ def synthetic_scan(
     closed_mm = np.linalg.norm(closed - closed[below], axis=1)
     stretch = np.abs(face - face[below])[:, 1] / (closed_mm + 1e-9)
     gaping = (stretch > MAX_STRETCH) & (closed[:, 1] < BELOW_NOSE_MM)
-    face -= model.landmarks(coefficients)[0]
-
-    points = face @ turn(yaw_deg, pitch_deg, roll_deg).T + SCANNER_OFFSET_MM
-    triangles = _triangles()
-    a, b, c = points[triangles].transpose(1, 0, 2)
-    shown = unit(np.cross(b - a, c - a))[:, 2] > min_facing
-    shown &= ~gaping[triangles].all(axis=1)
-    for x, y, radius in holes:
-        shown &= (np.linalg.norm(face[:, :2] - (x, y), axis=1) > radius)[triangles].all(axis=1)
-    points[:, 2] += session.normal(0, noise_mm, len(points))
-    spiked = session.integers(len(points), size=spikes)
-    points[spiked, 2] += session.uniform(12, 40, spikes)
-    used, triangles = np.unique(triangles[shown], return_inverse=True)
-    return Scan(points[used], triangles.reshape(-1, 3).astype(np.int32))
+    return face - model.landmarks(coefficients)[0], gaping
 
 
 def _ripples(points: np.ndarray, rng: Generator, size_mm: float) -> np.ndarray:
