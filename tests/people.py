@@ -10,10 +10,11 @@ import numpy as np
 
 from benchmarks.scanner.depth_camera import CAMERAS
 from benchmarks.scanner.heads import Head, ellipsoid, smooth_field
-from benchmarks.scanner.rangefinder import triangulate, unit_normals, z_buffer
+from benchmarks.scanner.rangefinder import triangulate, unit_normals
 from benchmarks.scanner.rooms import frame_of
 from faceviewer import Scan
 from faceviewer.core.geometry import turn
+from faceviewer.datasets.z_buffer import z_buffer
 from faceviewer.model.face_model import load_model
 from faceviewer.model.grid import FINE_GRID, lattice_triangles
 

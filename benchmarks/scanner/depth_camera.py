@@ -9,7 +9,8 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from benchmarks.scanner.heads import Head
-from benchmarks.scanner.rangefinder import unit_normals, z_buffer
+from benchmarks.scanner.rangefinder import unit_normals
+from faceviewer.datasets.z_buffer import z_buffer
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from benchmarks.scanner.heads import Head, grid_triangles
+from faceviewer.datasets.z_buffer import z_buffer
 
 
 @dataclass(frozen=True)
@@ -75,36 +76,3 @@ def _spoil_eyes_and_add_spikes(grid: np.ndarray, head: Head, rng: Generator) -> 
     for _ in range(rng.poisson(8)):
         row, column, size = rng.integers(z.shape[0]), rng.integers(z.shape[1]), rng.integers(1, 3)
         z[row : row + size, column : column + size] += rng.choice([-1, 1]) * rng.uniform(8, 60)
-
-
-def z_buffer(
-    pixels: np.ndarray, z: np.ndarray, triangles: np.ndarray, shape: tuple[int, int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest depth at each pixel, and the triangle that it belongs to."""
-    corners = pixels[triangles]
-    low = np.maximum(np.ceil(corners.min(1)), 0).astype(int)
-    high = np.minimum(np.floor(corners.max(1)), (shape[1] - 1, shape[0] - 1)).astype(int)
-    width, height = np.maximum(high - low + 1, 0).T
-    counts = width * height
-    owner = np.repeat(np.arange(len(triangles)), counts)
-    rank = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
-    column, row = low[owner, 0] + rank % width[owner], low[owner, 1] + rank // width[owner]
-
-    (ux, uy), (vx, vy) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
-    area = ux * vy - uy * vx
-    area[area == 0] = np.nan
-    dx, dy = column - corners[owner, 0, 0], row - corners[owner, 0, 1]
-    s = (dx * vy[owner] - dy * vx[owner]) / area[owner]
-    t = (dy * ux[owner] - dx * uy[owner]) / area[owner]
-    hit = (s >= 0) & (t >= 0) & (s + t <= 1)
-    owner, s, t, pixel = owner[hit], s[hit], t[hit], (row * shape[1] + column)[hit]
-    za, zb, zc = z[triangles[owner]].T
-    depth = za + s * (zb - za) + t * (zc - za)
-
-    nearest = np.full(shape[0] * shape[1], -np.inf)
-    np.maximum.at(nearest, pixel, depth)
-    seen = np.zeros(len(nearest), int)
-    front = depth == nearest[pixel]
-    seen[pixel[front]] = owner[front]
-    nearest[np.isinf(nearest)] = np.nan
-    return nearest.reshape(shape), seen.reshape(shape)

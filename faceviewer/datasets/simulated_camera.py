@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter
 
+from faceviewer.core.compiled import kernel
 from faceviewer.core.frames import Frame, FrameSource, Intrinsics
 from faceviewer.core.geometry import turn, unit
 from faceviewer.datasets.demo import IMPOSTORS, PEOPLE
@@ -19,9 +20,9 @@ from faceviewer.model.grid import CENTRE_MM, lattice_triangles
 from faceviewer.model.synthetic import MESH, sample_face
 
 VISITOR = PEOPLE + IMPOSTORS  # the first person of whom the demo has no scan
-SHAPE = (480, 640)
+SHAPE, FOCAL = (480, 640), 580.0
 STEP_MM = 0.25  # of the depths
-INTRINSICS = Intrinsics(580.0, 580.0, 319.5, 239.5, unit_mm=STEP_MM, shape=SHAPE)
+INTRINSICS = Intrinsics(FOCAL, FOCAL, 319.5, 239.5, unit_mm=STEP_MM, shape=SHAPE)
 NOSE_MM = np.array([0.0, 20.0, -560.0])
 WALL_MM = 1600.0
 NOISE_MM = 0.5  # at the nose's distance; as in any triangulating camera, it grows with the square
@@ -95,9 +96,8 @@ class SimulatedCamera(FrameSource):
             depth_mm = np.full(SHAPE, WALL_MM, np.float32)
             if bust:
                 _draw(depth_mm, _posed(bust, time_s, away), bust.triangles)
-            row, column = rng.integers(_NOISE_MARGIN, size=2)
-            depth_mm += depth_mm**2 * noise[row : row + SHAPE[0], column : column + SHAPE[1]]
-            yield Frame(np.rint(depth_mm / STEP_MM) * STEP_MM, INTRINSICS, number, time_s)
+            _add_noise(depth_mm, noise, *rng.integers(_NOISE_MARGIN, size=2))
+            yield Frame(depth_mm, INTRINSICS, number, time_s)
 
     def _numbers(self) -> Iterator[int]:
         """Wait for each frame's moment, and skip those that have passed."""
@@ -132,9 +132,9 @@ def _make_bust(person: int, session: Generator) -> _Bust:
 
 
 def _skull(face: np.ndarray) -> np.ndarray:
-    """Continue a face (rows, columns, 3) from its rim to the back of the head, in rings."""
+    """Continue a face (rows, columns, 3) from its rim towards the back of the head, in rings."""
     rim = np.concatenate([face[0], face[:, -1], face[-1, ::-1], face[::-1, 0]]) - CENTRE_MM
-    back = np.linspace(0, 1, 12)[:, None, None]
+    back = np.linspace(0, 0.45, 6)[:, None, None]  # The camera never sees further round.
     directions = unit((1 - back) * unit(rim) + back * (0, 0, -1))
     skull_mm = 1 / np.linalg.norm(directions / (78, 106, 102), axis=2, keepdims=True)
     excess_mm = np.linalg.norm(rim, axis=1, keepdims=True) - skull_mm[0]
@@ -142,8 +142,8 @@ def _skull(face: np.ndarray) -> np.ndarray:
 
 
 def _ellipsoid(centre_mm: tuple[float, ...], radii_mm: tuple[float, ...]) -> np.ndarray:
-    """Return the half that faces the camera, and a little more, as a lattice."""
-    around, up = np.meshgrid(np.linspace(-2.2, 2.2, 36), np.linspace(np.pi / 2, -np.pi / 2, 28))
+    """Return the part that the camera can see, as a lattice."""
+    around, up = np.meshgrid(np.linspace(-1.6, 1.6, 24), np.linspace(np.pi / 2, -0.6, 18))
     sphere = np.dstack([np.cos(up) * np.sin(around), np.sin(up), np.cos(up) * np.cos(around)])
     return centre_mm + sphere * radii_mm
 
@@ -151,7 +151,8 @@ def _ellipsoid(centre_mm: tuple[float, ...], radii_mm: tuple[float, ...]) -> np.
 def _posed(bust: _Bust, time_s: float, away: float) -> np.ndarray:
     """Return the vertices in the camera's frame. The periods differ, so no pose soon returns."""
     yaw, pitch, roll, *drift = np.sin(2 * np.pi * time_s / np.array([4.0, 2.9, 7.3, 6.1, 9.7]))
-    head = (bust.head_mm - PIVOT_MM) @ turn(20 * yaw, 8 * pitch, 2 * roll).T + PIVOT_MM
+    rotation = turn(20 * yaw, 8 * pitch, 2 * roll)
+    head = bust.head_mm @ rotation.T + (PIVOT_MM - rotation @ PIVOT_MM)
     shift_mm = (10 * drift[0] + WALK_MM * away * abs(away), 0, 15 * drift[1])
     return np.concatenate([head, bust.body_mm]) + (NOSE_MM + shift_mm)
 
@@ -166,6 +167,27 @@ def _draw(depth_mm: np.ndarray, points: np.ndarray, triangles: np.ndarray) -> No
         return
     pixels = np.column_stack([columns - left, rows - top])
     nearness = z_buffer(pixels, -1 / points[:, 2], triangles, window.shape)[0]
-    np.fmin(window, 1 / nearness.astype(np.float32), out=window)
-    down, across = np.gradient(window)
-    window[down**2 + across**2 > (window * (MAX_SLOPE / INTRINSICS.fx)) ** 2] = np.nan
+    _paste(window, nearness)
+
+
+@kernel
+def _paste(depth_mm: np.ndarray, nearness: np.ndarray) -> None:
+    """Write the depths of a z-buffer, but for its outline and its steep slopes, which are lost."""
+    for row in range(nearness.shape[0]):
+        above, below = max(row - 1, 0), min(row + 1, nearness.shape[0] - 1)
+        for column in range(1, nearness.shape[1] - 1):
+            if nearness[row, column] > 0:
+                down = nearness[below, column] - nearness[above, column]
+                across = nearness[row, column + 1] - nearness[row, column - 1]
+                is_seen = down**2 + across**2 < (2 * MAX_SLOPE / FOCAL * nearness[row, column]) ** 2
+                depth_mm[row, column] = 1 / nearness[row, column] if is_seen else np.nan
+
+
+@kernel
+def _add_noise(depth_mm: np.ndarray, noise: np.ndarray, top: int, left: int) -> None:
+    step_mm = np.float32(STEP_MM)
+    for row in range(depth_mm.shape[0]):
+        line, errors = depth_mm[row], noise[top + row][left:]
+        for column in range(len(line)):
+            noisy = line[column] + line[column] * line[column] * errors[column]
+            line[column] = np.rint(noisy / step_mm) * step_mm

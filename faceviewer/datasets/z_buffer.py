@@ -38,8 +38,11 @@ def z_buffer(
         for row in range(max(top, 0), min(bottom + 1, shape[0])):
             for column in range(max(left, 0), min(right + 1, shape[1])):
                 dx, dy = column - ax, row - ay
-                s, t = (dx * vy - dy * vx) / area, (dy * ux - dx * uy) / area
-                if s >= 0 and t >= 0 and s + t <= 1:
+                s, t = dx * vy - dy * vx, dy * ux - dx * uy
+                if min(s * area, t * area) < 0:  # Most pixels are spared the divisions.
+                    continue
+                s, t = s / area, t / area
+                if s + t <= 1:
                     depth = z[a] + s * (z[b] - z[a]) + t * (z[c] - z[a])
                     if not depth < nearest[row, column]:
                         nearest[row, column], seen[row, column] = depth, triangle
