@@ -17,7 +17,7 @@ from faceviewer.pipeline.tracking import TrackedFrame, Tracker
 
 MAX_PIXEL_MM, MIN_DISTANCE_MM, MIN_CONFIDENCE = 2.7, 250.0, 0.7
 MAX_TURN_DEG = 45.0
-FULL_COVERAGE = 0.85
+FULL_COVERAGE = 0.8
 
 
 class Hint(StrEnum):
