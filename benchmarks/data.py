@@ -41,6 +41,12 @@ def frames(data: Path, camera: str, seed: int, subjects: int, population: str) -
     return _simulated("make_frames", data, camera, seed, subjects, population)
 
 
+def clips(data: Path, camera: str, seed: int, subjects: int, population: str, *shots: str) -> Path:
+    """Return the folder of a simulated camera's clips, of 20 frames each."""
+    options = "--frames", 20, "--shots", *shots
+    return _simulated("make_frames", data, camera, seed, subjects, population, *options)
+
+
 def real_frames(data: Path) -> Path:
     """Return the folder of the real people's frames."""
     if not (data / "real-people" / "truth.csv").exists():
@@ -49,17 +55,17 @@ def real_frames(data: Path) -> Path:
 
 
 def _simulated(
-    module: str, data: Path, name: str, seed: int, subjects: int | None, population: str
+    module: str, data: Path, name: str, seed: int, subjects: int | None, population: str, *options: object
 ) -> Path:
     """The `population` is one of `unusual.POPULATIONS`, or "second" for the other face model."""
-    label = "-".join(str(part) for part in (f"{name}{seed}", subjects, population) if part)
+    label = "-".join(str(part) for part in (f"{name}{seed}", "clips" * bool(options), subjects, population) if part)
     folder, model = data / label.removesuffix("-usual"), data / "second-population.npz"
     if not (folder / "truth.csv").exists():
         if population == "second" and not model.exists():
             data.mkdir(parents=True, exist_ok=True)
             simulate("second_population", model)
         people = ["--model", model] if population == "second" else ["--population", population]
-        simulate(module, name, folder, "--seed", seed, "--subjects", subjects or 0, *people)
+        simulate(module, name, folder, "--seed", seed, "--subjects", subjects or 0, *people, *options)
     return folder
 
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -41,31 +41,23 @@ class Intrinsics:
             x[measured], y[measured] = self._undistort(x[measured], y[measured])
         return np.stack([x * depth, (0 - y) * depth, -depth])
 
+    @property
+    def lens(self) -> tuple[float, ...]:
+        """The 13 numbers that `pixel_of` takes."""
+        terms = self.fx, self.fy, self.cx, self.cy, self.skew, *(self.distortion or (0,) * 8)
+        return tuple(map(float, terms))
+
     def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the fractional rows and columns of points (N, 3) in front of the camera."""
         x, y = -points[:, 0] / points[:, 2], points[:, 1] / points[:, 2]
-        if any(self.distortion):
-            radial, shift_x, shift_y = self._distortion_at(x, y)
-            x, y = x * radial + shift_x, y * radial + shift_y
-        return self.cy + self.fy * y, self.cx + self.fx * x + self.skew * y
-
-    def _distortion_at(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Return the radial factor, and the tangential shifts in x and y."""
-        k1, k2, p1, p2, k3, k4, k5, k6 = self.distortion
-        r2 = x * x + y * y
-        radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
-        return (
-            radial,
-            2 * p1 * x * y + p2 * (r2 + 2 * x * x),
-            2 * p2 * x * y + p1 * (r2 + 2 * y * y),
-        )
+        return pixel_of(x, y, distortion_at(x, y, self.lens), self.lens)
 
     def _undistort(self, distorted_x: np.ndarray, distorted_y: np.ndarray) -> np.ndarray:
         """Invert the distortion by fixed-point iteration. NaN where no ray reaches the pixel."""
         ideal = np.full((2, len(distorted_x)), np.nan)
         x, y, pending = distorted_x, distorted_y, np.arange(len(distorted_x))
         for _ in range(_MAX_ITERATIONS):
-            radial, shift_x, shift_y = self._distortion_at(x, y)
+            radial, shift_x, shift_y = distortion_at(x, y, self.lens)
             next_x = (distorted_x[pending] - shift_x) / radial
             next_y = (distorted_y[pending] - shift_y) / radial
             step = np.where(radial > 0, np.abs(next_x - x) + np.abs(next_y - y), np.nan)
@@ -75,6 +67,24 @@ class Intrinsics:
             if not len(pending):
                 break
         return ideal
+
+
+# These two take numbers or arrays, and the tracker compiles them.
+def distortion_at(x: Any, y: Any, lens: tuple[float, ...]) -> tuple[Any, Any, Any]:
+    """Return the radial factor, and the tangential shifts in x and y."""
+    k1, k2, p1, p2, k3, k4, k5, k6 = lens[5:]
+    r2 = x * x + y * y
+    radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
+    return radial, 2 * p1 * x * y + p2 * (r2 + 2 * x * x), 2 * p2 * x * y + p1 * (r2 + 2 * y * y)
+
+
+def pixel_of(
+    x: Any, y: Any, distortion: tuple[Any, Any, Any], lens: tuple[float, ...]
+) -> tuple[Any, Any]:
+    """Return the row and column of a ray, whose x is to the right and y down, at unit depth."""
+    (fx, fy, cx, cy, skew), (radial, shift_x, shift_y) = lens[:5], distortion
+    x, y = x * radial + shift_x, y * radial + shift_y
+    return cy + fy * y, cx + fx * x + skew * y
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,98 @@
+"""Tracking: its rate and error beside Open3D's ICP, the time to a name, and its memory."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+import faceviewer as fv
+from benchmarks.data import arguments, clips, truth_of
+from benchmarks.naming import true_tip
+from benchmarks.report import share, table
+from faceviewer.core.geometry import angle_between_deg, apply
+from faceviewer.core.threads import one_thread
+from faceviewer.io.clips import open_clip
+from faceviewer.pipeline.tracking import Tracker
+
+CROP_MM, VOXEL_MM, REACH_MM, ITERATIONS = 90.0, 4.0, 15.0, 30
+Rows = Sequence[dict[str, str]]
+Run = tuple[list[np.ndarray], list[float]]  # each later frame's motion from the first, and its time
+
+
+def rows_by_clip(folder: Path) -> dict[Path, Rows]:
+    rows = defaultdict(list)
+    for row in truth_of(folder):
+        rows[(folder / row["file"]).parent].append(row)
+    return rows
+
+
+def rotation_of(row: dict[str, str]) -> np.ndarray:
+    return np.array([[float(row[f"r{i}{j}"]) for j in range(3)] for i in range(3)])
+
+
+def ours(frames: Sequence[fv.Frame], _: np.ndarray) -> Run:
+    tracker, motions, seconds = Tracker(), [], []
+    first = tracker.step(frames[0]).transform
+    for frame in frames[1:]:
+        start = time.perf_counter()
+        now = tracker.step(frame).transform
+        seconds.append(time.perf_counter() - start)
+        motions.append(np.eye(4) if first is None or now is None else np.linalg.inv(now) @ first)
+    return motions, seconds
+
+
+def open3d_icp(frames: Sequence[fv.Frame], tip: np.ndarray) -> Run:
+    """Point-to-plane ICP of each frame onto the first. Unprojecting and cropping are not timed."""
+    import open3d as o3d
+
+    def face(frame: fv.Frame, about: np.ndarray) -> np.ndarray:
+        points = frame.intrinsics.unproject(frame.depth_mm).reshape(3, -1).T
+        return np.ascontiguousarray(points[np.linalg.norm(points - about, axis=1) < CROP_MM], float)
+
+    def thinned(points: np.ndarray) -> o3d.geometry.PointCloud:
+        return o3d.geometry.PointCloud(o3d.utility.Vector3dVector(points)).voxel_down_sample(VOXEL_MM)
+
+    icp, target, back = o3d.pipelines.registration, thinned(face(frames[0], tip)), np.eye(4)
+    target.estimate_normals(o3d.geometry.KDTreeSearchParamKNN(20))
+    method, limit = icp.TransformationEstimationPointToPlane(), icp.ICPConvergenceCriteria(max_iteration=ITERATIONS)
+    motions, seconds = [], []
+    for frame in frames[1:]:
+        points = face(frame, apply(np.linalg.inv(back), tip))
+        start = time.perf_counter()
+        back = icp.registration_icp(thinned(points), target, REACH_MM, back, method, limit).transformation
+        seconds.append(time.perf_counter() - start)
+        motions.append(np.linalg.inv(back))
+    return motions, seconds
+
+
+def side_by_side(folder: Path, count: int) -> Iterator[list[str]]:
+    """Errors are of the motion since the first frame, whose true nose tip the peer is given."""
+    import open3d  # noqa: F401  (so that its threads are limited too)
+    from threadpoolctl import threadpool_limits
+
+    results = defaultdict(list)
+    for path, rows in list(rows_by_clip(folder).items())[:count]:
+        frames, tip = list(open_clip(path)), true_tip(rows[0])
+        for name, tracker in (("faceviewer", ours), ("Open3D's ICP", open3d_icp)):
+            with threadpool_limits(1):
+                motions, seconds = tracker(frames, tip)
+            for row, motion, taken in zip(rows[1:], motions, seconds, strict=True):
+                error_deg = angle_between_deg(motion, rotation_of(row) @ rotation_of(rows[0]).T)
+                results[name].append((taken, np.linalg.norm(apply(motion, tip) - true_tip(row)), error_deg))
+    for name, result in results.items():
+        seconds, tip_mm, pose_deg = np.mean(result, axis=0)
+        yield [name, f"{1 / seconds:.0f}", f"{tip_mm:.2f} mm", f"{pose_deg:.2f}°"]
+
+
+def noses_found(folder: Path) -> str:
+    return share(
+        [
+            np.linalg.norm(frame.landmarks.get("nose_tip", np.inf) - true_tip(row)) < 6
+            for path, rows in rows_by_clip(folder).items()
+            for frame, row in zip(fv.track(path), rows, strict=True)
+        ]
+    )
