@@ -50,6 +50,9 @@ def acts(
         yield f"Start the step {step.title}", partial(present.go_to, step)
     harder = Disturbance(30, 0.5, "mouth")
     yield "Disturb the probe, to the result", partial(present.trial.set_disturbance, harder)
+    yield "Put the scan back", present.trial.reset
+    yield "A look-alike, to the result", partial(present.trial.set_likeness, 0.5)
+    yield "The closing page", partial(present.go_to, Step.SUMMARY)
     yield "Save the animation", partial(present.save_animation, animation)
     yield "Back to Inspect", partial(state.show_workspace, "inspect")
 

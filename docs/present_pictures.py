@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 
 from docs.make_pictures import save
-from faceviewer.analysis.disturb import UNDISTURBED, Disturbance
+from faceviewer.analysis.disturb import Disturbance
 from faceviewer.ui.shell.window import MainWindow
 from faceviewer.ui.widgets.theme import theme
 from faceviewer.ui.workspaces.present.story import Step
@@ -50,6 +50,6 @@ def _present(window: MainWindow, folder: Path) -> None:
     window.wait_until_drawn()
     window.banner.hide()
     present.go_to(Step.RESULT)
-    present.trial.set_disturbance(Disturbance(turn_deg=-45, noise_mm=0.3, cover="nose"))
+    present.trial.set_disturbance(Disturbance(turn_deg=-30, noise_mm=0.1, glasses=True))
     save(window, folder / "present-harder.png", present)
-    present.trial.set_disturbance(UNDISTURBED)
+    present.trial.reset()

@@ -76,6 +76,33 @@ def test_a_cover_is_scanned_in_place_of_the_skin(face, cover):
     assert covered.scan.triangles.max() == len(xy_mm) - 1
 
 
+def test_a_mask_stands_off_the_nose_mouth_and_chin_and_leaves_the_eyes(face):
+    masked = disturb(analysed(face), Disturbance(mask=True))
+    points = apply(face[1].transform, masked.scan.points)
+    for name in ("nose_tip", "mouth_left", "mouth_right", "chin", "eye_outer_left", "nasion"):
+        place = apply(face[1].transform, face[1].landmarks[name].position)
+        near = np.linalg.norm(points[:, :2] - place[:2], axis=1) < 2.5
+        is_covered = name not in ("eye_outer_left", "nasion")
+        assert masked.on_cover[near].mean() == is_covered, name
+        assert (points[near, 2].mean() > place[2] + 2) == is_covered, name
+
+
+@pytest.mark.parametrize("as_cloud", [False, True])
+def test_glasses_have_a_frame_and_lenses_that_shift_and_lose_the_skin(face, as_cloud):
+    scan = Scan(face[0].points) if as_cloud else face[0]
+    worn = disturb(analysed((scan, face[1])), Disturbance(glasses=True))
+    frame = apply(face[1].transform, worn.scan.points[worn.on_cover])
+    assert np.ptp(frame[:, 0]) > 120 and np.ptp(frame[:, 2]) > 50 and frame[:, 1].min() > 5
+    depths = {(x, y): z for x, y, z in scan.points.round(2).tolist()}
+    skin = worn.scan.points[~worn.on_cover].round(2)
+    shifts = np.array([depths.get((x, y), np.nan) - z for x, y, z in skin.tolist()])
+    height = apply(face[1].transform, skin)[:, 1]
+    assert np.nanmax(np.abs(shifts[height < 0])) < 0.02
+    assert (shifts > 0.3).sum() > 500
+    assert np.median(shifts[shifts > 0.3]) == pytest.approx(0.8, abs=0.1)
+    assert len(skin) < len(disturb(analysed((scan, face[1])), Disturbance()).scan.points) - 100
+
+
 @pytest.mark.parametrize("wrong", [{"turn_deg": np.nan}, {"noise_mm": -1}, {"cover": "ears"}])
 def test_nonsense_is_refused(wrong):
     with pytest.raises(FaceviewerError):

@@ -1,4 +1,4 @@
-"""Make a scan harder to recognise: turn the head, add noise, or cover part of the face."""
+"""Make a scan harder to recognise: turn the head, add noise, or hide part of the face."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from faceviewer.analysis.landmarks import registration_of
 from faceviewer.analysis.stages import Analysis
+from faceviewer.analysis.wearables import LENS_NOISE_MM, REFRACTION_MM, Glasses, Wearer, face_mask
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.geometry import apply, rigid, rotation_in, turn, unit
 from faceviewer.core.scan import Scan
@@ -44,16 +45,31 @@ class Disturbance:
         Standard deviation along the scanner's beam.
     cover : {"eyes", "mouth", "nose", "half"} or None
         An occluder is held in front of that part, and is scanned too.
+    mask : bool
+        A face mask is worn over the nose, mouth and chin.
+    glasses : bool
+        Their frame is scanned. The skin behind a lens seems deeper and noisier, and is lost where
+        the lens glares.
 
     Examples
     --------
     >>> fv.Disturbance(turn_deg=30, cover="eyes")
-    Disturbance(turn_deg=30, noise_mm=0.0, cover='eyes')
+    Disturbance(turn_deg=30, noise_mm=0.0, cover='eyes', mask=False, glasses=False)
     """
 
     turn_deg: float = 0.0
     noise_mm: float = 0.0
     cover: str | None = None
+    mask: bool = False
+    glasses: bool = False
+
+    @property
+    def occludes(self) -> bool:
+        return bool(self.cover or self.mask or self.glasses)
+
+    @property
+    def hides_nose(self) -> bool:
+        return self.mask or self.cover == "nose"
 
     def __post_init__(self) -> None:
         if not (abs(self.turn_deg) <= 180 and 0 <= self.noise_mm <= 50):
@@ -67,7 +83,7 @@ UNDISTURBED = Disturbance()
 
 @dataclass(frozen=True, eq=False)
 class Disturbed:
-    """The new scan, in the coordinates of the old, and which of its points lie on the cover."""
+    """The new scan, in the coordinates of the old, and which of its points lie on an occluder."""
 
     scan: Scan
     on_cover: np.ndarray
@@ -111,7 +127,7 @@ def disturb(analysis: Analysis, disturbance: Disturbance, seed: int = 0) -> Dist
     Returns
     -------
     Disturbed
-        With the new `scan`, and `on_cover` (N,), true of its points that lie on the cover.
+        With the new `scan`, and `on_cover` (N,), true of its points on a cover, mask or glasses.
 
     Examples
     --------
@@ -123,20 +139,36 @@ def disturb(analysis: Analysis, disturbance: Disturbance, seed: int = 0) -> Dist
     random, frame = np.random.default_rng(seed), scanner_frame(registration)
     to_scanner = head_turn(disturbance.turn_deg) @ frame
     points, triangles = apply(to_scanner, scan.points), scan.triangles
+    worn, wearer = [], Wearer.of(registration)
+    from_wearer = to_scanner @ np.linalg.inv(wearer.transform)
+    behind_lens = in_glare = np.zeros(len(points), bool)
+    if disturbance.mask:
+        worn += face_mask(wearer)
+    if disturbance.glasses:
+        glasses, beam = Glasses.on(wearer), rotation_in(from_wearer)[2]
+        behind_lens, in_glare = glasses.look_through(apply(wearer.transform, scan.points), beam)
+        worn += glasses.frame
+    occluders = [(apply(from_wearer, vertices), facets) for vertices, facets in worn]
     if disturbance.cover:
-        occluder, facets = _occluder(registration.points_mm, *COVERS_MM[disturbance.cover])
+        from_face = to_scanner @ np.linalg.inv(registration.transform)
+        under = [apply(np.linalg.inv(from_face), vertices) for vertices, _ in occluders]
+        under_mm = np.concatenate([registration.points_mm, *under])
+        plate, facets = _occluder(under_mm, *COVERS_MM[disturbance.cover])
+        occluders.append((apply(from_face, plate), facets))
+    for vertices, facets in occluders:
         if len(triangles):
             triangles = np.concatenate([triangles, facets + len(points)])
-        occluder = apply(to_scanner @ np.linalg.inv(registration.transform), occluder)
-        points = np.concatenate([points, occluder])
+        points = np.concatenate([points, vertices])
 
     seen = (np.abs(points[:, :2]) < FIELD_MM).all(axis=1)
+    glare = np.flatnonzero(in_glare)
     if len(triangles):
         triangles = triangles[seen[triangles].all(axis=1)]
         a, b, c = (points[corner] for corner in triangles.T)
         normals = np.cross(b - a, c - a)
         surface = np.concatenate([points[seen], _samples(a, b, c, normals, random)])
         seen[seen] = ~_is_hidden(points[seen], surface, CELL_MM)
+        seen[glare] = False
         is_facing = np.abs(unit(normals)[:, 2]) > MIN_FACING
         triangles = triangles[is_facing & seen[triangles].all(axis=1)]
         seen = np.bincount(triangles.ravel(), minlength=len(points)) > 0
@@ -144,10 +176,13 @@ def disturb(analysis: Analysis, disturbance: Disturbance, seed: int = 0) -> Dist
     else:
         cell_mm = max(CELL_MM, registration.spacing_mm)
         seen[seen] = ~_is_hidden(points[seen], points[seen], cell_mm)
+        seen[glare] = False
 
     if seen.sum() < MIN_POINTS_SEEN:
         raise FaceviewerError("The scanner would see nothing of this scan from there.")
     points[:, 2] += random.normal(0, disturbance.noise_mm, len(points))
+    refracted = np.flatnonzero(behind_lens)
+    points[refracted, 2] -= random.normal(REFRACTION_MM, LENS_NOISE_MM, len(refracted))
     measured = apply(np.linalg.inv(frame), points[seen])
     on_cover = np.flatnonzero(seen) >= len(scan.points)
     return Disturbed(Scan(measured, triangles, units=scan.units), on_cover)

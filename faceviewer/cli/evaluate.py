@@ -22,7 +22,9 @@ from faceviewer.evaluation import tables
 from faceviewer.evaluation.protocols import plan_experiment
 from faceviewer.evaluation.records import study_record
 from faceviewer.evaluation.study import Study, run_study, variants_of
+from faceviewer.evaluation.summary import summarise
 from faceviewer.evaluation.tables import Table
+from faceviewer.gallery.search import open_gallery
 from faceviewer.io.atomic import check_targets
 from faceviewer.pipeline.progress import Batch
 
@@ -62,6 +64,9 @@ def evaluate(
     ] = None,
     scores: Annotated[bool, Option("--scores", help="With --out, write every score too.")] = False,
     faces: Annotated[bool, Option("--faces", help="Picture the mistakes in the report.")] = False,
+    summary: Annotated[
+        Path | None, Option(metavar="PDF", help="Write one page on what was and was not measured.")
+    ] = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> int:
@@ -77,6 +82,10 @@ def evaluate(
     variants = {settings.matcher: settings} | variants_of(others, settings)
     if out is not None:
         check_targets([out / "report.html"], overwrite)  # now, rather than after an hour's work
+    if summary is not None:
+        from faceviewer.evaluation import summary_page  # only --summary waits for matplotlib
+
+        summary_page.check_summary_target(summary, overwrite)
     plan = plan_experiment(gallery, probes, protocol=protocol, training=training, manifest=manifest)
     study = run_study(plan, variants, batch, parts=parts, baseline=baseline)
 
@@ -93,6 +102,12 @@ def evaluate(
         wanted = ["report", "plots", "tables", *(["scores"] if scores else [])]
         written = export_study(study, out, wanted, batch, faces=faces, overwrite=overwrite)
         say(f"Wrote {len(written)} files. Start with {out / 'report.html'}.")
+    if summary is not None:
+        first = study.matchers[0]
+        enrolled = open_gallery(plan.gallery, first.settings, batch)
+        page = summarise(enrolled, first, batch, training=plan.training)
+        summary_page.write_summary(page, summary, overwrite)
+        say(f"Wrote {summary}.")
     failed = any(entry.failed for run in study.matchers for entry in (*run.gallery, *run.probes))
     return SOME_FAILED if failed or study.refused else 0
 

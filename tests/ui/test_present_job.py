@@ -15,7 +15,7 @@ from faceviewer.ui.panels.pictures import picture_of
 from faceviewer.ui.workspaces.present.story import Step
 from tests.evaluation.made_up import evaluation_of
 from tests.ui.driving import analysis, open_scan, pixels, press
-from tests.ui.searching import PEOPLE, own_scans, probe_of, start, words_on_show
+from tests.ui.searching import PEOPLE, click_button, own_scans, probe_of, start, words_on_show
 from tests.ui.test_launch import python
 
 
@@ -55,17 +55,22 @@ def test_one_key_goes_from_the_raw_scan_to_the_cmc(window, present):
     press(window, "Space")
     assert stage.plot.isVisible() and "100%" in stage.title.text()
     assert "4 of 4 test scans" in stage.body.text()
-    assert "ynthetic" not in words_on_show(window)
+    assert "ynthetic" not in stage.footnote.text() + stage.body.text()
     press(window, "Esc")
     assert not window.isFullScreen() and window.header.isVisible()
 
 
-def test_no_words_are_cut_off_on_a_small_screen(window, present):
+@pytest.mark.parametrize("likeness", [None, 0.9])
+def test_no_words_are_cut_off_on_a_small_screen(window, present, likeness):
     present.set_full_screen(False)
     window.resize(1366, 700)
-    present.harder.trigger()
+    window.wait_until_drawn()
+    present.trial.set_disturbance(Disturbance(mask=bool(likeness)))
+    present.trial.set_likeness(likeness)
     for step in Step:
         present.go_to(step)
+        present.harder.setChecked(False)
+        present.harder.trigger()
         window.wait_until_drawn()
         assert window.width() == 1366
         for line in present.stage.findChildren(QLabel):
@@ -103,6 +108,54 @@ def test_names_are_hidden_on_request_and_a_stranger_resembles_nobody(window, pre
     open_scan(window, own_scans() / "stranger.ply")
     assert present.stage.title.text() == "No match"
     assert not [name for name in PEOPLE if name in words_on_show(window)]
+
+
+def test_a_mask_gets_no_name_and_the_screen_says_why(window, present):
+    present.go_to(Step.RESULT)
+    press(window, "G")
+    assert present.trial.take.disturbance.glasses and present.stage.title.text() == "Cyrus"
+    press(window, "G", "M")
+    assert present.trial.take.disturbance == Disturbance(mask=True)
+    assert present.stage.title.text() == "No match"
+    assert "nose is hidden" in present.stage.body.text()
+
+
+@pytest.mark.parametrize("matcher", ["fused", "region"])
+def test_a_look_alike_is_never_passed_off_as_the_person(window, present, matcher):
+    window.state.document.change_settings(Settings(matcher=matcher))
+    window.wait_until_drawn()
+    present.go_to(Step.RESULT)
+    stage, trial = present.stage, present.trial
+    press(window, "L", *"[[[[[")
+    assert trial.take.likeness == 0 and stage.title.text() == "Turned away"
+    assert f"{trial.take.look_alike.gap_mm:.2f} mm" in stage.body.text()
+    assert "synthetic" in stage.footnote.text()
+    present.challenge.likeness.slider.setValue(100)
+    window.wait_until_drawn()
+    assert trial.finding.match == "Cyrus" and stage.title.text() == "Wrong name"
+    assert "not Cyrus" in stage.body.text() and "twins are untested" in stage.body.text()
+    press(window, "H")
+    assert not [name for name in PEOPLE if name in words_on_show(window)]
+    press(window, "H", "0")
+    assert stage.title.text() == "Cyrus" and not present.challenge.look_alike.isChecked()
+
+
+def test_the_closing_page_is_last_and_saves_as_a_pdf(window, present, tmp_path, monkeypatch):
+    present.go_to(Step.ACCURACY)
+    press(window, "Space")
+    words = "\n".join(line.text() for line in present.stage.closing.findChildren(QLabel))
+    assert "4 of 4" in words and "No scan of a true stranger" in words and "Twins" in words
+    assert not [name for name in PEOPLE if name in words]
+    monkeypatch.setattr(dialogs, "ask_new_file", lambda *_: tmp_path / "page.pdf")
+    click_button(window, "Save as a PDF…")
+    assert (tmp_path / "page.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_closing_page_admits_that_nothing_was_tested(window):
+    present = start(window, "present")
+    present.go_to(Step.SUMMARY)
+    window.wait_until_drawn()
+    assert present.stage.closing.isVisible() and "not tested" in present.stage.body.text()
 
 
 def test_it_waits_for_a_gallery_before_it_fills_the_screen(window):

@@ -56,10 +56,10 @@ def scenes_at(step: Step, share: float, trial: Trial, line_width: float) -> list
     analysis = outcome.analysis if outcome else None
     probe = Scene(take.surface, pose, analysis, rgb=take.rgb, textured=False)
     if step is Step.RESULT:
-        return [probe, outcome.matched if outcome else None]
+        return [probe, take.imitated or (outcome.matched if outcome else None)]
     if outcome is None or step is Step.SCAN or (step is Step.TURN and share < MENDED_AT):
         return [probe]
-    if outcome.mended and not take.disturbance.cover:  # it would not show the cover as such
+    if outcome.mended and not take.disturbance.occludes:  # it would not show the cover as such
         probe = outcome.mended
     analysis = probe.analysis
     assert analysis is not None

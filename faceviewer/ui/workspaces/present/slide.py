@@ -21,6 +21,7 @@ from faceviewer.ui.widgets.layout import column, frame, row
 from faceviewer.ui.widgets.makers import button, label, set_tone
 from faceviewer.ui.widgets.theme import colours, faded, font
 from faceviewer.ui.workspaces.present.challenge import Challenge
+from faceviewer.ui.workspaces.present.closing import ClosingPage
 from faceviewer.ui.workspaces.present.shots import camera_at, scenes_at
 from faceviewer.ui.workspaces.present.story import (
     Step,
@@ -33,6 +34,7 @@ from faceviewer.ui.workspaces.present.wall import Wall
 
 DESIGN_WIDTH, DESIGN_HEIGHT = 1366, 712  # lengths below are for this size, and grow with the stage
 MARGIN, TOP, WORDS_WIDTH, CAPTION_HEIGHT = 60, 64, 390, 34
+BODY_PIXELS, MIN_BODY_PIXELS, TOP_BESIDE_CONTROLS = 22, 12, 40
 TITLE_PIXELS, LONG_TITLE_PIXELS, LONG_TITLE, MAX_TITLE = 50, 32, 24, 60
 
 
@@ -61,7 +63,10 @@ class Slide(QFrame):
         for caption in self.captions:
             caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._controls = controls
-        self._lines = column(self.counter, self.title, self.body, None)
+        self.closing, self.save_page = ClosingPage(), button("Save as a PDF…", icon="download")
+        self.save_page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        saving = row(self.save_page, None)
+        self._lines = column(self.counter, self.title, self.body, saving, None)
         self._words = frame(self._lines)
         parts = (
             self.view,
@@ -71,6 +76,7 @@ class Slide(QFrame):
             self.gauge,
             self._card,
             self._offer,
+            self.closing,
         )
         for part in (*parts, self._words, self.footnote, *self.captions, controls):
             part.setParent(self)
@@ -110,6 +116,7 @@ class Slide(QFrame):
         self.body.setText(words.body)
         self.footnote.setText(self._footnote())
         self.gauge.show_finding(finding)
+        self.wall.match_tone = "failed" if trial.take.look_alike else "ok"
         self.wall.show_finding(finding, self.share)
         self._vacancy.set_icon("user-x" if finding else "search")
         for caption, text in zip(self.captions, self._captions(), strict=True):
@@ -130,7 +137,7 @@ class Slide(QFrame):
         unit, step, probes, outcome = self.unit, self.step, self._gallery, self._trial.outcome
         title = LONG_TITLE_PIXELS if len(self.title.text()) > LONG_TITLE else TITLE_PIXELS
         sizes: dict[QLabel, tuple[int, bool]] = {
-            self.counter: (17, True), self.title: (title, True), self.body: (22, False),
+            self.counter: (17, True), self.title: (title, True), self.body: (BODY_PIXELS, False),
             self.footnote: (15, False), **dict.fromkeys(self.captions, (19, False)),
         }  # fmt: skip
         for line, (pixels, bold) in sizes.items():
@@ -150,7 +157,13 @@ class Slide(QFrame):
         else:
             height = self._controls.sizeHint().height()
             _place(self._controls, side.adjusted(0, side.height() - height, 0, 0))
-            side.adjust(0, TOP * unit, 0, -height)
+            side.adjust(0, TOP_BESIDE_CONTROLS * unit, 0, -height)
+        summary = self._trial.summary.value if step is Step.SUMMARY else None
+        self.save_page.setVisible(bool(summary and self.save_page.isEnabled()))
+        for pixels in range(BODY_PIXELS, MIN_BODY_PIXELS - 1, -1):
+            self.body.setFont(font(max(9, round(pixels * unit))))
+            if self._lines.heightForWidth(round(side.width())) <= side.height() - 8 * unit:
+                break
         _place(self._words, side)
         self._lines.activate()  # now, as a recording takes its picture at once
 
@@ -159,6 +172,9 @@ class Slide(QFrame):
         is_offered = not (probes.accuracy.value or probes.is_testing)
         _place(self._card, inset, step is Step.ACCURACY and probes.accuracy.value is not None)
         _place(self._offer, inset, step is Step.ACCURACY and is_offered)
+        _place(self.closing, inset.adjusted(0, -40 * unit, 0, 44 * unit), summary is not None)
+        if summary:
+            self.closing.show_summary(summary, unit)
         foot = picture.adjusted(24 * unit, picture.height() - 104 * unit, -24 * unit, -20 * unit)
         _place(self.gauge, foot, step is Step.RESULT)
         is_split = step in (Step.SEARCH, Step.RESULT)
@@ -166,10 +182,12 @@ class Slide(QFrame):
             picture.adjust(0, 24 * unit, 0, -(158 if step is Step.RESULT else 58) * unit)
         left = picture.adjusted(0, 0, -picture.width() * (0.64 if step is Step.SEARCH else 0.5), 0)
         right = picture.adjusted(left.width(), 0, 0, 0)
-        _place(self.view, left if step is Step.SEARCH else picture, step is not Step.ACCURACY)
-        _place(self._fade, left if is_split else picture, step is not Step.ACCURACY)
+        _place(self.view, left if step is Step.SEARCH else picture, step.shows_scan)
+        _place(self._fade, left if is_split else picture, step.shows_scan)
         _place(self.wall, right, step is Step.SEARCH)
-        _place(self._vacancy, right, step is Step.RESULT and not (outcome and outcome.matched))
+        take = self._trial.take
+        has_other = (take and take.imitated) or (outcome and outcome.matched)
+        _place(self._vacancy, right, step is Step.RESULT and not has_other)
         for caption, box in zip(self.captions, (left, right), strict=True):
             _place(caption, box.adjusted(0, box.height(), 0, CAPTION_HEIGHT * unit), is_split)
 
@@ -180,22 +198,22 @@ class Slide(QFrame):
             self.view.show_scenes(scenes_at(self.step, self.share, trial, 4.5 * self.unit))
 
     def _captions(self) -> tuple[str, str]:
-        finding = self._trial.finding
+        finding, take = self._trial.finding, self._trial.take
+        new = "Synthetic look-alike" if take and take.look_alike else "New scan"
+        if take and take.look_alike and self.step is Step.RESULT:
+            return new, "The person imitated"
         if finding is None:
             activity = " ".join(activity_in_words(self._state))
-            return "New scan", activity if self.step is Step.SEARCH else ""
+            return new, activity if self.step is Step.SEARCH else ""
         if self.step is Step.RESULT:
-            return "New scan", "On file" if finding.match else "Nobody on file"
+            return new, "On file" if finding.match else "Nobody named"
         shown, everyone = len(self.wall.entries), len(finding.candidates)
         if not everyone:
-            return "New scan", "This scan cannot be compared"
-        return (
-            "New scan",
-            "On file" if shown == everyone else f"The nearest {shown} of {everyone:,}",
-        )
+            return new, "This scan cannot be compared"
+        return new, "On file" if shown == everyone else f"The nearest {shown} of {everyone:,}"
 
     def _footnote(self) -> str:
-        is_untold = self._controls.isHidden() and self.step is not Step.ACCURACY
+        is_untold = self._controls.isHidden() and self.step.shows_scan
         harder = disturbance_in_words(self._trial.disturbance) * is_untold
         return "\n".join(
             filter(None, [harder, origin_in_words(self.step, self._trial, self._state)])

@@ -5,14 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 
-from faceviewer.analysis.disturb import Disturbance
+from faceviewer.analysis.disturb import UNDISTURBED, Disturbance
 from faceviewer.core.geometry import angle_between_deg
 from faceviewer.core.problems import casts_doubt
+from faceviewer.evaluation.lookalike import LookAlike
 from faceviewer.ui.panels.waiting import activity_in_words
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.gallery import VOTING_MATCHERS, GalleryState
 from faceviewer.ui.state.roster import is_synthetic
-from faceviewer.ui.widgets.words import people_in_words, scans_in_words, share_in_words
+from faceviewer.ui.widgets.words import people_in_words, scans_in_words, share_in_words, shortened
 from faceviewer.ui.workspaces.present.trial import Trial
 
 
@@ -24,6 +25,11 @@ class Step(IntEnum):
     SEARCH = 4
     RESULT = 5
     ACCURACY = 6
+    SUMMARY = 7
+
+    @property
+    def shows_scan(self) -> bool:
+        return self < Step.ACCURACY
 
     @property
     def title(self) -> str:
@@ -31,7 +37,7 @@ class Step(IntEnum):
 
     @property
     def motion_ms(self) -> int:
-        return (1500, 2000, 1500, 1400, 2200, 900, 1)[self]
+        return (1500, 2000, 1500, 1400, 2200, 900, 1, 1)[self]
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Words:
 
 
 COVERS = {"eyes": "eyes", "mouth": "mouth", "nose": "nose", "half": "half the face"}
+MAX_NAME = 30
 NO_FACE = Words("No face found", "This scan does not show enough of a face to go on.", "warning")
 UNSURE = Words(
     "Face forward?", "This is a best guess. The pose is too doubtful to rely on.", "warning"
@@ -54,6 +61,11 @@ def words_for(step: Step, trial: Trial, state: AppState) -> Words:
     assert trial.take is not None
     outcome = trial.outcome
     analysis = (outcome or trial.take.opened).analysis
+    if step is Step.SCAN and trial.take.look_alike:
+        how = (
+            "Nobody has this face. It is a synthetic stranger's, morphed towards a person on file."
+        )
+        return Words("A look-alike", how)
     if step is Step.SCAN:
         count = len(trial.take.scan.points)
         return Words(
@@ -71,8 +83,16 @@ def words_for(step: Step, trial: Trial, state: AppState) -> Words:
         return result_in_words(trial, state)
     if step is Step.ACCURACY:
         return _accuracy_in_words(state.gallery)
+    if step is Step.SUMMARY:
+        summary = trial.summary.value
+        waiting = state.of_trouble(trial.summary.error) or "Testing…"
+        return Words("What we know", summary.headline if summary else waiting)
     if analysis.registration is None:
         return NO_FACE
+    if step in (Step.CONTOUR, Step.FLOWER) and trial.take.disturbance.hides_nose:
+        what = "line" if step is Step.CONTOUR else "flower"
+        how = f"The {what} starts from the tip of the nose, so any that is drawn here is a guess."
+        return Words("The nose is hidden", how, "warning")
     if step is Step.TURN and trial.finding and casts_doubt(analysis.problems):
         return UNSURE
     if step is Step.TURN:
@@ -99,16 +119,25 @@ def result_in_words(trial: Trial, state: AppState) -> Words:
     finding = trial.finding
     if finding is None:
         return Words(*activity_in_words(state))
-    found = finding.identification
+    assert trial.take is not None
+    found, disturbance = finding.identification, trial.take.disturbance
+    if trial.take.look_alike:
+        return _look_alike_in_words(trial.take.look_alike, finding.match, disturbance, state)
     if found and found.match is not None:
         body = "This face is closer to the one on file than a stranger's would be."
-        if trial.take and trial.take.opened.scan.key in finding.gallery.keys:
+        if trial.take.opened.scan.key in finding.gallery.keys:
             body = "This very scan is on file, so the match proves little."
         elif found.strength:
             body += f" The evidence is {found.strength}."
         return Words(state.unless_hidden(found.match, "Match found"), body, "ok")
+    if disturbance.hides_nose:
+        body = "The nose is hidden, and what is left was not enough. So no name is given."
+        return Words("No match", body, "warning")
     if finding.analysis and finding.analysis.registration is None:
         return Words("No match", "No face can be made out, so no name is given.", "warning")
+    if found and found.outcome == "unknown" and disturbance != UNDISTURBED:
+        body = "As it is now, this scan is like nobody on file, so no name is given."
+        return Words("No match", body, "warning")
     if found and found.outcome == "unknown":
         return Words("No match", "This is nobody on file, so no name is given.", "warning")
     if found and found.outcome == "too poor":
@@ -120,11 +149,30 @@ def result_in_words(trial: Trial, state: AppState) -> Words:
     return Words("No match", "The evidence is too weak, so no name is given.", "warning")
 
 
+def _look_alike_in_words(
+    double: LookAlike, match: str | None, disturbance: Disturbance, state: AppState
+) -> Words:
+    """Whatever name a look-alike gets is wrong."""
+    person = state.unless_hidden(shortened(double.person, MAX_NAME), "the person on file")
+    fate = "It got no name" + ", with the nose hidden" * disturbance.hides_nose
+    if match is not None:
+        fate = "Yet it got their name" if match == double.person else "It got someone else's name"
+    body = (
+        f"This is not {person}. {fate}. The two faces are {double.gap_mm:.2f} mm apart. "
+        "Real twins are untested."
+    )
+    return (
+        Words("Turned away", body, "ok") if match is None else Words("Wrong name", body, "failed")
+    )
+
+
 def disturbance_in_words(disturbance: Disturbance) -> str:
     parts = [
         f"turned {abs(disturbance.turn_deg):g}°" * bool(disturbance.turn_deg),
         f"{disturbance.noise_mm:g} mm of noise" * bool(disturbance.noise_mm),
         f"{COVERS[disturbance.cover]} covered" if disturbance.cover else "",
+        "a simulated mask" * disturbance.mask,
+        "simulated glasses" * disturbance.glasses,
     ]
     return f"Made harder: {', '.join(filter(None, parts))}." * any(parts)
 
@@ -133,9 +181,11 @@ def origin_in_words(step: Step, trial: Trial, state: AppState) -> str:
     """Say which of the faces on show are synthetic."""
     assert trial.take is not None
     on_file = state.gallery.is_synthetic
-    if step is Step.ACCURACY:
+    if not step.shows_scan:
         return "Synthetic faces. Real scans are harder." * on_file
-    if not is_synthetic(trial.take.opened.path):
+    if trial.take.look_alike and not on_file:
+        return "The look-alike is synthetic."
+    if not (trial.take.look_alike or is_synthetic(trial.take.opened.path)):
         return "The people on file are the demo's, and synthetic." * on_file
     return "Synthetic faces: these people do not exist." if on_file else "This scan is synthetic."
 

@@ -12,6 +12,8 @@ from faceviewer.analysis.disturb import UNDISTURBED, Disturbance, disturb, head_
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.geometry import apply
 from faceviewer.core.scan import Scan
+from faceviewer.evaluation.lookalike import LookAlike, look_alike
+from faceviewer.evaluation.summary import Summary, summarise
 from faceviewer.gallery.search import OpenGallery, Search
 from faceviewer.pipeline.source import analyse
 from faceviewer.ui.panels.comparison import enrolled_scene, mask_surface
@@ -28,7 +30,10 @@ SETTLE_S = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Take:
-    """One version of the open scan. `frame` puts any version before the scanner."""
+    """One version of the open scan. `frame` puts any version before the scanner.
+
+    With a `look_alike`, that stands in for the scan of `opened`, and `imitated` is its model.
+    """
 
     opened: OpenScan
     disturbance: Disturbance
@@ -36,6 +41,12 @@ class Take:
     surface: Surface
     frame: np.ndarray
     rgb: np.ndarray | None = None
+    look_alike: LookAlike | None = None
+    imitated: Scene | None = None
+
+    @property
+    def likeness(self) -> float | None:
+        return self.look_alike.likeness if self.look_alike else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +75,14 @@ class Trial(QObject):
             state.recomputer.sync,
         )
         self._wanted: dict[OpenScan | None, Disturbance] = {}
+        self._likeness: dict[OpenScan | None, float | None] = {}
         self._active = False
         self._untouched = lru_cache(maxsize=1)(_untouched)
         self._rescan = Derived(state.recomputer, self._plan_rescan, follows=True)
         self._outcome = Derived(state.recomputer, self._plan_outcome)
+        self._wants_summary = False
+        self.summary = Derived(state.recomputer, self._plan_summary, has_error_view=True)
+        self.summary.changed.connect(self.changed)
         self._rescan.changed.connect(self._follow_rescan)
         self._outcome.changed.connect(self.changed)
 
@@ -79,6 +94,11 @@ class Trial(QObject):
             if self.can_disturb
             else UNDISTURBED
         )
+
+    @property
+    def likeness(self) -> float | None:
+        """Of the look-alike who takes the scan's place; None if there is none."""
+        return self._likeness.get(self._document.loaded) if self.can_disturb else None
 
     @property
     def take(self) -> Take | None:
@@ -103,10 +123,24 @@ class Trial(QObject):
         self._active = active
         self._sync(self.changed)
 
+    def ask_for_summary(self) -> None:
+        """It searches for every probe again, so it waits until it is needed."""
+        self._wants_summary = True
+        self._sync()
+
     def set_disturbance(self, disturbance: Disturbance) -> None:
         if self.can_disturb and disturbance != self.disturbance:
             self._wanted = {self._document.loaded: disturbance}
             self._sync(self.changed)
+
+    def set_likeness(self, likeness: float | None) -> None:
+        if self.can_disturb and likeness != self.likeness:
+            self._likeness = {self._document.loaded: likeness}
+            self._sync(self.changed)
+
+    def reset(self) -> None:
+        self._wanted, self._likeness = {}, {}
+        self._sync(self.changed)
 
     @property
     def raw_pose(self) -> np.ndarray:
@@ -134,18 +168,36 @@ class Trial(QObject):
 
     def _plan_rescan(self) -> Plan[Take]:
         opened, wanted = self._document.current, self.disturbance
-        if not (self._active and opened) or wanted == UNDISTURBED:
+        likeness, gallery = self.likeness, self._gallery.opened.value
+        if not (self._active and opened):
+            return None
+        if likeness is not None and gallery:
+            found = self._gallery.search.value
+
+            def work(_: Job) -> Take:
+                match = (found or gallery.search(opened.analysis)).match
+                # With no match, the nearest person would tell the audience whom the scan resembles.
+                return _imitating(opened, gallery, match or gallery.people[0], likeness, wanted)
+
+            return ((opened, gallery), wanted, likeness), work
+        if wanted == UNDISTURBED:
             return None
         return (opened, wanted), lambda _: _rescanned(opened, wanted)
 
     def _follow_rescan(self) -> None:
         if self._rescan.error:
-            self._wanted = {}
+            self._wanted, self._likeness = {}, {}
         self._sync(self.changed)
+
+    def _plan_summary(self) -> Plan[Summary]:
+        gallery, run = self._gallery.opened.value, self._gallery.accuracy.value
+        if not (self._active and self._wants_summary and gallery) or self._gallery.is_testing:
+            return None
+        return (gallery, run), lambda job: summarise(gallery, run, job.batch())
 
     def _plan_outcome(self) -> Plan[TrialResult]:
         take, gallery = self.take, self._gallery.opened.value
-        if take is None or take.disturbance != self.disturbance:
+        if take is None or (take.disturbance, take.likeness) != (self.disturbance, self.likeness):
             return None
         return (take.opened, take, gallery), lambda job: _search(job, take, gallery)
 
@@ -158,10 +210,20 @@ def _untouched(opened: OpenScan) -> Take:
 
 def _rescanned(opened: OpenScan, wanted: Disturbance) -> Take:
     disturbed, rgb = disturb(opened.analysis, wanted), None
-    if wanted.cover:
+    if wanted.occludes:
         rgb = np.array([rgb_of(SKIN), rgb_of(COVERED)], np.uint8)[disturbed.on_cover.astype(int)]
     surface = prepare_surface(disturbed.scan)
     return Take(opened, wanted, disturbed.scan, surface, _untouched(opened).frame, rgb)
+
+
+def _imitating(
+    opened: OpenScan, gallery: OpenGallery, person: str, likeness: float, wanted: Disturbance
+) -> Take:
+    double = look_alike(gallery, person, likeness)
+    stand_in = OpenScan.of(opened.path, analyse(double.scan, gallery.settings))
+    take = _untouched(stand_in) if wanted == UNDISTURBED else _rescanned(stand_in, wanted)
+    imitated = Scene(mask_surface(gallery.face(double.entry).depth), np.eye(4))
+    return replace(take, look_alike=double, imitated=imitated)
 
 
 def _search(job: Job, take: Take, gallery: OpenGallery | None) -> TrialResult:

@@ -29,6 +29,7 @@ class Wall(QWidget):
         self._portraits = portraits
         self._finding: Search | None = None
         self._share = 1.0
+        self.match_tone = "ok"  # a field of `Colours`
         self.entries: list[ScanResult] = []
         portraits.changed.connect(self.update)
 
@@ -70,7 +71,9 @@ class Wall(QWidget):
                 passed = eased(self._share, due + 0.05, due + 0.2)
                 is_match = entry.subject == self._finding.match
                 glow = eased(self._share, due - 0.05, due + 0.05) * (1 if is_match else 1 - passed)
-                colour = colours().ok if is_match and passed > 0.5 else colours().accent
+                colour = getattr(
+                    colours(), self.match_tone if is_match and passed > 0.5 else "accent"
+                )
                 painter.setOpacity(glow)
                 painter.setPen(
                     QPen(QColor(colour), height / 45)

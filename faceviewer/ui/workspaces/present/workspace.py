@@ -47,7 +47,7 @@ class PresentWorkspace(QWidget):
         self._was_waiting = True
         self._step = Step.SCAN
         self._played: object = None
-        self._disturbance = self.trial.disturbance
+        self._challenged = self.trial.disturbance, self.trial.likeness
 
         self._add_actions()
         self.steps = Segments({step.name: step.title for step in Step})
@@ -68,6 +68,7 @@ class PresentWorkspace(QWidget):
         self._pages.addWidget(self._show)
         self.setLayout(row(frame(row(self._pages), "canvas")))
 
+        self.stage.save_page.clicked.connect(self._ask_summary)
         self.trial.changed.connect(self._follow_trial)
         self._gallery.tested.connect(self._refresh)
         self.waiting.changed.connect(self._follow_waiting)
@@ -83,6 +84,8 @@ class PresentWorkspace(QWidget):
         if Step.RESULT in (step, self._step) and step is not self._step:
             self.harder.setChecked(step is Step.RESULT)
         self._step, self._played = step, self._subject_of(step)
+        if step is Step.SUMMARY:
+            self.trial.ask_for_summary()
         self.steps.set_current(step.name)
         self.stage.show_moment(step, 0.0)
         self._refresh()
@@ -98,14 +101,17 @@ class PresentWorkspace(QWidget):
         stage, portraits = self.stage, self._state.portraits
         is_tested = self._gallery.accuracy.value or self._gallery.is_testing
         steps = [step for step in Step if step is not Step.ACCURACY or is_tested]
+        self.trial.ask_for_summary()
         size, scale = stage.size(), width / stage.width()
-        recorded = self.trial.take and self.trial.take.opened, self._gallery.roster
+        recorded = self._state.document.current, self._gallery.roster
 
         def capture(step: Step, share: float) -> QImage | None:
-            if (self.trial.take and self.trial.take.opened, self._gallery.roster) != recorded:
+            if (self._state.document.current, self._gallery.roster) != recorded:
                 self._state.jobs.cancel(RECORD)
                 return None
             if self.trial.finding is None or portraits.is_busy or self._gallery.is_testing:
+                return None
+            if step is Step.SUMMARY and self.trial.summary.is_running:
                 return None
             stage.show_moment(step, share)
             image = picture_of(stage, scale)
@@ -129,6 +135,21 @@ class PresentWorkspace(QWidget):
             on_cancel=finish,
         )
         self._set_recording(True)
+
+    def save_summary(self, path: Path) -> None:
+        """Write the closing page as it stands."""
+        if (summary := self.trial.summary.value) is None:
+            return
+
+        def write(_: object) -> None:
+            from faceviewer.evaluation.summary_page import write_summary  # matplotlib is slow
+
+            write_summary(summary, path, overwrite=True)
+
+        saved = self._state.unless_hidden(f"Saved {path.name}.", "Saved the page.")
+        self._state.jobs.submit(
+            "present: page", write, lambda _: self._state.notify(saved), title="Saving the page"
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
@@ -228,9 +249,10 @@ class PresentWorkspace(QWidget):
         return take and take.opened.path, step is Step.SEARCH and self.trial.finding is not None
 
     def _follow_trial(self) -> None:
-        if self.trial.disturbance not in (self._disturbance, UNDISTURBED):
+        challenged = self.trial.disturbance, self.trial.likeness
+        if challenged not in (self._challenged, (UNDISTURBED, None)):
             self.harder.setChecked(True)
-        self._disturbance = self.trial.disturbance
+        self._challenged = challenged
         is_new = self.trial.take and self._subject_of(self._step) != self._played
         if is_new and not self._state.jobs.is_running(RECORD):
             self.go_to(self._step)
@@ -250,6 +272,11 @@ class PresentWorkspace(QWidget):
         if path := dialogs.ask_new_file("Save the walk-through", "recognition.gif", kinds):
             self.save_animation(path)
 
+    def _ask_summary(self) -> None:
+        kinds = dialogs.file_filter("PDF", [".pdf"])
+        if path := dialogs.ask_new_file("Save the closing page", "summary.pdf", kinds):
+            self.save_summary(path)
+
     def _set_recording(self, recording: bool) -> None:
         self._motion.stop()
         self._bars.setCurrentIndex(recording)
@@ -258,6 +285,7 @@ class PresentWorkspace(QWidget):
         self.stage.view.setEnabled(not recording)
         self._preview.setVisible(recording)
         self._preview.clear()
+        self.stage.save_page.setEnabled(not recording)
         for command in self._show.actions():
             command.setEnabled(not recording)
         self.stage.show_moment(self._step, 1.0)
@@ -275,7 +303,7 @@ class PresentWorkspace(QWidget):
         if is_recording and not is_ready:
             self._state.jobs.cancel(RECORD)
         self._pages.setCurrentWidget(self._show if is_ready else self.waiting)
-        is_offered = self.harder.isChecked() and self._step is not Step.ACCURACY
+        is_offered = self.harder.isChecked() and self._step.shows_scan
         self.challenge.setVisible(is_offered and not is_recording)
         result = result_in_words(self.trial, self._state)
         self.challenge.result.setText("" if self._step is Step.RESULT else result.title)
