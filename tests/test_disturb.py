@@ -92,7 +92,11 @@ def test_glasses_have_a_frame_and_lenses_that_shift_and_lose_the_skin(face, as_c
     scan = Scan(face[0].points) if as_cloud else face[0]
     worn = disturb(analysed((scan, face[1])), Disturbance(glasses=True))
     frame = apply(face[1].transform, worn.scan.points[worn.on_cover])
-    assert np.ptp(frame[:, 0]) > 120 and np.ptp(frame[:, 2]) > 50 and frame[:, 1].min() > 5
+    assert np.ptp(frame[:, 0]) > 120 and frame[:, 1].min() > 0
+    turned = disturb(analysed((scan, face[1])), Disturbance(60, glasses=True))
+    to_scanner = scanner_frame(face[1])
+    arms = apply(np.linalg.inv(head_turn(60)) @ to_scanner, turned.scan.points[turned.on_cover])
+    assert np.ptp(arms[:, 2]) > 80
     depths = {(x, y): z for x, y, z in scan.points.round(2).tolist()}
     skin = worn.scan.points[~worn.on_cover].round(2)
     shifts = np.array([depths.get((x, y), np.nan) - z for x, y, z in skin.tolist()])

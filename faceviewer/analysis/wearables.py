@@ -64,11 +64,12 @@ def face_mask(wearer: Wearer) -> list[Mesh]:
         angles[::3], np.linalg.norm(skin - CENTRE_MM, axis=1)[::3], kernel="linear", smoothing=0.5
     )
 
-    across, down = np.meshgrid(np.linspace(-1, 1, 141), np.linspace(0, 1, 101))
+    lattice = np.meshgrid(np.linspace(-1, 1, 141), np.linspace(0, 1, 101))
+    across, down = (image.ravel() for image in lattice)
     top = bridge - 6 * (1 - np.exp(-((across / 0.3) ** 2))) - 3 * across**2
     bottom = chin + 13 * np.abs(across) ** 2.5
-    cloth = np.stack([MASK_HALF_ANGLE_DEG * across, top + (bottom - top) * down], -1).reshape(-1, 2)
-    across, down, rays = across.ravel(), down.ravel(), _rays(cloth)
+    cloth = np.column_stack([MASK_HALF_ANGLE_DEG * across, top + (bottom - top) * down])
+    rays = _rays(cloth)
     planes = ConvexHull(
         np.vstack([skin[angles[:, 1] < bridge] - CENTRE_MM, [0, 0, -20], [0, 30, 0]])
     )

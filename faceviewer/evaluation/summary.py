@@ -24,10 +24,10 @@ from faceviewer.pipeline.result import ScanResult
 
 MAX_MATCHER_LETTERS = 40
 UNTESTED = {
-    "Twins": "Or close relatives. A synthetic look-alike is no test of them.",
+    "Twins": "Or relatives. A synthetic look-alike is no such test.",
     "Ageing": "Whether a face is still known years later.",
     "Differences between groups": "Whether errors fall more on one sex, age or ancestry.",
-    "Deliberate spoofing": "Nothing checks that a face is alive, and not a cast or a print.",
+    "Deliberate spoofing": "Nothing tells a living face from a cast of one.",
 }
 
 
@@ -190,7 +190,7 @@ def _notes(run: Evaluation, folds: int) -> list[str]:
         "searched for among the rest." * bool(folds),
         f"“No name” includes {_counted(failed, 'scan')} that could not be used." * bool(failed),
         f"Corrected by hand: {_counted(corrected, 'scan')}." * bool(corrected),
-        "One person's scans are not independent, so an interval around 0% or 100% may be too narrow."
+        "One person's scans are alike, so an interval around 0% or 100% may be too narrow."
         * (len(run.probes) >= 2 * len(set(run.subjects))),
         "Real scans are harder than synthetic ones." * any(map(_is_synthetic, run.probes)),
         "The intervals hold only for people, scanners and galleries like these.",

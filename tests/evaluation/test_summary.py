@@ -76,7 +76,7 @@ def test_any_text_stays_on_the_page(gallery, run, tmp_path, monkeypatch):
         replace(summary, measured=summary.measured | {"Matcher": odd}), tmp_path / "page.pdf"
     )
     figure = pages[0].figure
-    assert "$\\frac{$ <b>" in "".join(text.get_text() for text in figure.texts)
+    assert "$\\frac{$ <b>" in " ".join(text.get_text() for text in figure.texts)
     boxes = [text.get_window_extent() for text in figure.texts]
     assert all(box.x1 < 0.92 * figure.bbox.x1 for box in boxes)
     assert min(box.y0 for box in boxes[:-1]) > boxes[-1].y1

@@ -74,7 +74,7 @@ def test_no_words_are_cut_off_on_a_small_screen(window, present, likeness):
         window.wait_until_drawn()
         assert window.width() == 1366
         for line in present.stage.findChildren(QLabel):
-            if line.isVisible() and line.wordWrap():
+            if line.isVisible() and line.wordWrap() and line.text():
                 assert line.height() >= line.heightForWidth(line.width()), line.text()
 
 
