@@ -99,7 +99,7 @@ class _Page:
         self.y, self._spelled = float(HEIGHT - MARGIN - 16), spelled
 
     def text(self, text: str, x: float, **style: Any) -> Any:
-        style = {"size": 9.5, "color": INK} | style
+        style = {"size": 9.5, "color": INK, **style}
         return self.figure.text(x / WIDTH, self.y / HEIGHT, text, **style)
 
     def line(self, start: float, end: float, above: float, **style: Any) -> None:
