@@ -18,6 +18,8 @@ from .core.scan import Scan as Scan
 from .core.scan import scan_key as scan_key
 from .core.settings import PRESETS as PRESETS
 from .core.settings import Settings as Settings
+from .datasets.cameras import list_cameras as list_cameras
+from .datasets.cameras import open_camera as open_camera
 from .datasets.finding import find_scans as find_scans
 from .datasets.grouping import group_scans as group_scans
 from .datasets.labels import LabelledScan as LabelledScan
@@ -39,6 +41,9 @@ from .gallery.file import GalleryFile as GalleryFile
 from .gallery.search import OpenGallery as OpenGallery
 from .gallery.search import identify as identify
 from .gallery.search import open_gallery as open_gallery
+from .io.clip_writer import ClipWriter as ClipWriter
+from .io.clip_writer import record as record
+from .io.clips import open_clip as open_clip
 from .io.export import export_analysis as export_analysis
 from .io.landmarks import read_landmarks as read_landmarks
 from .io.landmarks import write_landmarks as write_landmarks

@@ -13,7 +13,7 @@ import environment
 import system_libraries
 
 if __name__ == "__main__":
-    system_libraries.ensure(window=True, virtual_display=True)
+    system_libraries.ensure(window=True, virtual_display=True, realsense=True)
     folder = environment.ROOT / "build" / "lowest"
     python = environment.create(folder)
     environment.run(python, "-m", "pip", "install", "--quiet", "uv")

@@ -10,6 +10,6 @@ import environment
 import system_libraries
 
 if __name__ == "__main__":
-    system_libraries.ensure(window=True, virtual_display=True)
+    system_libraries.ensure(window=True, virtual_display=True, realsense=True)
     command = [environment.set_up("test", "lint"), "-m", "pytest", *sys.argv[1:]]
     sys.exit(subprocess.call(environment.on_virtual_display(command), cwd=environment.ROOT))

@@ -1,4 +1,4 @@
-"""The Linux libraries that Qt and OpenGL need, and a virtual display for tests."""
+"""The Linux libraries that Qt, OpenGL and RealSense need, and a virtual display for tests."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ LIBRARIES = {
     "libxcb-sync.so.1": ("libxcb-sync1", "libxcb"),
     "libxcb-xfixes.so.0": ("libxcb-xfixes0", "libxcb"),
 }
+REALSENSE_LIBRARIES = {"libusb-1.0.so.0": ("libusb-1.0-0", "libusb")}
 # For apt, pacman, dnf and zypper.
 SOFTWARE_OPENGL = ("libglx-mesa0 libgl1-mesa-dri", "mesa", "mesa-libGL mesa-dri-drivers", "Mesa")
 VIRTUAL_DISPLAY = ("xvfb xauth", "xorg-server-xvfb", "xorg-x11-server-Xvfb", "xvfb-run")
@@ -38,12 +39,12 @@ INSTALLERS = {
 }
 
 
-def ensure(*, window: bool, virtual_display: bool) -> None:
+def ensure(*, window: bool, virtual_display: bool, realsense: bool = False) -> None:
     """Install what is missing: at once as root, else after asking. Otherwise exit with the line."""
     if sys.platform != "linux":
         return
     manager = next(filter(shutil.which, INSTALLERS), None)
-    packages = missing_packages(manager or "dnf", window, virtual_display)
+    packages = missing_packages(manager or "dnf", window, virtual_display, realsense)
     if not packages:
         return
     if manager is None:
@@ -61,12 +62,15 @@ def ensure(*, window: bool, virtual_display: bool) -> None:
         sys.exit(f"This failed: {line}")
 
 
-def missing_packages(manager: str, window: bool, virtual_display: bool) -> list[str]:
+def missing_packages(
+    manager: str, window: bool, virtual_display: bool, realsense: bool
+) -> list[str]:
     column = list(INSTALLERS).index(manager)
+    wanted = (LIBRARIES if window else {}) | (REALSENSE_LIBRARIES if realsense else {})
     packages = [
         names[column] if column < len(names) else f"{library}()(64bit)"
-        for library, names in LIBRARIES.items()
-        if window and not _can_load(library)
+        for library, names in wanted.items()
+        if not _can_load(library)
     ]
     if virtual_display and not (shutil.which("xvfb-run") and shutil.which("xauth")):
         packages += VIRTUAL_DISPLAY[column].split()

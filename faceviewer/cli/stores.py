@@ -15,7 +15,7 @@ from faceviewer.core.scan import scan_key
 from faceviewer.core.settings import Settings
 from faceviewer.datasets.grouping import scans_in
 from faceviewer.io.failures import ScanReadError
-from faceviewer.io.reading import read_scan
+from faceviewer.pipeline.source import read_source
 from faceviewer.storage.cache import cache_bytes, clear_cache
 from faceviewer.storage.corrections import corrected_keys, delete_corrections, load_corrections
 from faceviewer.storage.settings_file import settings_text
@@ -70,7 +70,7 @@ def _keys_of(paths: list[Path]) -> tuple[dict[Path, str], int]:
     keys, status = {}, 0
     for path in scans_in(paths):
         try:
-            keys[path] = scan_key(read_scan(path))
+            keys[path] = scan_key(read_source(path))
         except ScanReadError as error:
             say(str(error))
             status = SOME_FAILED

@@ -11,7 +11,16 @@ from faceviewer.core.folders import MANUAL
 # A page that is not named here is listed under the last heading.
 SECTIONS = {
     "Walk-throughs": ("inspect", "debug", "present"),
-    "Reference": ("window", "commands", "api", "settings", "formats", "gallery", "evaluation"),
+    "Reference": (
+        "window",
+        "commands",
+        "api",
+        "settings",
+        "formats",
+        "cameras",
+        "gallery",
+        "evaluation",
+    ),
     "Background": ("method", "results", "benchmarks", "privacy"),
     "The project": ("install", "plugins", "contributing"),
 }

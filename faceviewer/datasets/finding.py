@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from faceviewer.io.clip_files import is_clip_folder
 from faceviewer.io.failures import ReadError
 from faceviewer.io.intrinsics import intrinsics_files
 from faceviewer.io.reading import is_scan, read_scan, stem_of, suffix_of, without_registered_copies
@@ -35,6 +36,7 @@ def find_scans(paths: Paths) -> list[Path]:
     ----------
     paths : path or iterable of paths
         Folders are searched recursively, skipping hidden files, side files and exported copies.
+        A clip is one scan, whose path is its folder or its recording.
 
     Returns
     -------
@@ -64,6 +66,11 @@ def identity_of(path: Path) -> str:
     return os.path.normcase(Path(os.path.realpath(path.parent), path.name))
 
 
+def named(folder: Path) -> Path:
+    """Spell out "." or "..", since a clip is called after its folder."""
+    return folder.resolve() if folder.name in ("", "..") else folder
+
+
 def _walk(root: Path) -> Iterator[Path]:
     visited, failures = set(), list[OSError]()
     for folder, folders, names in os.walk(root, onerror=failures.append, followlinks=True):
@@ -73,7 +80,10 @@ def _walk(root: Path) -> Iterator[Path]:
         visited.add(real)
         folders[:] = sorted(filter(_is_visible, folders), key=natural_order)
         names = sorted(filter(_is_visible, names), key=natural_order)
-        yield from _scans_among([Path(folder, name) for name in names])
+        if is_clip_folder(here := Path(folder)):
+            yield named(here)
+        else:
+            yield from _scans_among([here / name for name in names])
     yield from (Path(failure.filename) for failure in failures)
 
 

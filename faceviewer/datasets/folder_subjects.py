@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from faceviewer.datasets.labels import ROLE_WORDS, Role
+from faceviewer.io.clip_files import RECORDING_SUFFIXES, is_clip_folder
 from faceviewer.io.reading import READERS, stem_of, suffix_of
 
 _MAX_PEERS = 40  # of the folders beside one, enough to tell how they are laid out
@@ -64,6 +65,7 @@ class _FolderGuess(NamedTuple):
 def folder_role(path: Path, root: Path) -> Role | None:
     """Return the role of the innermost folder named for one, from `root` down."""
     below = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    below += (path.name,) if _is_role(path.name) and is_clip_folder(path) else ()
     names = [name.casefold() for name in (root.name, *below)]
     return next((ROLE_WORDS[name] for name in names[::-1] if name in ROLE_WORDS), None)
 
@@ -140,13 +142,15 @@ class _FolderTree:
 
 
 def _listing(directory: Path) -> tuple[list[Path], list[str]]:
-    """Return the folders in a directory, and the stems of the files that are named like scans."""
-    _, folders, names = next(os.walk(directory), ("", [], []))
+    """Return the folders in a directory, and the stems of its clips and files named like scans."""
+    _, inner, names = next(os.walk(directory), ("", [], []))
+    folders = [directory / name for name in sorted(inner) if not name.startswith(".")]
+    clips = set(filter(is_clip_folder, folders))
     files = [Path(name) for name in names if not name.startswith(".")]
-    scans = [file for file in files if suffix_of(file) in READERS]
-    likely = [file for file in scans if suffix_of(file) not in _OFTEN_SIDE_FILES]
+    scans = [f for f in files if suffix_of(f) in READERS or suffix_of(f) in RECORDING_SUFFIXES]
+    likely = [*clips, *(file for file in scans if suffix_of(file) not in _OFTEN_SIDE_FILES)]
     stems = {file.name.partition(".")[0] for file in likely or scans}
-    return [directory / name for name in sorted(folders) if not name.startswith(".")], list(stems)
+    return [folder for folder in folders if folder not in clips], list(stems)
 
 
 def _identifying_folder(path: Path) -> Path:

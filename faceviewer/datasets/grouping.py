@@ -13,7 +13,7 @@ from faceviewer.datasets.databases import Capture, Database, apply_rule, databas
 from faceviewer.datasets.finding import Paths, as_paths, find_scans, identity_of, scans_with_roots
 from faceviewer.datasets.folder_subjects import Subject, folder_role, folder_subjects
 from faceviewer.datasets.labels import Grouping, LabelledScan, UnclearSubjectsError
-from faceviewer.datasets.manifest import read_manifest
+from faceviewer.datasets.manifest import read_manifest, with_clips
 from faceviewer.io.reading import suffix_of
 
 Scans = Path | str | Grouping | Iterable[Path | str | LabelledScan]
@@ -61,8 +61,8 @@ def group_scans(
 
 def _by_manifest(manifest: Path, given: list[Path], roots: dict[Path, Path]) -> Grouping:
     folders = [path for path in given if path.is_dir()]
-    listed = read_manifest(manifest, [*folders, Path()])
     found = {identity_of(path): path for path in roots}
+    listed = with_clips(read_manifest(manifest, [*folders, Path()]), singles=found)
     inside = tuple(os.path.normcase(folder.resolve()) + os.sep for folder in folders)
     by_name = defaultdict(list)
     for file in roots:
@@ -80,6 +80,8 @@ def _by_manifest(manifest: Path, given: list[Path], roots: dict[Path, Path]) -> 
             role = scan.role or folder_role(path, roots.get(path, manifest.parent))
             scans.append(replace(scan, path=path, role=role))
     taken = {scan.path for scan in scans}
+    frames = (scan.path for scan in scans if scan.path not in roots)
+    taken.update(found.get(identity_of(frame.parent), frame) for frame in frames)  # their clips
     unlisted = [path for path in roots if path not in taken]
     if unlisted and len(unlisted) == len(roots):
         raise FaceviewerError(

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from faceviewer.datasets.finding import identity_of
+from faceviewer.datasets.finding import identity_of, named
 from faceviewer.datasets.labels import ROLE_WORDS, Grouping, LabelledScan, Role
 from faceviewer.io.atomic import check_targets
+from faceviewer.io.clip_files import clip_parts, is_clip_folder, is_numbered
+from faceviewer.io.clip_frames import frame_files
 from faceviewer.io.failures import FormatError, read_errors
 from faceviewer.io.tables import CsvRow, read_table, write_table
 
@@ -38,6 +42,29 @@ def read_manifest(path: Path, folders: Sequence[Path] = ()) -> list[LabelledScan
         if not scans:
             raise FormatError("it lists no scans", "Add a line for each scan below the header.")
     return list(scans.values())
+
+
+def with_clips(scans: Sequence[LabelledScan], singles: Container[str]) -> list[LabelledScan]:
+    """Put each clip in the place of its frames, with its own row or else its first frame's.
+
+    Frames stay scans of their own if they differ in subject or role, if only some are listed, or
+    if one's `identity_of` is in `singles`.
+    """
+    by_folder: dict[Path, dict[str, LabelledScan]] = defaultdict(dict)
+    for scan in scans:
+        if is_numbered(scan.path.name):
+            by_folder[scan.path.parent][scan.path.name] = scan
+    clips: dict[Path, LabelledScan] = {}
+    own_rows = {scan.path: scan for scan in scans}
+    for folder in filter(is_clip_folder, by_folder):
+        rows, frames = by_folder[folder], frame_files(clip_parts(folder))
+        is_whole = frames and all(frame.name in rows for frame in frames)
+        is_of_one = len({(row.subject, row.role) for row in rows.values()}) == 1
+        if is_whole and is_of_one and not any(identity_of(frame) in singles for frame in frames):
+            clip = own_rows.get(folder) or replace(rows[frames[0].name], path=named(folder))
+            clips |= {row.path: clip for row in rows.values()}
+    merged = (clips.get(scan.path, scan) for scan in scans)
+    return list({scan.path: scan for scan in merged}.values())
 
 
 def _labelled(row: CsvRow, folders: list[Path]) -> LabelledScan:

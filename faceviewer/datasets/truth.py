@@ -18,7 +18,11 @@ from faceviewer.core.geometry import turn
 from faceviewer.core.scan import Scan
 from faceviewer.datasets.finding import Paths, as_paths, find_scans, identity_of
 from faceviewer.datasets.manifest import FILE_ALIASES
+from faceviewer.io.clip_files import clip_parts, is_clip, is_clip_folder
+from faceviewer.io.clip_frames import frame_files
+from faceviewer.io.clips import open_clip
 from faceviewer.io.failures import FormatError, ReadError, read_errors
+from faceviewer.io.grids import frame_scan
 from faceviewer.io.landmark_formats import slicer_rows
 from faceviewer.io.landmarks import LANDMARK_SUFFIXES, find_landmark_file, read_landmarks
 from faceviewer.io.meshes import NO_MEASUREMENT
@@ -174,7 +178,9 @@ def _read_manifest(path: Path, scans: list[Path]) -> dict[Path, ScanTruth]:
             if len(axes) == 2 and "z" in axes:  # x and y alone are a place in a picture
                 cause = f"{label} has no column {label}_{'y' if 'x' in axes else 'x'}"
                 raise FormatError(cause, "Give each landmark its x, y and z.")
-        find, known, lines = _scan_finder(path.parent, scans), {}, dict[Path, CsvRow]()
+        clips = _clips_by_first_frame(scans)
+        find = _scan_finder(path.parent, list(dict.fromkeys([*scans, *clips])))
+        known, lines = {}, dict[Path, CsvRow]()
         for row in rows:
             if (scan := find(row.cells["file"])) is None:
                 continue
@@ -182,12 +188,20 @@ def _read_manifest(path: Path, scans: list[Path]) -> dict[Path, ScanTruth]:
                 cause = f"lines {lines[scan].line:,} and {row.line:,} both list {scan.name}"
                 raise FormatError(cause, "Keep one line for each file.")
             known[scan] = replace(_truth_in(row, landmarks, pose), source=path)
+    firsts = {clip: known[frame] for frame, clip in clips.items() if frame in known}
+    known = firsts | {scan: known[scan] for scan in scans if scan in known}
     if scans and not known:
         raise FaceviewerError(
             f"{path} lists none of the scans, such as {scans[0]}. "
             "Write its paths relative to its own folder."
         )
     return {scan: t for scan, t in known.items() if t.landmarks or t.rotation is not None}
+
+
+def _clips_by_first_frame(scans: list[Path]) -> dict[Path, Path]:
+    """A clip with no row of its own takes its first frame's."""
+    clips = filter(is_clip_folder, scans)
+    return {frame: clip for clip in clips for frame in frame_files(clip_parts(clip))[:1]}
 
 
 def _scan_finder(folder: Path, scans: list[Path]) -> Callable[[str], Path | None]:
@@ -260,6 +274,9 @@ def _read_beside(file: Path, scan: Path) -> dict[str, np.ndarray]:
     with read_errors(file):
         is_table = name.endswith(".csv")
         is_slicers = slicer_rows(read_text(file)) if is_table else name.endswith((".fcsv", ".json"))
+    if is_slicers and is_clip(scan):
+        with read_errors(scan), open_clip(scan) as clip:
+            return read_landmarks(file, replace(frame_scan(clip[0]), source=scan))
     return read_landmarks(
         file, read_scan(scan) if is_slicers else Scan(np.zeros((1, 3)), source=scan)
     )

@@ -15,6 +15,7 @@ from faceviewer.core.settings import Settings
 from faceviewer.datasets.grouping import Scans, grouped
 from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery.file import GalleryFile
+from faceviewer.io.clip_files import is_clip
 from faceviewer.io.reading import READERS, suffix_of
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.matcher import Template
@@ -29,7 +30,7 @@ SAVED_TOGETHER = 200
 
 def is_gallery_file(source: object) -> bool:
     """Tell whether a GALLERY argument is meant as a gallery file, rather than as scans."""
-    if not isinstance(source, str | os.PathLike) or Path(source).is_dir():
+    if not isinstance(source, str | os.PathLike) or Path(source).is_dir() or is_clip(source):
         return False
     return suffix_of(Path(source)) == ".gallery" or suffix_of(Path(source)) not in READERS
 

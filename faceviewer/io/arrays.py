@@ -41,6 +41,15 @@ def notices(path: Path) -> list[Notice]:
     return unit_notices(path) if intrinsics_files(path) and _is_depth(_load(path)["points"]) else []
 
 
+def read_samples(path: Path) -> np.ndarray:
+    """Return a depth picture's values (rows, columns) as they are stored."""
+    samples = _load(path)["points"]
+    if not _is_depth(samples):
+        raise FormatError(f"its array has the shape {samples.shape}", "Save it as (rows, columns).")
+    check_count(samples.size)
+    return samples
+
+
 def _is_depth(array: np.ndarray) -> bool:
     return array.ndim == 2 and min(array.shape) > 9
 

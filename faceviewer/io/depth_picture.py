@@ -36,10 +36,17 @@ def notices(path: Path) -> list[Notice]:
 
 
 def read(path: Path) -> Scan:
+    if texas := _TEXAS_NAME.fullmatch(path.name):
+        with _open(path) as image:
+            check_count(image.width * image.height)
+            return _texas_scan(image, find_beside(path.parent, f"{texas[1]}_Portrait.png"))
+    return depth_scan(read_samples(path), path)
+
+
+def read_samples(path: Path) -> np.ndarray:
+    """Return a depth picture's values (rows, columns) as they are stored."""
     with _open(path) as image:
         check_count(image.width * image.height)
-        if texas := _TEXAS_NAME.fullmatch(path.name):
-            return _texas_scan(image, find_beside(path.parent, f"{texas[1]}_Portrait.png"))
         if image.mode not in _DEPTH_MODES:
             raise FormatError(
                 "it is an ordinary picture, not a 16-bit depth picture",
@@ -50,7 +57,7 @@ def read(path: Path) -> Scan:
         if (frames := getattr(image, "n_frames", 1)) > 1:
             raise FormatError(f"it holds {frames:,} frames", "Save each as a file of its own.")
         is_pgm = image.format == "PPM" and image.mode == "I"
-        return depth_scan(_pgm_samples(read_bytes(path)) if is_pgm else np.asarray(image), path)
+        return _pgm_samples(read_bytes(path)) if is_pgm else np.asarray(image)
 
 
 def _is_our_export(image: Image.Image) -> bool:

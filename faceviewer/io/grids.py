@@ -74,7 +74,9 @@ def _median_spacing(points: np.ndarray, indices: np.ndarray) -> float:
 
 def depth_scan(values: np.ndarray, path: Path) -> Scan:
     """Unproject the values (rows, columns) of the file `path`, with its intrinsics."""
-    depth, intrinsics = depth_in_mm(values, path)
+    check_count(values.size)
+    intrinsics = read_intrinsics(path)
+    depth = depth_in_mm(values, intrinsics)
     return grid_scan(intrinsics.unproject(depth), units="mm" if intrinsics.unit_mm else None)
 
 
@@ -83,15 +85,14 @@ def frame_scan(frame: Frame) -> Scan:
     return grid_scan(frame.intrinsics.unproject(frame.depth_mm), units="mm")
 
 
-def depth_in_mm(values: np.ndarray, path: Path) -> tuple[np.ndarray, Intrinsics]:
-    """Return the values of the file `path` as depths, NaN where unmeasured, and its intrinsics."""
-    check_count(values.size)
-    intrinsics = read_intrinsics(path)
+def depth_in_mm(values: np.ndarray, intrinsics: Intrinsics, dtype: type = float) -> np.ndarray:
+    """Return a picture's values (rows, columns) as depths, NaN where unmeasured."""
     _check_size(intrinsics, *values.shape)
-    depth = np.array(values, float)
-    depth[~(depth > 0) | np.isinf(depth) | (depth == 65535)] = np.nan  # 65535 is saturation.
+    depth: np.ndarray = np.array(values, dtype, order="C")
+    is_missing = (values <= 0) | (values == 65535)  # 65535 is saturation.
+    depth[is_missing | np.isinf(depth) if values.dtype.kind == "f" else is_missing] = np.nan
     depth *= _unit_mm(intrinsics, depth)
-    return depth, intrinsics
+    return depth
 
 
 def unit_notices(path: Path) -> list[Notice]:

@@ -39,16 +39,20 @@ def intrinsics_files(picture: Path) -> list[Path]:
 
 def states_camera(path: Path) -> bool:
     try:
-        return _has_camera(_load(path))
+        return _has_camera(load_fields(path))
     except ReadError:
         return False
 
 
 def read_intrinsics(picture: Path) -> Intrinsics:
+    return intrinsics_in(intrinsics_files(picture))
+
+
+def intrinsics_in(paths: list[Path]) -> Intrinsics:
     """Read the first file that states a camera. A frame's own may state only its unit."""
-    paths, unit_mm = intrinsics_files(picture), None
+    unit_mm = None
     for path in paths:
-        fields = _load(path)
+        fields = load_fields(path)
         with read_errors(path):
             try:
                 unit_mm = unit_mm or _unit_mm(fields)
@@ -60,7 +64,15 @@ def read_intrinsics(picture: Path) -> Intrinsics:
     raise FormatError("it is a depth picture, and no camera intrinsics are stated for it", _ADVICE)
 
 
-def _load(path: Path) -> _Fields:
+def intrinsics_fields(intrinsics: Intrinsics) -> dict[str, float]:
+    """Return a lens as its side file states it."""
+    fields = {name: float(getattr(intrinsics, name)) for name in ("fx", "fy", "cx", "cy", "skew")}
+    return fields | dict(zip(_DISTORTION_TERMS, map(float, intrinsics.distortion), strict=False))
+
+
+def load_fields(path: Path) -> _Fields:
+    """Read a side file, with its keys in lower case and without underscores."""
+
     def normalise_keys(fields: _Fields) -> _Fields:
         return {_normalised(key): value for key, value in fields.items() if value is not None}
 

@@ -16,6 +16,7 @@ MAX_TRIANGLES = 2 * MAX_POINTS
 MAX_FILE_BYTES = 2_000_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_SIDE_FILE_BYTES = 200_000_000  # manifests, landmarks, materials
+MAX_FRAMES = 200_000  # of a clip: nearly two hours at 30 a second
 MAX_LANDMARKS = 10_000
 MAX_TEXTURE_PIXELS = 12_000**2
 
@@ -29,6 +30,12 @@ def check_count(count: int, what: str = "points", limit: int = MAX_POINTS) -> No
         raise FormatError(f"it claims {count:,} {what}")
     if count > limit:
         raise FormatError(f"it claims {count:,} {what}, past the limit of {limit:,}", MAKE_SMALLER)
+
+
+def check_frame_count(count: int) -> None:
+    if count > MAX_FRAMES:
+        cause = f"it has more than the limit of {MAX_FRAMES:,} frames"
+        raise FormatError(cause, "Split it into shorter clips.")
 
 
 def check_unpacked(size: int, limit: int = MAX_UNPACKED_BYTES) -> None:

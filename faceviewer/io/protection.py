@@ -8,6 +8,7 @@ from pathlib import Path
 
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.io.atomic import check_targets
+from faceviewer.io.clip_files import is_clip_folder, is_numbered
 from faceviewer.io.intrinsics import states_camera
 from faceviewer.io.landmarks import LANDMARK_SUFFIXES, is_our_export
 from faceviewer.io.reading import REGISTERED_ENDING, is_scan
@@ -20,6 +21,9 @@ def check_outputs(targets: Iterable[Path], overwrite: bool, inputs: Iterable[Pat
     """Do as `check_targets`, and never replace a scan, intrinsics, a gallery or others' tables."""
     targets = list(targets)
     check_targets(targets, True, inputs)
+    for target in targets:
+        if is_numbered(target.name) and is_clip_folder(target.parent):
+            raise FaceviewerError(f"{target} would be a frame of a clip. Write elsewhere.")
     for target in filter(os.path.isfile, targets):
         if kind := _protected_kind(target):
             raise FaceviewerError(f"{target} {kind} and is never replaced. Write elsewhere.")

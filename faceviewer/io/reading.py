@@ -15,6 +15,7 @@ import numpy as np
 
 from faceviewer.core.registry import Registry, fault_of
 from faceviewer.core.scan import Scan, Units
+from faceviewer.io.clip_files import clip_parts, is_clip, is_clip_folder, is_numbered, is_recording
 from faceviewer.io.failures import FormatError, Notice, ReadError, ScanReadError, read_errors
 from faceviewer.io.intrinsics import intrinsics_files
 from faceviewer.io.limits import check_file, read_bytes, read_head
@@ -56,7 +57,9 @@ def suffix_of(path: Path) -> str:
 
 
 def stem_of(path: Path) -> str:
-    """Return the name without its ending: "A" for "A.ABS.gz"."""
+    """Return the name without its ending: "A" for "A.ABS.gz". A clip's folder has no ending."""
+    if path.suffix and suffix_of(path) not in _MODULES and is_clip_folder(path):
+        return path.name
     return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
@@ -81,6 +84,8 @@ def read_scan(path: str | os.PathLike[str]) -> Scan:
     path = Path(path)
     suffix = suffix_of(path)  # Empty or starting with a dot, it never names code.
     with read_errors(path, ScanReadError):
+        if is_clip(path):
+            raise FormatError("it is a clip", "Analyse it, or read its frames with open_clip.")
         check_file(path)
         if suffix not in READERS:
             cause = f"{suffix or 'a name with no ending'} is not a known scan format"
@@ -98,7 +103,7 @@ def is_scan(path: Path) -> bool | None:
     None for a file that could be either, because it is empty, damaged or barred.
     """
     if suffix_of(path) not in READERS:
-        return False
+        return is_recording(path)
     if suffix_of(path) not in _SHARED_SUFFIXES:
         return True
     with suppress(ReadError), read_errors(path):
@@ -109,13 +114,15 @@ def is_scan(path: Path) -> bool | None:
 
 def side_files(path: Path) -> list[Path]:
     """List the other files that a scan's shape depends on, such as a camera's intrinsics."""
+    if is_clip_folder(path):
+        return clip_parts(path)
     return intrinsics_files(path) if suffix_of(path) in _SHARED_SUFFIXES else []
 
 
 def includes_files(path: Path) -> bool:
     """Tell whether a scan may take parts from files that only reading it would reveal."""
     if _MODULES.get(suffix_of(path)) != "vrml":
-        return suffix_of(path) not in _MODULES  # a plug-in may read anything
+        return suffix_of(path) not in _MODULES and not is_clip(path)  # a plug-in may read anything
     try:
         return b"Inline" in read_bytes(path)
     except (OSError, FormatError):
@@ -124,6 +131,8 @@ def includes_files(path: Path) -> bool:
 
 def notices_of(path: Path) -> list[Notice]:
     """List what reading a scan goes without, such as a texture. Only its start is looked at."""
+    if is_clip_folder(path):
+        path = next((part for part in clip_parts(path) if is_numbered(part.name)), path)
     reader: Any = READERS.load(suffix_of(path)) if suffix_of(path) in _MODULES else None
     with suppress(ReadError), read_errors(path):  # Reading it says what is wrong.
         return reader.notices(path) if hasattr(reader, "notices") else []

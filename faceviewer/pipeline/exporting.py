@@ -18,6 +18,7 @@ from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.settings import Settings
 from faceviewer.datasets.labels import LabelledScan
 from faceviewer.io.atomic import Contents, Staged, check_targets, commit, stage, staging_folder
+from faceviewer.io.clip_files import is_clip
 from faceviewer.io.export import PARTS, export_names, part_contents, part_targets
 from faceviewer.io.protection import check_outputs
 from faceviewer.io.reading import READERS, side_files, suffix_of
@@ -92,9 +93,8 @@ def write_outputs(
         actions = {}
         for scan, output in outputs.items():
             batch.check()
-            is_repeatable = (
-                not settings.has_outside_registration and suffix_of(scan) in READERS.built_in
-            )
+            is_built_in = suffix_of(scan) in READERS.built_in or is_clip(scan)
+            is_repeatable = is_built_in and not settings.has_outside_registration
             if is_repeatable and (earlier := run.recall(scan)):
                 yield earlier
             else:
