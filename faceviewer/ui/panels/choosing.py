@@ -8,6 +8,7 @@ from pathlib import Path
 
 from faceviewer.datasets.grouping import grouped
 from faceviewer.datasets.labels import Grouping, UnclearSubjectsError
+from faceviewer.io.clip_files import RECORDING_SUFFIXES
 from faceviewer.io.reading import READERS
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.grouping_review import GroupingReview
@@ -88,11 +89,11 @@ def review(grouping: Grouping, use: Callable[[Grouping], object], verb: str = ""
 
 
 def ask_scans(state: AppState) -> None:
-    kinds = dialogs.file_filter("Scans", [*READERS, ".gz"])
+    kinds = dialogs.file_filter("Scans", [*READERS, ".gz", *RECORDING_SUFFIXES])
     if paths := dialogs.ask_files("Open scans", kinds, several=True):
         state.open_paths(paths)
 
 
 def ask_scan_folder(state: AppState) -> None:
-    if folder := dialogs.ask_folder("Open a folder of scans"):
+    if folder := dialogs.ask_folder("Open a folder of scans, or a clip"):
         state.open_paths([folder])

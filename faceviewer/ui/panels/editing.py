@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCompleter, QDialog, QLineEdit
 
 from faceviewer.core.problems import Status
-from faceviewer.datasets.grouping import Scans
+from faceviewer.datasets.grouping import Scans, grouped
 from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery.enrolment import Enrolment, enroll
 from faceviewer.gallery.file import GalleryFile
@@ -22,6 +22,8 @@ from faceviewer.ui.panels.choosing import GALLERY_FILES, group_and_review
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.gallery import SAVING_S, FolderChoice
 from faceviewer.ui.state.jobs import Job
+from faceviewer.ui.state.kept import enroll_kept
+from faceviewer.ui.state.open_scan import OpenScan
 from faceviewer.ui.widgets.layout import STRETCH, column, row
 from faceviewer.ui.widgets.makers import button, label
 from faceviewer.ui.widgets.words import people_in_words, scans_in_words
@@ -62,7 +64,9 @@ class Editor:
 
         current = self._state.document.current
         if current and (name := self._ask_name("Whose is the open scan?", "Enrol")):
-            self._enrol([LabelledScan(current.path, name)])
+            self._enrol(
+                [LabelledScan(current.path, name)], kept=current if current.in_memory else None
+            )
 
     def rename(self, subject: str) -> None:
         old = self._state.person_name(subject)
@@ -146,25 +150,37 @@ class Editor:
         self._state.document.save()
         self._state.jobs.submit(self._lane(), work, finish, title="Making the gallery")
 
-    def _enrol(self, scans: Scans, confirmed: bool = False, path: Path | None = None) -> None:
+    def _enrol(
+        self,
+        scans: Scans,
+        confirmed: bool = False,
+        path: Path | None = None,
+        kept: OpenScan | None = None,
+    ) -> None:
+        """If the one scan in `scans` has no file, it is `kept`."""
         path, settings = path or self._file.path, self._state.document.settings
 
         def work(job: Job) -> News:
-
-            return self._reported(
-                job, path, enroll(path, scans, settings, job.batch(), confirmed=confirmed)
-            )
+            if kept:
+                subject = grouped(scans).scans[0].subject
+                done = enroll_kept(path, kept, subject, job.batch(), confirmed)
+            else:
+                done = enroll(path, scans, settings, job.batch(), confirmed=confirmed)
+            return self._reported(job, path, done, kept)
 
         self._state.document.save()  # so that the latest corrections are enrolled
         self._run(work, "Enrolling")
 
-    def _reported(self, job: Job, path: Path, enrolments: Sequence[Enrolment]) -> News:
+    def _reported(
+        self, job: Job, path: Path, enrolments: Sequence[Enrolment], kept: OpenScan | None = None
+    ) -> News:
         """Called from the job. Whatever was held back is put to the user afterwards."""
         if held := [each for each in enrolments if each.contradiction]:
-            job.post(QTimer.singleShot, 0, self._gallery, partial(self._ask_about_held, path, held))
+            ask = partial(self._ask_about_held, path, held, kept)
+            job.post(QTimer.singleShot, 0, self._gallery, ask)
         return _report(enrolments)
 
-    def _ask_about_held(self, path: Path, held: Sequence[Enrolment]) -> None:
+    def _ask_about_held(self, path: Path, held: Sequence[Enrolment], kept: OpenScan | None) -> None:
 
         def line(each: Enrolment) -> str:
             assert each.contradiction is not None
@@ -179,7 +195,7 @@ class Editor:
         question = f"{scans_in_words(len(held))} held back: the face contradicts the name."
         advice = "A scan under a wrong name leads to wrong matches."
         if dialogs.confirm(question, "\n".join([*lines, "", advice]), "Enrol anyway"):
-            self._enrol([LabelledScan(each.path, each.subject) for each in held], True, path)
+            self._enrol([LabelledScan(each.path, each.subject) for each in held], True, path, kept)
 
     def _change(
         self, change: Callable[[GalleryFile], object], news: str, erases: bool = False

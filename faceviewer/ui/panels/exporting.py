@@ -19,13 +19,18 @@ News = tuple[str, Status]
 
 def export_scan(state: AppState) -> None:
     current = state.document.current
-    if current is None:
+    if state.camera.is_open:
+        state.notify("Keep the camera's scan first, or stop the camera.", Status.WARNING)
+    elif current is None:
         state.notify("Open a scan first.", Status.WARNING)
-    elif folder := dialogs.ask_folder("Export this scan into"):
+    elif folder := dialogs.ask_folder(
+        f"Export {'the fused' if current.track else 'this'} scan into"
+    ):
 
         def write(job: Job, overwrite: bool) -> News:
 
-            written = export_analysis(current.analysis, folder, overwrite=overwrite)
+            name = current.name if current.in_memory else None
+            written = export_analysis(current.analysis, folder, name, overwrite=overwrite)
             return f"Exported {len(written)} files into {folder}.", Status.OK
 
         run_export(state, folder, write)

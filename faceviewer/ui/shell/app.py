@@ -34,6 +34,7 @@ def run(
     screenshot: Path | None,
     settings: Settings,
     head_start: HeadStart | None,
+    camera: str | None = None,
 ) -> int:
     """Do the part of `launch` that needs Qt."""
     state = AppState(settings)
@@ -41,7 +42,9 @@ def run(
     if scan:
         state.open_paths([scan])
     window = open_window(state, workspace)
-    if not scan and not gallery:
+    if camera is not None:
+        state.camera.start(camera)
+    elif not scan and not gallery:
         state.open_demo()  # only now: making its files would slow the window's start
     if gallery:
         state.once_open(lambda: state.gallery.open(gallery))

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from PySide6.QtCore import QCoreApplication
 
 OPENGL = (3, 2)
+# The window tracks these itself, for its timeline. `io` knows them too, but would load numpy.
+RECORDINGS = (".bag", ".db3")
 ADVICE = {
     "linux": (
         "Install Mesa and Qt's system libraries. On Debian or Ubuntu: sudo apt install libgl1 "
@@ -33,21 +35,23 @@ def launch(
     workspace: str,
     screenshot: Path | None,
     settings: Settings,
+    camera: str | None = None,
 ) -> int:
-    """Open the window, on the demo if given neither scan nor gallery, and return the exit status.
+    """Open the window, on the demo if given nothing to show, and return the exit status.
 
     With `screenshot`, save the window once its work is drawn, and close it.
     """
     gc.disable()  # see `collect_garbage_on_this_thread`
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     scan = scan.absolute() if scan else None
-    is_file, wants_demo = scan is not None and not scan.is_dir(), not scan and not gallery
+    is_file = scan is not None and not scan.is_dir() and scan.suffix.lower() not in RECORDINGS
+    wants_demo = not scan and not gallery and camera is None
     head_start = HeadStart(scan, settings) if is_file or wants_demo else None
     try:
         start_qt()
         from faceviewer.ui.shell.app import run
 
-        return run(scan, gallery, workspace, screenshot, settings, head_start)
+        return run(scan, gallery, workspace, screenshot, settings, head_start, camera)
     finally:
         if head_start:
             head_start.stop()

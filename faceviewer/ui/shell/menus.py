@@ -15,6 +15,7 @@ from faceviewer.io.reading import stem_of
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.choosing import ask_scan_folder, ask_scans
 from faceviewer.ui.panels.exporting import export_folder, export_scan
+from faceviewer.ui.panels.live import CameraMenu
 from faceviewer.ui.panels.pictures import picture_of, save_picture
 from faceviewer.ui.shell.help import show_about, show_shortcuts
 from faceviewer.ui.shell.manual import ManualWindow
@@ -24,7 +25,7 @@ from faceviewer.ui.shell.settings_dialog import (
     save_settings_file,
 )
 from faceviewer.ui.state.app_state import AppState
-from faceviewer.ui.state.document import short_name
+from faceviewer.ui.state.open_scan import short_name
 from faceviewer.ui.widgets.icons import set_icon
 from faceviewer.ui.widgets.makers import action
 from faceviewer.ui.widgets.theme import theme
@@ -71,6 +72,9 @@ class Commands(QObject):
         file.addAction(add("Open folder…", partial(ask_scan_folder, state), "Ctrl+Shift+O"))
         self.recent = file.addMenu("Open recent")
         file.addAction(add("Open the demo", state.open_demo))
+        file.addAction(add("Open the demo's clip", state.open_demo_clip))
+        self.cameras = CameraMenu(state, window)
+        file.addMenu(self.cameras)
         file.addSeparator()
         file.addActions([self.export, self.export_all, self.picture])
         whole = partial(self._ask_picture, window)
@@ -167,7 +171,7 @@ class Commands(QObject):
         menu.deleteLater()
 
     def _ask_picture(self, view: QWidget) -> None:
-        state, current = self._state, self._state.document.current
+        state, current = self._state, self._state.document.shown
         stem = state.name_of(current.path, stem_of(current.path)) if current else "faceviewer"
         name = f"{stem} view.png"
         if path := dialogs.ask_new_file("Save picture", name, "Pictures (*.png *.jpg)"):

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
 
 from faceviewer.core.problems import Status
+from faceviewer.ui.panels.live import CameraLight
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.widgets.controls import ElidedLabel, Glyph
@@ -33,6 +34,8 @@ class StatusBar(QStatusBar):
         self.progress.hide()
         self.addWidget(self.readout, 1)
         self.addPermanentWidget(self.progress)
+        self.camera = CameraLight(state)
+        self.addPermanentWidget(self.camera)
         self.setSizeGripEnabled(False)
         self.setContentsMargins(10, 0, 6, 0)
         self.setFixedHeight(28)

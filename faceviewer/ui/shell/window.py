@@ -98,6 +98,7 @@ class MainWindow(QMainWindow):
         state.full_screen_requested.connect(self._set_full_screen)
         state.names_switched.connect(self._name_scan)
         state.document.opened.connect(self._name_scan)
+        state.camera.changed.connect(self._name_scan)
         state.document.opened.connect(self._withdraw_refusal)
         state.document.failed.connect(self._note_refusal)
         theme().changed.connect(self._recolour)
@@ -128,6 +129,8 @@ class MainWindow(QMainWindow):
 
     def is_drawn(self) -> bool:
         """Tell whether all jobs have delivered and all animations have ended."""
+        if self.state.camera.is_on:  # it never rests, so its first analysed frame will do
+            return self.state.document.frame is not None or self.header.tabs.current != "inspect"
         return self.state.jobs.idle and not any(
             animation.state() == QAbstractAnimation.State.Running and animation.loopCount() > 0
             for animation in self.findChildren(QVariantAnimation)
@@ -154,6 +157,8 @@ class MainWindow(QMainWindow):
         self.banner.place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.state.camera.close()
+        self.state.playhead.pause()
         self.state.document.close()
         if self.commands.manual:
             self.commands.manual.close()
@@ -167,7 +172,8 @@ class MainWindow(QMainWindow):
             view.release()
 
     def _name_scan(self) -> None:
-        current = None if self.state.names_hidden else self.state.document.current
+        is_unnamed = self.state.names_hidden or self.state.camera.is_open
+        current = None if is_unnamed else self.state.document.current
         self.setWindowTitle(f"{current.name} – faceviewer" if current else "faceviewer")
 
     def _withdraw_refusal(self) -> None:

@@ -12,12 +12,15 @@ from faceviewer.core.problems import Status
 from faceviewer.core.settings import Settings
 from faceviewer.datasets.demo import Demo, write_demo
 from faceviewer.datasets.labels import ROLE_WORDS
+from faceviewer.io.clips import is_clip
 from faceviewer.io.landmarks import LANDMARK_SUFFIXES
 from faceviewer.io.reading import READERS
+from faceviewer.ui.state.camera import CameraState
 from faceviewer.ui.state.derived import Recomputer
 from faceviewer.ui.state.document import Document
 from faceviewer.ui.state.gallery import GalleryState
-from faceviewer.ui.state.jobs import Jobs
+from faceviewer.ui.state.jobs import Job, Jobs
+from faceviewer.ui.state.playhead import Playhead
 from faceviewer.ui.state.portraits import Portraits
 from faceviewer.ui.state.preferences import Preferences
 from faceviewer.ui.state.study import StudyState
@@ -32,6 +35,8 @@ class AppState(QObject):
     ----------
     document, gallery, study
         The open scan with the settings and undo; the gallery and its answers; the evaluation.
+    camera, playhead
+        The live camera; the place in the open clip.
     browsed : tuple
         The files and folders that the browser lists.
     wants_listed_scan : bool
@@ -53,6 +58,8 @@ class AppState(QObject):
         self.jobs, self.preferences = Jobs(self), Preferences()
         self.recomputer = Recomputer(self.jobs)
         self.document = Document(self.recomputer, settings)
+        self.camera = CameraState(self.recomputer, self.document)
+        self.playhead = Playhead(self.recomputer, self.document)
         self.gallery = GalleryState(self.recomputer, self.document, self.preferences)
         self.portraits = Portraits(self.recomputer, self.document, self.gallery)
         self.study = StudyState(self.jobs, self.document)
@@ -64,6 +71,8 @@ class AppState(QObject):
         self.document.opened.connect(self._remember_scan)
         self.jobs.failed.connect(self.report_error)
         self.document.failed.connect(self.report_error)
+        self.document.refused.connect(self.notify)
+        self.camera.notified.connect(self.notified)
         for watch in (self.gallery.watch, self.study.watch):
             watch.erased.connect(self.note_erasure)
 
@@ -117,7 +126,7 @@ class AppState(QObject):
         self.browse_requested.emit()
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        """Open a scan, its landmarks or a gallery file; list a folder or several scans."""
+        """Open a scan, a clip, landmarks or a gallery file; list a folder or several scans."""
         if len(paths) == 1 and paths[0].suffix.lower() == ".gallery":
             self.gallery.open(paths[0])
             return
@@ -125,14 +134,14 @@ class AppState(QObject):
             self.show_workspace("inspect")
             self.landmarks_requested.emit(paths[0])
             return
-        self.wants_listed_scan = len(paths) > 1 or paths[0].is_dir()
+        self.wants_listed_scan = len(paths) > 1 or (paths[0].is_dir() and not is_clip(paths[0]))
         if self.wants_listed_scan:
             self.browse(paths)
             self.show_workspace("inspect")
         else:
             self.document.open(paths[0])
         self._asked_for = paths[0].absolute() if len(paths) == 1 else None
-        if self._asked_for and self._asked_for.is_dir():
+        if self._asked_for and self.wants_listed_scan:
             self.preferences.add_recent(self._asked_for)
         is_unchosen = self.gallery.roster is None or self.gallery.is_synthetic
         if self.wants_listed_scan and is_unchosen and (listed := self.listed_gallery()):
@@ -148,6 +157,21 @@ class AppState(QObject):
     def open_demo(self) -> None:
         title = "Making the synthetic demo"
         self.jobs.submit("demo", lambda job: write_demo(job.progress), self._show_demo, title=title)
+
+    def open_demo_clip(self) -> None:
+        def work(job: Job) -> Path:
+            from faceviewer.ui.state.demo_clip import write_demo_clip
+
+            return write_demo_clip(job.progress)
+
+        self.show_workspace("inspect")
+        self.jobs.submit("demo", work, self.document.open, title="Filming the synthetic clip")
+
+    def open_camera(self, name: str = "") -> None:
+        """Watch a camera in Inspect."""
+        self.wants_listed_scan = False
+        self.camera.start(name)
+        self.show_workspace("inspect")
 
     def once_open(self, start: Callable[[], object]) -> None:
         """Hold other work back until the scan that is being opened has had the machine."""

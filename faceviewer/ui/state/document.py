@@ -9,51 +9,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from faceviewer.analysis.stages import Analysis
 from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.core.errors import FaceviewerError
-from faceviewer.core.scan import Scan
 from faceviewer.core.settings import Settings
+from faceviewer.io.clips import is_clip
+from faceviewer.io.reading import side_files
 from faceviewer.pipeline.head_start import HeadStart
 from faceviewer.pipeline.source import analyse
 from faceviewer.storage.corrections import load_corrections, save_corrections
+from faceviewer.ui.state.clip_track import ClipTrack
 from faceviewer.ui.state.derived import Derived, Plan, Recomputer
 from faceviewer.ui.state.jobs import Job
-from faceviewer.ui.viewport.surface import Surface, prepare_surface
-
-
-@dataclass(frozen=True, eq=False)
-class OpenScan:
-    """A scan, analysed and ready to draw."""
-
-    path: Path
-    surface: Surface
-    analysis: Analysis
-
-    @classmethod
-    def of(cls, path: Path, analysis: Analysis) -> OpenScan:
-        return cls(path, prepare_surface(analysis.scan), analysis)
-
-    @property
-    def scan(self) -> Scan:
-        return self.analysis.scan
-
-    @property
-    def name(self) -> str:
-        return short_name(self.path)
-
-    def reanalysed(self, settings: Settings, corrections: Corrections) -> OpenScan:
-        """Rerun the stages that these settings and corrections change."""
-        if (settings, corrections) == (self.analysis.settings, self.analysis.corrections):
-            return self
-        return replace(self, analysis=analyse(self.scan, settings, corrections, self.analysis))
-
-
-def short_name(path: Path) -> str:
-    return f"{path.parent.name} / {path.name}"
+from faceviewer.ui.state.open_scan import OpenScan as OpenScan
 
 
 def stamp_of(path: Path) -> tuple[int, int]:
@@ -67,6 +37,8 @@ def stamp_of(path: Path) -> tuple[int, int]:
 
 SAVE_DELAY_MS = 200
 LINGER_S = 0.025
+CLIPS_KEPT = 4  # so that stepping back in the browser does not track again
+FRAME_IS_FIXED = "A single frame cannot be corrected. Correct the fused scan, which is matched."
 
 
 @dataclass(frozen=True)
@@ -83,6 +55,9 @@ class Document(QObject):
 
     `settings` and `corrections` are what the user asked for. `current` catches up with them
     a moment later, and then `changed` fires. `revisions` counts each scan's saved corrections.
+
+    Inspect draws `shown`, which is `current` unless a clip's or the camera's `frame` is on show.
+    A frame is only looked at: `current` is what is corrected, matched, exported and enrolled.
     """
 
     opened = Signal()  # another scan is open; `changed` follows
@@ -90,7 +65,9 @@ class Document(QObject):
     edited = Signal()  # `corrections` or `settings` changed
     settings_changed = Signal()
     saved = Signal()  # `revisions` has changed
+    shown_changed = Signal()  # `current` has changed, or `frame`, or `is_live`
     failed = Signal(str)
+    refused = Signal(str)
 
     def __init__(self, recomputer: Recomputer, settings: Settings) -> None:
         super().__init__(recomputer)
@@ -103,6 +80,12 @@ class Document(QObject):
         self._jobs, self._sync = recomputer.jobs, recomputer.sync
         self._latest = Derived(recomputer, self._plan, follows=True, linger_s=LINGER_S)
         self._latest.changed.connect(self.changed)
+        self.changed.connect(self.shown_changed)
+        self.frame: OpenScan | None = None
+        self.is_live = False
+        self._next_frame: OpenScan | None = None
+        self._frame_parts: list[Derived[Any]] = []
+        self._tracks: dict[object, ClipTrack] = {}
         self._gesture = 0
         self._preloaded: Preloaded | None = None
         self._unsaved: dict[str, tuple[Path, Corrections]] = {}
@@ -112,6 +95,35 @@ class Document(QObject):
     @property
     def current(self) -> OpenScan | None:
         return self._latest.value or self.loaded
+
+    @property
+    def shown(self) -> OpenScan | None:
+        return self.frame if self.frame or self.is_live else self.current
+
+    @property
+    def is_frame_due(self) -> bool:
+        """Whether something that is drawn with the `frame` is still being computed."""
+        return self.frame is not None and any(part.is_running for part in self._frame_parts)
+
+    def draw_with_frames(self, part: Derived[Any]) -> None:
+        """Keep each frame until `part` has arrived for it, which quick frames would outrun."""
+        self._frame_parts.append(part)
+        part.changed.connect(self._turn_frame, Qt.ConnectionType.QueuedConnection)
+
+    def show_frame(self, frame: OpenScan | None) -> None:
+        self._next_frame = frame
+        self._turn_frame()
+
+    def set_live(self, is_live: bool) -> None:
+        """While the camera is open, its frames alone are shown."""
+        self.is_live, self.frame, self._next_frame = is_live, None, None
+        self._sync(self.shown_changed)
+
+    def may_correct(self) -> bool:
+        """Tell whether the open scan is the one on show. If not, `refused` says so."""
+        if self.shown is not self.current:
+            self.refused.emit(FRAME_IS_FIXED)
+        return self.shown is self.current
 
     def revision_of(self, paths: Container[Path]) -> int:
         """Return a number that grows whenever one of these scans is corrected."""
@@ -124,6 +136,10 @@ class Document(QObject):
         head_start, self.head_start = self.head_start, None
 
         def work(job: Job) -> OpenScan:
+            if is_clip(path):
+                if head_start:
+                    head_start.stop()
+                return self._fused(job, path, settings)
             if head_start:
                 return OpenScan.of(path, head_start.analyse(path, settings))
             ready = self._preloaded
@@ -133,13 +149,15 @@ class Document(QObject):
             return OpenScan.of(path, analyse(path, settings, load_corrections))
 
         title = "Opening the scan"
-        self._jobs.submit("open", work, self._adopt, title=title, on_error=self.failed.emit)
+        self._jobs.submit("open", work, self.adopt, title=title, on_error=self.failed.emit)
 
     def preload(self, path: Path) -> None:
         """Get ready the scan that is likely to be opened next."""
         path, settings = path.absolute(), self.settings
 
         def work(job: Job) -> None:
+            if is_clip(path):  # tracking is too long to do on a guess
+                return
             self._preloaded = ahead = Preloaded(path, stamp_of(path), Future())
             try:
                 ahead.loading.set_result(
@@ -154,12 +172,13 @@ class Document(QObject):
     def correct(self, text: str, *, gesture: bool = False, **changes: Any) -> None:
         """Change fields of the corrections. The steps of one `gesture` are undone together."""
         wanted = replace(self.corrections, **changes).under(self.settings.pose_method)
-        if self.current and wanted != self.corrections:
-            key, path = self.current.scan.key, self.current.path
+        if self.current and wanted != self.corrections and self.may_correct():
+            key = self.current.scan.key
+            home = self.loaded if self.loaded and self.loaded.in_memory else self.current.path
             self.history.push(
                 Edit(
                     text,
-                    lambda corrections: self._set_corrections(key, path, corrections),
+                    lambda corrections: self._set_corrections(key, home, corrections),
                     self.corrections,
                     wanted,
                     self._gesture if gesture else -1,
@@ -193,18 +212,40 @@ class Document(QObject):
         self.save()
         self.history.blockSignals(True)  # it would signal once more as it is destroyed
 
-    def _adopt(self, opened: OpenScan) -> None:
+    def adopt(self, opened: OpenScan) -> None:
+        """Make this the open scan."""
         self.end_gesture()
         if self.current is None or self.current.scan.key != opened.scan.key:
             self.corrections = opened.analysis.corrections.under(self.settings.pose_method)
-        self.loaded = opened
+        self.loaded, self.frame, self._next_frame, self.is_live = opened, None, None, False
         self._sync(self.opened, self.edited, self.changed)
 
-    def _set_corrections(self, key: str, path: Path, corrections: Corrections) -> None:
-        self._unsaved[key] = path, corrections
-        if self.current is None or self.current.scan.key != key:
-            self.open(path)  # an undo that reaches back to another scan shows that scan
-            return
+    def _fused(self, job: Job, path: Path, settings: Settings) -> OpenScan:
+        """Track a clip in the "open" lane, unless that was done lately and it has not changed."""
+        job.title = "Tracking the face"
+        stamp = path, hash(tuple(map(stamp_of, (path, *side_files(path)))))
+        track = self._tracks.pop(stamp, None) or ClipTrack.of(path, job.batch())
+        self._tracks = dict([*self._tracks.items(), (stamp, track)][-CLIPS_KEPT:])
+        fused = OpenScan.of(path, analyse(track.scan, settings, load_corrections))
+        is_synthetic = fused.is_synthetic or track.clip.is_synthetic
+        return replace(fused, is_synthetic=is_synthetic, track=track)
+
+    def _turn_frame(self) -> None:
+        if self._next_frame is not self.frame and not (self._next_frame and self.is_frame_due):
+            self.frame = self._next_frame
+            self._sync(self.shown_changed)
+
+    def _set_corrections(self, key: str, home: Path | OpenScan, corrections: Corrections) -> None:
+        """`home` is the scan's file or, if it has none, the scan: then nothing is saved."""
+        # An undo that reaches back to another scan shows that scan.
+        is_open = self.current is not None and self.current.scan.key == key
+        if isinstance(home, Path):
+            self._unsaved[key] = home, corrections
+            if not is_open:
+                self.open(home)
+                return
+        elif not is_open:
+            self.adopt(home)
         if not self._saver.isActive():
             self._saver.start()
         self.corrections = corrections.under(self.settings.pose_method)

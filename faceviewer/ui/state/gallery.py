@@ -96,7 +96,7 @@ class GalleryState(QObject):
     def is_stand_in(self) -> bool:
         """Whether a scan of the user's own is being searched for among the demo's people."""
         current = self._document.current
-        return bool(self.is_synthetic and current and not is_synthetic(current.path))
+        return bool(self.is_synthetic and current and not current.is_synthetic)
 
     @property
     def is_loading(self) -> bool:
@@ -183,7 +183,8 @@ class GalleryState(QObject):
         self._choice = None, 0
 
     def _open_first_probe(self) -> None:
-        if self._document.current is None and not self._jobs.is_running("open"):
+        is_busy = self._document.is_live or self._jobs.is_running("open")
+        if self._document.current is None and not is_busy:
             self.step_probe(1)
 
     def _plan_gallery(self) -> Plan[OpenGallery]:

@@ -89,7 +89,7 @@ class Pane:
         self.renderer.SetBackground(ground.redF(), ground.greenF(), ground.blueF())
         if self.scene is None:
             return
-        self._matrices[Tier.SCAN].DeepCopy(self.scene.pose.ravel().tolist())
+        self._matrices[Tier.SCAN].DeepCopy(self.scene.surface_pose.ravel().tolist())
         for tier, lift_mm in LIFT_MM.items():
             matrix = self.from_registered.copy()
             matrix[:3, 3] += lift_mm * towards
@@ -133,11 +133,12 @@ class Pane:
 
     def pick(self, position: QPointF) -> np.ndarray | None:
         """Return the scan's point under `position`, in the file's coordinates."""
-        if self.scene is None:
+        if (scene := self.scene) is None or not len(scene.surface.still.points):
             return None
-        origin = apply(np.linalg.inv(self.scene.pose), self.from_screen(position))
-        axes = self.camera.axes @ rotation_in(self.scene.pose)
-        return pick(self.scene.surface.still, origin, axes)
+        origin = apply(np.linalg.inv(scene.surface_pose), self.from_screen(position))
+        axes = self.camera.axes @ rotation_in(scene.surface_pose)
+        point = pick(scene.surface.still, origin, axes)
+        return point if point is None or scene.shift is None else apply(scene.shift, point)
 
     def opacities(self, points_mm: Sequence[np.ndarray]) -> list[float]:
         """Return how strongly to paint registered points: faintly, where the face hides them."""

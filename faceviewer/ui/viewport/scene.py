@@ -58,6 +58,8 @@ class Scene:
         Pairs of a text and a point in the file's coordinates. A `ruler` joins two such points.
     with_room : bool
         Whether to draw what lies far before or behind a registered face, such as a wall.
+    shift : ndarray of shape (4, 4) or None
+        If the surface is of a later frame than the analysis: from its coordinates to the file's.
     """
 
     surface: Surface
@@ -74,6 +76,11 @@ class Scene:
     marks: tuple[tuple[str, np.ndarray], ...] = ()
     ruler: tuple[np.ndarray, ...] = ()
     with_room: bool = False
+    shift: np.ndarray | None = None
+
+    @property
+    def surface_pose(self) -> np.ndarray:
+        return self.pose if self.shift is None else self.pose @ self.shift
 
 
 def raw_pose(

@@ -57,6 +57,9 @@ class Surface:
 
 def prepare_surface(scan: Scan) -> Surface:
     points = np.ascontiguousarray(scan.points)
+    if not len(points):  # a frame in which nothing was measured
+        nothing = Mesh(pv.PolyData(), points, scan.triangles, np.empty(0, int), 1.0)
+        return Surface(nothing, nothing, None, None, np.eye(4))
     count, spacing = len(points), _spacing(points, scan.triangles)
     if len(scan.triangles):
         normals = _mesh_normals(points, scan.triangles)

@@ -34,6 +34,10 @@ def scans_in_words(count: int) -> str:
     return f"{count:,} scan{'s' * (count != 1)}"
 
 
+def frames_in_words(count: int) -> str:
+    return f"{count:,} frame{'s' * (count != 1)}"
+
+
 def distance_in_words(distance: float) -> str:
     if not math.isfinite(distance):
         return "–"

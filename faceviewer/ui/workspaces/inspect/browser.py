@@ -219,6 +219,8 @@ class Browser(QFrame):
         state.document.opened.connect(self._follow_document)
         state.document.history.indexChanged.connect(self._leave_be)
         viewing.changed.connect(self._leave_be)
+        state.playhead.moved.connect(self._leave_for_frame)
+        state.camera.changed.connect(self._follow_camera)
         state.names_switched.connect(self.search.clear)
         state.names_switched.connect(self._name_listing)
 
@@ -264,6 +266,7 @@ class Browser(QFrame):
     def _follow_document(self) -> None:
         assert self._state.document.current is not None
         self._wanted = self._state.document.current.path
+        self.nearby.setHidden(self._state.document.current.in_memory)
         self._mark_current()
         self.errors.mark(self._wanted)
         by, following = -1 if self._backwards else 1, None
@@ -307,6 +310,17 @@ class Browser(QFrame):
     def _list_nearby(self) -> None:
         if current := self._state.document.current:
             self._state.open_paths([current.path.parent])
+
+    def _follow_camera(self) -> None:
+        """No row is the camera's, and a click on any row leaves it."""
+        current, is_live = self._state.document.current, self._state.camera.is_open
+        self._stand_in, self._wanted = None, None if is_live or not current else current.path
+        self.nearby.setVisible(bool(current and not current.in_memory))
+        self._mark_current()
+
+    def _leave_for_frame(self) -> None:
+        if self._state.playhead.number is not None:
+            self._leave_be()
 
     def _leave_be(self) -> None:
         self._stand_in = None

@@ -13,22 +13,26 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from faceviewer.core.geometry import apply
 from faceviewer.core.problems import Problem
 from faceviewer.registration.result import Registration
+from faceviewer.ui.panels.live import HintBanner
 from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.state.open_scan import OpenScan
 from faceviewer.ui.viewport.camera import CLOSE_UP_MM, VIEWS, Camera
 from faceviewer.ui.viewport.framing import framed, head_points
 from faceviewer.ui.viewport.keys import ArrowCommand, add_camera_keys
-from faceviewer.ui.viewport.scene import raw_pose
+from faceviewer.ui.viewport.scene import Scene, raw_pose
 from faceviewer.ui.viewport.view import Viewport
 from faceviewer.ui.widgets.controls import Glyph
 from faceviewer.ui.widgets.layout import column, frame, row
 from faceviewer.ui.widgets.makers import action, button, label, tool_button
 from faceviewer.ui.widgets.words import figure
 from faceviewer.ui.workspaces.inspect.depth_view import DepthView
+from faceviewer.ui.workspaces.inspect.following import followed
 from faceviewer.ui.workspaces.inspect.look import Viewing
 from faceviewer.ui.workspaces.inspect.scenes import Composer, shows_depth_image
 from faceviewer.ui.workspaces.inspect.tools import FaceTool, prompt_for
 
 UNFITTED_VIEW = Camera(y_mm=0, z_mm=0)
+LIVE_VIEW = Camera(y_mm=15, reach_mm=135)  # room for any head, however it turns
 
 
 class Canvas(QWidget):
@@ -39,6 +43,9 @@ class Canvas(QWidget):
         self._framed: Registration | None = None  # what `_home` was made for
         self._home = UNFITTED_VIEW
         self._visiting = ""  # the stage of the problem that the camera has flown to
+        self._drawn: tuple[OpenScan | None, list[Scene]] = None, []
+        self._is_live = False
+        self.hint = HintBanner(state)
         self.viewport = Viewport(panes=2)
         self.tool = tool = FaceTool(state, viewing, self.viewport)
         self.depth_view = DepthView(viewing, tool, self.viewport)
@@ -66,7 +73,7 @@ class Canvas(QWidget):
                 Glyph("crosshair", "accent"),
                 column(self.prompt, self._key_hint, spacing=0),
                 self._prompt_button,
-                margins=(12, 5, 5, 5),
+                margins=(12, 5, 8, 5),
             ),
             "banner",
         )
@@ -82,15 +89,19 @@ class Canvas(QWidget):
         align = Qt.AlignmentFlag
         grid.addLayout(row(views, margins=7), 0, 0, align.AlignTop | align.AlignRight)
         grid.addLayout(
-            row(self._prompt_bar, margins=12), 0, 0, align.AlignBottom | align.AlignHCenter
+            row(self.hint, self._prompt_bar, margins=12),
+            0,
+            0,
+            align.AlignBottom | align.AlignHCenter,
         )
 
         self.viewport.hovered.connect(self._read_out)
         self.depth_view.hovered.connect(self._read_out)
+        state.camera.moved.connect(self._draw)
         state.document.opened.connect(self._start_afresh)
         state.document.opened.connect(partial(self._read_out, None))
         for signal in (
-            state.document.changed,
+            state.document.shown_changed,
             self._viewing.changed,
             composer.changed,
         ):
@@ -98,16 +109,22 @@ class Canvas(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        opened, look = self._state.document.current, self._viewing.look
+        document, look = self._state.document, self._viewing.look
+        if document.is_frame_due:  # the last frame stays, or colours would blink
+            return
+        opened = document.shown
         analysis = opened.analysis if opened else None
         has_face = analysis is None or analysis.registration is not None
-        scenes = self._composer.scenes(opened, look) if opened else []
-        self.viewport.show_scenes([replace(s, layers=s.layers | {"axes"}) for s in scenes])
+        self._drawn = opened, self._composer.scenes(opened, look) if opened else []
+        self._draw()
         self.depth_view.setVisible(has_face and shows_depth_image(look))
         self.depth_view.show_analysis(analysis)
         if look.stage != self._visiting:
             self.leave_close_up()
-        if (found := self._registration()) is not self._framed:
+        if document.is_live != self._is_live:
+            self._is_live = document.is_live
+            self._start_afresh()
+        elif not document.frame and (found := self._registration()) is not self._framed:
             is_untouched = self.viewport.camera == self._home
             if is_untouched or found is None or self._framed is None:
                 self._go_home()
@@ -116,7 +133,9 @@ class Canvas(QWidget):
             self.tool.crosshair.reset()
         self._place.setEnabled(self.tool.is_aiming)  # otherwise Enter is the focused widget's
         self._key_hint.setVisible(self.tool.is_aiming)
-        self.prompt.setText(prompt_for(look) or ("" if has_face else "No face was found"))
+        is_lost = not (has_face or document.is_live)
+        self.prompt.setText(prompt_for(look) or "No face was found" * is_lost)
+        self._prompt_button.setVisible(bool(look.tool) or not document.frame)
         self._prompt_button.setText(
             "Done" if look.tool == "measure" else "Cancel" if look.tool else "Show where it is"
         )
@@ -142,14 +161,22 @@ class Canvas(QWidget):
         if self._visiting:
             self.look_from("front")
 
+    def _draw(self) -> None:
+        (opened, scenes), sight = self._drawn, self._state.camera.sight
+        if sight and opened and opened.tracked:
+            scenes = followed(scenes, opened.tracked, sight)
+        self.viewport.show_scenes([replace(s, layers=s.layers | {"axes"}) for s in scenes])
+
     def _registration(self) -> Registration | None:
         """Return the registration before any nudge, so that a slider leaves the camera alone."""
-        opened = self._state.document.current
+        opened = self._state.document.shown
         analysis = opened and (opened.analysis.after_registration or opened.analysis)
         return analysis.registration if analysis else None
 
     def _camera_for(self, name: str) -> Camera:
-        opened, view = self._state.document.current, VIEWS[name]
+        opened, view = self._state.document.shown, VIEWS[name]
+        if self._state.document.is_live and name != "nose":
+            return view.looking_at(LIVE_VIEW.centre_mm, LIVE_VIEW.reach_mm)
         if opened is None or (registration := opened.analysis.registration) is None:
             return view.looking_at(UNFITTED_VIEW.centre_mm)
         if name == "nose":
@@ -170,7 +197,7 @@ class Canvas(QWidget):
         self._viewing.use_tool(self._viewing.look.tool or "three")
 
     def _read_out(self, point: np.ndarray | None) -> None:
-        opened, text, point_mm = self._state.document.current, "", None
+        opened, text, point_mm = self._state.document.shown, "", None
         if opened and point is not None:
             text = "In the file: " + ", ".join(figure(value, ".5g") for value in point)
             if registration := opened.analysis.registration:

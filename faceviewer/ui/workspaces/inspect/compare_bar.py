@@ -47,7 +47,7 @@ class CompareBar(QWidget):
         line.setStretch(1, 1)
         self.setLayout(line)
         self.hide()
-        for signal in (state.document.changed, viewing.changed, viewing.comparing.changed):
+        for signal in (state.document.shown_changed, viewing.changed, viewing.comparing.changed):
             signal.connect(self._refresh)
 
     def _choose(self, index: int, row: int) -> None:
@@ -58,7 +58,7 @@ class CompareBar(QWidget):
         self._viewing.update(beside="compare", compared=tuple(names))
 
     def _refresh(self) -> None:
-        opened, sides = self._document.current, self._viewing.sides
+        opened, sides = self._document.shown, self._viewing.sides
         self.setVisible(bool(sides))
         if not (opened and sides):
             return

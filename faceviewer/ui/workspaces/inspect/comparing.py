@@ -65,6 +65,7 @@ class Comparing(QObject):
         self._others = {p: Derived(state.recomputer, partial(self._plan, p)) for p in PRESETS}
         for other in self._others.values():
             other.changed.connect(self.changed)
+            state.document.draw_with_frames(other)
 
     @property
     def sides(self) -> tuple[Side, ...]:
@@ -78,7 +79,7 @@ class Comparing(QObject):
         return RegistrationComparison(*both) if len(both) == 2 else None
 
     def _names(self) -> tuple[str, ...]:
-        opened, chosen = self._document.current, self._chosen()
+        opened, chosen = self._document.shown, self._chosen()
         if not (chosen and opened and opened.analysis.registration):
             return ()
         in_use = preset_of(opened.analysis.settings)
@@ -88,16 +89,16 @@ class Comparing(QObject):
         return tuple(name if name and name != in_use else IN_USE for name in (left, right))
 
     def _side(self, name: str) -> Side:
-        assert self._document.current is not None
+        assert self._document.shown is not None
         if name == IN_USE:
-            analysis = self._document.current.analysis
+            analysis = self._document.shown.analysis
             return Side(name, registration_title(analysis.settings), analysis)
         other = self._others[name]
         lack = "" if other.value else "failed" if other.error else "working…"
         return Side(name, name.capitalize(), other.value, lack)
 
     def _plan(self, preset: str) -> Plan[Analysis]:
-        opened = self._document.current
+        opened = self._document.shown
         if opened is None or preset not in self._names():
             return None
         inputs = opened.surface, opened.analysis.settings.registered_as(preset)

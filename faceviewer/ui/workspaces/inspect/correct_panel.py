@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from faceviewer.core.corrections import NO_CORRECTIONS
 from faceviewer.core.settings import Settings
 from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.state.document import FRAME_IS_FIXED
 from faceviewer.ui.widgets.controls import ValueSlider, ignore_wheel
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row, scrolling
 from faceviewer.ui.widgets.makers import action, button, label, tool_button
@@ -34,6 +35,7 @@ SECTIONS = {
     "Keypoints": ("keypoints",),
 }
 SET_ASIDE = "Turns and keypoints that you set under another registration return with it."
+SAVED, UNSAVED = "Saved as you go, apart from the scan.", "In memory only, as the scan is."
 RULES = {setting.name: setting.metadata for setting in fields(Settings)}
 
 
@@ -86,6 +88,7 @@ class CorrectPanel(QWidget):
         }
         self._moved = label(role="small", wrap=True)
         self._aside = label(SET_ASIDE, "small", wrap=True)
+        self._fate = label(role="small", wrap=True)
         self.reset_all = button(
             "Reset all", partial(self._document.correct, "Reset all", **asdict(NO_CORRECTIONS))
         )
@@ -97,12 +100,16 @@ class CorrectPanel(QWidget):
             self._heading("Keypoints"), self._moved, 6,
             row(label("Units of files", "heading"), STRETCH, self.units),
             STRETCH,
-            row(label("Saved as you go, apart from the scan.", "small", wrap=True), self.reset_all),
+            row(self._fate, self.reset_all),
             spacing=3,
             margins=(14, 8, 14, 10),
         )  # fmt: skip
-        self.setLayout(column(scrolling(page)))
-        for signal in (state.document.changed, state.document.edited, self._viewing.changed):
+        self.controls = scrolling(page)
+        back = button("Show the fused scan", state.playhead.show_fused, "layers")
+        note = column(label(FRAME_IS_FIXED, "muted", wrap=True), row(back, STRETCH), margins=14)
+        self._frame_note = frame(note)
+        self.setLayout(column(self._frame_note, self.controls, spacing=0))
+        for signal in (state.document.shown_changed, state.document.edited, self._viewing.changed):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -140,7 +147,9 @@ class CorrectPanel(QWidget):
             self._document.corrections,
             self._document.settings,
         )
-        self.setEnabled(opened is not None)
+        self.controls.setEnabled(opened is not None and opened is self._document.shown)
+        self._frame_note.setVisible(self._document.frame is not None)
+        self._fate.setText(UNSAVED if opened and opened.in_memory else SAVED)
         contour = opened.analysis.contour if opened else None
         for name, tool in self.tools.items():
             tool.setChecked(self._viewing.look.tool == name)

@@ -14,7 +14,8 @@ from faceviewer.ui.widgets.words import signed
 from faceviewer.ui.workspaces.inspect.stages import POSES, filled_share, other_poses
 
 TIPS = {
-    "Points": "In the file",
+    "Points": "In the file; of a frame, those about the head",
+    "Frames fused": "Of the clip's, or the camera's",
     "Point spacing": "In the file: a mesh's mean edge, or between a cloud's points at the nose",
     "Estimated noise": "The scatter of the points about the skin, as a standard deviation",
     "Noise patch size": "How far along the skin the noise stays alike",
@@ -43,15 +44,17 @@ class Facts(QWidget):
         self.setLayout(column(2, heading, 2, *self._lines.values(), spacing=7))
 
     def refresh(self) -> None:
-        opened = self._document.current
+        opened = self._document.shown
         texts = _texts(opened.analysis, self._spacing.value) if opened else {}
         for name, value in self.values.items():
             value.setText(texts.get(name, ""))
             self._lines[name].setVisible(name in texts)
 
     def _plan_spacing(self) -> Plan[float]:
-        opened = self._document.current
-        if not (opened and (registration := opened.analysis.registration)):
+        opened = self._document.shown
+        if self._document.is_live or not (
+            opened and (registration := opened.analysis.registration)
+        ):
             return None
         inputs = opened.surface, registration.landmarks["nose_tip"]
         return inputs, lambda _: point_spacing_mm(opened.scan, registration)
@@ -59,6 +62,8 @@ class Facts(QWidget):
 
 def _texts(analysis: Analysis, spacing_mm: float | None) -> dict[str, str]:
     texts, registration = {"Points": f"{len(analysis.scan.points):,}"}, analysis.registration
+    if used := analysis.scan.capture.frames_used:
+        texts["Frames fused"] = f"{used:,}"
     if not (registration and analysis.depth and analysis.contour):
         return texts
     if registration.fit:

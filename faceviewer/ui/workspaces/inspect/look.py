@@ -71,7 +71,9 @@ class Viewing(QObject):
             layers=frozenset(state.preferences.get("inspect/layers", " ".join(FEATURES)).split()),
         )
         self.comparing = Comparing(state, self._compared)
+        self._document, self._frame = state.document, state.document.frame
         state.document.opened.connect(self._forget_scan)
+        state.document.shown_changed.connect(self._forget_clicks)
 
     @property
     def sides(self) -> tuple[Side, ...]:
@@ -94,7 +96,9 @@ class Viewing(QObject):
 
     def use_tool(self, tool: str) -> None:
         """Take up a tool, or put it down if it is in hand."""
-        self.update(tool="" if tool == self.look.tool else tool, clicks=())
+        tool = "" if tool == self.look.tool else tool
+        if tool in ("", "measure") or self._document.may_correct():
+            self.update(tool=tool, clicks=())
 
     def remember(self) -> None:
         self._preferences.set("inspect/beside", self.look.beside)
@@ -103,6 +107,12 @@ class Viewing(QObject):
 
     def _compared(self) -> tuple[str, str] | None:
         return self.look.compared if self.look.beside == "compare" else None
+
+    def _forget_clicks(self) -> None:
+        """Points clicked on one frame mean nothing on another, or on the fused scan."""
+        before, self._frame = self._frame, self._document.frame
+        if before is not self._frame and self.look.tool:
+            self.update(tool="measure" * (self.look.tool == "measure"), clicks=())
 
     def _forget_scan(self) -> None:
         self.look = replace(self.look, sweep_deg=None, keypoint=None, tool="", clicks=())

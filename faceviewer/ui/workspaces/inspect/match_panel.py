@@ -34,8 +34,10 @@ class MatchPanel(QWidget):
         cards.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
 
         verdict, votes = row(self.verdict, margins=SIDES), row(self.votes, margins=SIDES)
-        layout = column(verdict, self.ranking, votes, spacing=10)
-        layout.setStretch(1, 1)
+        self.whose = label("This is the fused scan's match, not the frame's.", "small", wrap=True)
+        self.whose.setContentsMargins(*SIDES)
+        layout = column(self.whose, verdict, self.ranking, votes, spacing=10)
+        layout.setStretch(2, 1)
         self.result = frame(layout)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.waiting)
@@ -49,6 +51,7 @@ class MatchPanel(QWidget):
         cards.activated.connect(self._compare)
         self._gallery.search.changed.connect(self._refresh)
         self.waiting.changed.connect(self._refresh)
+        state.document.shown_changed.connect(self._refresh)
         self._refresh()
 
     def _compare(self, index: QModelIndex) -> None:
@@ -59,6 +62,7 @@ class MatchPanel(QWidget):
         finding = self._gallery.search.value
         is_ready = self._gallery.opened.value is not None and not self.waiting.needs_user
         self._pages.setCurrentWidget(self.result if is_ready else self.waiting)
+        self.whose.setVisible(self._state.document.frame is not None)
         self.votes.setHidden(finding is not None and not finding.candidates)
 
 

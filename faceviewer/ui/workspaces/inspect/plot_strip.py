@@ -113,12 +113,12 @@ class PlotStrip(QFrame):
         self.setLayout(page)
         self.setMinimumHeight(MIN_HEIGHT)
         state.document.opened.connect(self.sweep.stop)
-        for signal in (state.document.changed, viewing.changed, viewing.comparing.changed):
+        for signal in (state.document.shown_changed, viewing.changed, viewing.comparing.changed):
             signal.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        if (opened := self._document.current) is None:
+        if (opened := self._document.shown) is None:
             return
         look, sides = self._viewing.look, self._viewing.sides
         if (look.stage, look.sweep_deg) != (self._played.stage, self._played.sweep_deg):

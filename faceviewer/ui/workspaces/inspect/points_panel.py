@@ -58,7 +58,7 @@ class PointsPanel(QWidget):
         self._refresh()
 
     def _select(self, item: QTreeWidgetItem) -> None:
-        opened, number = self._document.current, self.table.indexOfTopLevelItem(item) + 1
+        opened, number = self._document.shown, self.table.indexOfTopLevelItem(item) + 1
         if opened and number <= len(opened.analysis.keypoints):
             self._viewing.select_keypoint(number)
         else:
@@ -68,7 +68,7 @@ class PointsPanel(QWidget):
         if not self.isVisible():
             return
         self.table.clear()
-        opened, pairs = self._document.current, self._references.pairs
+        opened, pairs = self._document.shown, self._references.pairs
         registration = opened.analysis.registration if opened else None
         errors = {p.ours: p.error_mm for p in pairs if p.ours and p.error_mm is not None}
         if opened and registration:

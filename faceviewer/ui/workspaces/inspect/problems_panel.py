@@ -13,7 +13,7 @@ from faceviewer.core.problems import Cause, Problem, Status, casts_doubt
 from faceviewer.registration.result import Confidence, FoundFace
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.derived import Derived, Plan
-from faceviewer.ui.state.document import Document
+from faceviewer.ui.state.document import FRAME_IS_FIXED, Document
 from faceviewer.ui.widgets.controls import Glyph
 from faceviewer.ui.widgets.icons import STATUS_ICONS
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row, scrolling
@@ -39,8 +39,8 @@ class FacePicker(QWidget):
         self.setLayout(self._stack)
 
     def refresh(self) -> None:
-        assert self._document.current is not None
-        analysis = self._document.current.analysis
+        assert self._document.shown is not None
+        analysis = self._document.shown.analysis
         self._faces = analysis.registration.faces if analysis.registration else ()
         self.setVisible(len(self._faces) > 1)
         while len(self.buttons) < len(self._faces):
@@ -111,12 +111,14 @@ class ProblemsPanel(QWidget):
         )
         self.facts, self.faces = Facts(state), FacePicker(state.document)
         self.mend = button("Correct it by hand", icon="sliders-horizontal")
+        self.frame_note = label(FRAME_IS_FIXED, "small", wrap=True)
         self.cards: list[ProblemCard] = []
         self._diagnoses: list[Diagnosis] = []
         self._stack = column()
         page = column(
             row(self._glyph, self.verdict, STRETCH),
             frame(grid, "inset"),
+            self.frame_note,
             self.faces,
             self.all_clear,
             self._stack,
@@ -127,7 +129,7 @@ class ProblemsPanel(QWidget):
             margins=14,
         )
         self.setLayout(column(scrolling(page)))
-        state.document.changed.connect(self._refresh)
+        state.document.shown_changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._sync()
@@ -135,8 +137,8 @@ class ProblemsPanel(QWidget):
 
     def _plan_remedies(self) -> Plan[tuple[Analysis, dict[Cause, list[Remedy]]]]:
         """Each remedy is tried on the scan, so they are sought only while they can be seen."""
-        opened = self._document.current
-        if not (opened and self.isVisible() and opened.analysis.problems):
+        opened = self._document.shown
+        if not (opened and not opened.tracked and self.isVisible() and opened.analysis.problems):
             return None
         analysis = opened.analysis
         return (
@@ -145,9 +147,9 @@ class ProblemsPanel(QWidget):
         )
 
     def _refresh(self) -> None:
-        if self._document.current is None or not self.isVisible():
+        if self._document.shown is None or not self.isVisible():
             return
-        analysis = self._document.current.analysis
+        analysis = self._document.shown.analysis
         is_doubtful = analysis.status is Status.WARNING and casts_doubt(analysis.problems)
         self.verdict.setText("Doubtful result" if is_doubtful else VERDICTS[analysis.status])
         set_tone(self.verdict, analysis.status)
@@ -157,13 +159,14 @@ class ProblemsPanel(QWidget):
         for figure, text in zip(self.figures.values(), texts, strict=True):
             figure.setText(text)
 
+        self.frame_note.setVisible(self._document.frame is not None)
         self.facts.refresh()
         self.faces.refresh()
 
         diagnoses = diagnose(analysis)
         tried_on, remedies = self._remedies.value or (None, {})
         self.all_clear.setVisible(not diagnoses)
-        self.mend.setVisible(analysis.status is not Status.OK)
+        self.mend.setVisible(analysis.status is not Status.OK and not self._document.frame)
         while len(self.cards) < len(diagnoses):
             self.cards.append(card := ProblemCard())
             card.picked.connect(self._choose)

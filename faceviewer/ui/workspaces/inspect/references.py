@@ -54,7 +54,7 @@ class References(QObject):
         self._chosen: dict[OpenScan | None, Path] = {}
         self._file = Derived(state.recomputer, self._plan, follows=True, has_error_view=True)
         self._file.changed.connect(self._adopt)
-        state.document.changed.connect(self._compare)
+        state.document.shown_changed.connect(self._compare)
         state.landmarks_requested.connect(self.load)
 
     @property
@@ -74,9 +74,10 @@ class References(QObject):
             self.load(path)
 
     def ask_save(self) -> None:
-        if (current := self._state.document.current) is None:
+        if (current := self._state.document.shown) is None:
             return
-        name = f"{stem_of(current.path)} faceviewer.csv"
+        frame = f" frame {current.tracked.number + 1}" if current.tracked else ""
+        name = f"{stem_of(current.path)}{frame} faceviewer.csv"
         kinds = dialogs.file_filter("Landmarks", WRITABLE_SUFFIXES)
         if path := dialogs.ask_new_file("Save landmarks as .csv, .pp or .mrk.json", name, kinds):
             inputs = [current.path, *filter(None, [self.path])]
@@ -100,7 +101,7 @@ class References(QObject):
         def read(job: Job) -> ReferenceFile | None:
             if known and known.source and known.landmarks and not chosen:
                 source, positions = known.source, dict(known.landmarks)
-            elif beside := chosen or find_landmark_file(opened.path):
+            elif beside := chosen or (not opened.in_memory and find_landmark_file(opened.path)):
                 source, positions = beside, read_landmarks(beside, opened.scan)
             else:
                 return None
@@ -121,8 +122,8 @@ class References(QObject):
             self._viewing.toggle("layers", "landmarks")
 
     def _compare(self) -> None:
-        current, self.pairs, self.trouble = self._state.document.current, (), self._file.error
-        if current and current.analysis.registration and self._file.value:
+        current, self.pairs, self.trouble = self._state.document.shown, (), self._file.error
+        if current and not current.tracked and current.analysis.registration and self._file.value:
             path, positions, distances = self._file.value
             self.pairs = compare_landmarks(current.analysis, positions)
             mm_per_unit = current.analysis.registration.mm_per_unit

@@ -18,6 +18,7 @@ from faceviewer.ui.viewport.scene import FEATURES, Curves, Scene, raw_pose
 from faceviewer.ui.widgets.colour_scale import ColourScale
 from faceviewer.ui.widgets.words import signed
 from faceviewer.ui.workspaces.inspect.comparing import IN_USE, Side
+from faceviewer.ui.workspaces.inspect.following import CAPTION
 from faceviewer.ui.workspaces.inspect.look import Look, Viewing
 from faceviewer.ui.workspaces.inspect.maps import (
     SCALES,
@@ -49,6 +50,8 @@ class Composer(QObject):
         self._curves = Derived(state.recomputer, self._plan_curves, follows=True)
         for part in (self._colours, self._curves, viewing.comparing, references):
             part.changed.connect(self.changed)
+        state.document.draw_with_frames(self._colours)
+        state.document.draw_with_frames(self._curves)
 
     def scenes(self, opened: OpenScan, look: Look) -> list[Scene]:
         analysis = opened.analysis
@@ -56,7 +59,7 @@ class Composer(QObject):
             opened.surface,
             raw_pose(opened.surface, analysis),
             analysis,
-            caption=STEPS["raw"].caption,
+            caption=CAPTION if opened.tracked else STEPS["raw"].caption,
             textured=look.colouring != "plain",
             marks=tuple(zip(CLICKS.get(look.tool, ()), look.clicks, strict=False)),
             ruler=look.clicks if look.tool == "measure" else (),
@@ -69,6 +72,10 @@ class Composer(QObject):
         if sides := self._viewing.sides:
             return self._compared(sides, look, raw)
         staged = self._staged(IN_USE, analysis, look, tagged if look.stage == "raw" else raw)
+        if self._document.is_live and look.stage == "keypoints":  # they follow the moving face
+            tagged = replace(staged, pose=raw.pose, caption=CAPTION)
+            if look.beside != "raw":
+                return [tagged]
         if look.stage == "raw" or shows_depth_image(look):
             return [staged]
         return [tagged, staged] if look.beside == "raw" else [staged]
@@ -87,14 +94,16 @@ class Composer(QObject):
             references=self._references.pairs if name == IN_USE else (),
             keypoint=look.keypoint,
         )
-        if stage == "cropped":
+        if stage == "raw":
+            scene = replace(scene, caption=raw.caption)
+        elif stage == "cropped":
             tip = ("nose tip", analysis.registration.nose_tip)
             scene = replace(scene, layers=scene.layers | {"crop"}, marks=(*scene.marks, tip))
         elif stage in PLANES:
             pose = raw_pose(raw.surface, analysis, swept_rotation(analysis, stage, look.sweep_deg))
             at = "" if look.sweep_deg is None else f" at {signed(look.sweep_deg)}"
             scene = replace(scene, pose=pose, caption=scene.caption + at)
-        elif stage != "raw":
+        else:
             scene = replace(scene, pose=analysis.registration.transform)
 
         if colours := (self._colours.value or {}).get(name):
@@ -124,7 +133,7 @@ class Composer(QObject):
         return {name: analysis for name, analysis in named.items() if analysis and analysis.depth}
 
     def _plan_colours(self) -> Plan[dict[str, tuple[np.ndarray, ColourScale | None]]]:
-        opened, look = self._document.current, self._viewing.look
+        opened, look = self._document.shown, self._viewing.look
         colouring = look.colouring
         if colouring not in SCALES:
             colouring = {"cropped": "crop", "depth": "depth"}.get(
@@ -140,7 +149,7 @@ class Composer(QObject):
         return (opened.surface, _depths(shown), colouring), work
 
     def _plan_curves(self) -> Plan[dict[str, tuple[Curves, ...]]]:
-        opened, look, scans = self._document.current, self._viewing.look, self._scans
+        opened, look, scans = self._document.shown, self._viewing.look, self._scans
         if not (opened and (look.curves or look.flowers) and (shown := self._shown(opened))):
             return None
         others, depths = scans.entries if look.flowers else (), _depths(shown)

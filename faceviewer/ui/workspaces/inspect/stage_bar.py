@@ -69,7 +69,7 @@ class StageBar(QFrame):
         action(self, "Later stage", partial(self.step, 1), "]")
         stages = row(*self.buttons.values(), spacing=2)
         self.setLayout(column(stages, numbers, spacing=4, margins=(8, 6, 8, 6)))
-        state.document.changed.connect(self._refresh)
+        state.document.shown_changed.connect(self._refresh)
         self._viewing.changed.connect(self._refresh)
         self._viewing.comparing.changed.connect(self._refresh)
         self._refresh()
@@ -82,7 +82,7 @@ class StageBar(QFrame):
         self._choose(names[(names.index(self._viewing.look.stage) + by) % len(names)])
 
     def _refresh(self) -> None:
-        opened, look = self._document.current, self._viewing.look
+        opened, look = self._document.shown, self._viewing.look
         if opened is None:
             return
         analysis = opened.analysis

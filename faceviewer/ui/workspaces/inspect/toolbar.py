@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QToolButton
 
 from faceviewer.analysis.comparison import preset_of
 from faceviewer.ui.state.app_state import AppState
-from faceviewer.ui.state.roster import is_synthetic
+from faceviewer.ui.state.open_scan import OpenScan
 from faceviewer.ui.viewport.layers import LAYERS
 from faceviewer.ui.widgets.controls import ElidedLabel, Segments
 from faceviewer.ui.widgets.layout import STRETCH, column, row
@@ -60,7 +60,7 @@ class Toolbar(QFrame):
         )
         top.setStretch(0, 1)
         self.setLayout(column(top, self.compare, spacing=0))
-        state.document.changed.connect(self._describe)
+        state.document.shown_changed.connect(self._describe)
         state.names_switched.connect(self._describe)
         self._viewing.changed.connect(self._reflect)
         self._describe()
@@ -113,14 +113,15 @@ class Toolbar(QFrame):
         self._viewing.update(colouring=_after(self._viewing.look.colouring, list(COLOURINGS)))
 
     def _describe(self) -> None:
-        if opened := self._state.document.current:
+        if opened := self._state.document.shown:
             analysis, settings = opened.analysis, opened.analysis.settings
             self.name.setText(self._state.name_of(opened.path, opened.name))
             self.name.setToolTip(plain_tip(self._state.name_of(opened.path, str(opened.path))))
             self.verdict.setText(STATUS_WORDS[analysis.status])
             set_tone(self.verdict, analysis.status)
             remarks = {
-                "synthetic": is_synthetic(opened.path),
+                "synthetic": opened.is_synthetic,
+                _origin_of(opened): bool(_origin_of(opened)),
                 "manual corrections": bool(analysis.corrections),
                 f"{registration_title(settings)} registration": preset_of(settings) != "default",
             }
@@ -136,6 +137,12 @@ class Toolbar(QFrame):
         self.colourings[look.colouring].setChecked(True)
         for (field, name), switch in self.switches.items():
             switch.setChecked(name in getattr(look, field))
+
+
+def _origin_of(opened: OpenScan) -> str:
+    if opened.tracked:
+        return "newest frame" if opened.in_memory else f"frame {opened.tracked.number + 1:,} alone"
+    return "not saved" if opened.in_memory else "fused" * bool(opened.scan.capture.frames_used)
 
 
 def _after(name: str, names: list[str]) -> str:

@@ -104,9 +104,11 @@ class FaceTool(Tool):
 
     def move_keypoint(self, point: np.ndarray | None) -> None:
         """Move the selected keypoint to a point in the file's coordinates."""
-        number, current = self._viewing.look.keypoint, self._document.current
+        number, current = self._viewing.look.keypoint, self._document.shown
         registration = current.analysis.registration if current else None
         if number is None or point is None or registration is None:
+            return
+        if not self._document.may_correct():
             return
         if number == 1:  # the nose tip restarts the fit, which waits for the drop
             self._viewing.update(tool="nose", clicks=(point,))
@@ -125,13 +127,13 @@ class FaceTool(Tool):
             self._place_nose(clicks)
 
     def _selected(self) -> Keypoint | None:
-        current, number = self._document.current, self._viewing.look.keypoint
+        current, number = self._document.shown, self._viewing.look.keypoint
         keypoints = current.analysis.keypoints if current else ()
         return next((keypoint for keypoint in keypoints if keypoint.number == number), None)
 
     def _shift_keypoint(self, keypoint: Keypoint, by_mm: np.ndarray) -> None:
-        assert self._document.current is not None
-        analysis = self._document.current.analysis
+        assert self._document.shown is not None
+        analysis = self._document.shown.analysis
         assert analysis.depth is not None
         mirrors = analysis.settings.repairs("mirrored_keypoints")
         depth = analysis.depth.mirror_completed if mirrors else analysis.depth
@@ -163,7 +165,7 @@ class FaceTool(Tool):
         )
 
     def _keypoint_at(self, pane: Pane, position: QPointF) -> int | None:
-        current, scene = self._document.current, pane.scene
+        current, scene = self._document.shown, pane.scene
         if current and scene and scene.analysis is current.analysis and "keypoints" in scene.layers:
             return keypoint_at(current.analysis.keypoints, pane.registered_to_screen, position)
         return None

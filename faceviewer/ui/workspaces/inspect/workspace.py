@@ -5,12 +5,13 @@ from __future__ import annotations
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QObject, Qt
-from PySide6.QtGui import QCloseEvent, QKeyEvent
+from PySide6.QtGui import QCloseEvent, QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedLayout, QTabWidget, QWidget
 
 from faceviewer.analysis.diagnosis import diagnose
 from faceviewer.core.problems import Problem, Status
 from faceviewer.ui.panels.choosing import ask_scan_folder, ask_scans
+from faceviewer.ui.panels.live import CameraMenu, CameraPanel
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.preferences import Preferences
 from faceviewer.ui.widgets.controls import EmptyState
@@ -29,6 +30,7 @@ from faceviewer.ui.workspaces.inspect.scan_list import ScanList
 from faceviewer.ui.workspaces.inspect.scenes import Composer
 from faceviewer.ui.workspaces.inspect.scoring import Scoring
 from faceviewer.ui.workspaces.inspect.stage_bar import StageBar, step_of
+from faceviewer.ui.workspaces.inspect.timeline import Timeline
 from faceviewer.ui.workspaces.inspect.toolbar import Toolbar
 
 
@@ -63,19 +65,25 @@ class Welcome(QFrame):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self.setProperty("role", "canvas")
-        self._jobs = state.jobs
+        self._jobs, self._camera = state.jobs, state.camera
+        self.camera = button(
+            "Camera", tip="Scan a face live, with a RealSense or a simulated camera"
+        )
+        self.camera.setMenu(CameraMenu(state, self))
         self._buttons = (
             button("Open scan…", partial(ask_scans, state), primary=True),
             button("Open folder…", partial(ask_scan_folder, state)),
+            self.camera,
             button("Try the demo", state.open_demo),
         )
         self._message = EmptyState("scan-face", *IDLE, *self._buttons)
         self.setLayout(column(self._message))
         state.jobs.changed.connect(self._refresh)
+        state.camera.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        busy = [job.title for job in self._jobs.titled]
+        busy = ["Starting the camera"] * self._camera.is_on + [j.title for j in self._jobs.titled]
         title, text = (f"{busy[0]}…", FIRST_TIME) if busy else IDLE
         self._message.title.setText(title)
         self._message.text.setText(text)
@@ -104,12 +112,14 @@ class InspectWorkspace(QWidget):
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.setCurrentWidget(self.problems)
 
-        self._down = _splitter(
-            Qt.Orientation.Vertical,
-            {frame(column(self.toolbar, self.canvas, self.stages, spacing=0)): 0, self.plots: 164},
-        )
+        self.timeline = Timeline(state)
+        self.camera_panel: CameraPanel | None = None  # made when first needed, to spare start-up
+
+        upper = column(self.toolbar, self.canvas, self.timeline, self.stages, spacing=0)
+        self._down = _splitter(Qt.Orientation.Vertical, {frame(upper): 0, self.plots: 164})
         self._down.widget(0).layout().setStretch(1, 1)  # type: ignore[union-attr]
-        self._side = frame(column(self.tabs, margins=(0, 5, 0, 0)), "panel")
+        self._side_column = column(self.tabs, margins=(0, 5, 0, 0))
+        self._side = frame(self._side_column, "panel")
         self._side.setMinimumWidth(316)
         self._welcome = Welcome(state)
         self._middle = QStackedLayout()
@@ -138,7 +148,7 @@ class InspectWorkspace(QWidget):
         action(self, "Previous keypoint", partial(self._step_keypoint, -1), ",")
         action(self, "Put down, or deselect", self._escape, "Esc")
         self.problems.chosen.connect(self.show_problem)
-        state.document.changed.connect(self._refresh)
+        state.document.shown_changed.connect(self._refresh)
         state.gallery.switched.connect(self._show_matches)
         self.browser.scans.listed.connect(self._refresh)
         self.problems.mend.clicked.connect(self._show_corrections)
@@ -152,6 +162,7 @@ class InspectWorkspace(QWidget):
             "Depth image": self.canvas.depth_view,
             "Plots": self.plots,
             "Side panel": self.tabs.currentWidget(),
+            "Timeline": self.timeline,
         }
 
     def show_problem(self, problem: Problem) -> None:
@@ -169,9 +180,15 @@ class InspectWorkspace(QWidget):
         else:
             super().keyPressEvent(event)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._state.camera.analyse_frames(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._state.camera.analyse_frames(False)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self.viewing.remember()
-        if self._state.document.current:  # until then, some parts have had no size
+        if self._state.document.shown:  # until then, some parts have had no size
             for name, splitter in self._splitters.items():
                 self._state.preferences.set(name, splitter.saveState())
 
@@ -193,10 +210,24 @@ class InspectWorkspace(QWidget):
             self.canvas.leave_close_up()
 
     def _refresh(self) -> None:
-        opened = self._state.document.current
-        self.folds["browser"].set_wanted(bool(opened or self.browser.scans.entries))
+        opened = self._state.document.shown
+        is_live = self._state.document.is_live
+        if is_live and self.camera_panel is None:
+            self.camera_panel = CameraPanel(self._state)
+            self._side_column.addWidget(self.camera_panel)
+        # The tabs are of the open scan, whose match must not stand beside someone else's face.
+        self.tabs.setHidden(is_live)
+        if self.camera_panel:
+            self.camera_panel.setVisible(is_live)
+        self.folds["browser"].set_wanted(
+            bool(self.browser.scans.entries or (opened and not is_live))
+        )
         self.folds["plots"].set_wanted(bool(opened))
-        self.folds["side"].set_wanted(bool(opened or self._state.gallery.roster))
+        if is_live:  # the camera's controls cannot be folded away
+            self.folds["side"].switch.setEnabled(False)
+            self._side.show()
+        else:
+            self.folds["side"].set_wanted(bool(opened or self._state.gallery.roster))
         self._middle.setCurrentWidget(self._down if opened else self._welcome)
         self.problems.setEnabled(opened is not None)
         cards = diagnose(opened.analysis) if opened else ()

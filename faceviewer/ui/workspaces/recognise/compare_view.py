@@ -18,7 +18,6 @@ from faceviewer.ui.panels.votes import VotesView
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.derived import Derived, Plan
 from faceviewer.ui.state.gallery import VOTING_MATCHERS
-from faceviewer.ui.state.roster import is_synthetic
 from faceviewer.ui.viewport.camera import Camera
 from faceviewer.ui.viewport.framing import framed, head_points
 from faceviewer.ui.viewport.keys import add_camera_keys
@@ -144,7 +143,7 @@ class CompareView(QWidget):
 
     def _what_is_synthetic(self) -> str:
         current = self._state.document.current
-        if current and is_synthetic(current.path):
+        if current and current.is_synthetic:
             return "Synthetic faces" if self._gallery.is_synthetic else "Synthetic probe"
         return "Synthetic gallery" * self._gallery.is_synthetic
 
