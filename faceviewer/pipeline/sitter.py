@@ -24,7 +24,9 @@ from faceviewer.registration.tracking import TrackedFit, registered_transform, s
 SETTINGS = Settings()  # a clip gives the same scan under any settings
 MIN_AGREEMENT, MAX_FALL = 0.5, 0.2  # below the first, or after the second, a face is sought anew
 CHANGE_FACTOR, CHANGE_MM, CHANGE_PER_NOISE = 1.3, 0.08, 0.7
-SMOOTHING = 0.3  # of what is usual, by each frame
+# A change too slight to show in one noisy frame builds up as drift over a few.
+DRIFT_GAIN, DRIFT_FACTOR, DRIFT_MM, DRIFT_FRAMES = 0.3, 0.65, 0.1, 6
+MIN_SMOOTHING = 0.1  # of what is usual, by each frame
 REPEATED_SHARE = 0.6  # of a frame's error variance, which more frames do not lessen
 
 
@@ -38,6 +40,8 @@ class Sitter:
         self.others: set[int] = set()
         self.problems: tuple[Problem, ...] = ()
         self._template, self._template_frames = template, 1
+        self._drift_mm: np.ndarray | float = 0.0
+        self._earlier: tuple[FusedSurface, ...] = ()
 
     def snapshot(self) -> Sitter:
         """Return a copy that later frames leave alone."""
@@ -81,16 +85,39 @@ class Sitter:
         return FitState(state.rotation, translation, self.first.scale, coefficients)
 
     def is_unchanged(self, fit: TrackedFit, measured: Measurement) -> bool:
+        """Tell whether a frame fits as well, and differs as little, as the frames before did."""
+        fits = fit.agreement > max(MIN_AGREEMENT, self.usual_agreement - MAX_FALL)
+        limit_mm = CHANGE_FACTOR * self.usual_change_mm + CHANGE_MM
         return (
-            fit.agreement > max(MIN_AGREEMENT, self.usual_agreement - MAX_FALL)
-            and measured.change_mm < CHANGE_FACTOR * self.usual_change_mm + CHANGE_MM
+            fits
+            and measured.rms(measured.changes_mm) < limit_mm
+            and not self._has_drifted(measured)
         )
 
-    def add(self, fit: TrackedFit, measured: Measurement) -> None:
-        if self.surface.frames:
-            self.usual_change_mm += SMOOTHING * (measured.change_mm - self.usual_change_mm)
-        self.usual_agreement += (SMOOTHING if self.surface.frames else 1) * (
-            fit.agreement - self.usual_agreement
+    def undo_unchecked(self) -> None:
+        """Take out the last few frames, which were merged on continuity alone."""
+        self.surface, self._earlier = (*self._earlier, self.surface)[0], ()
+
+    def _has_drifted(self, measured: Measurement) -> bool:
+        return (
+            measured.rms(self._drifted(measured)) > DRIFT_FACTOR * self.usual_change_mm + DRIFT_MM
+        )
+
+    def _drifted(self, measured: Measurement) -> np.ndarray:
+        return self._drift_mm + DRIFT_GAIN * (measured.changes_mm - self._drift_mm)
+
+    def add(self, fit: TrackedFit, measured: Measurement, is_checked: bool) -> None:
+        """Merge a frame. `is_checked` says that its face was just found to be this person's."""
+        frames = self.surface.frames
+        share = max(1 / (frames + 1), MIN_SMOOTHING)
+        self.usual_agreement += share * (fit.agreement - self.usual_agreement)
+        if frames:
+            self.usual_change_mm += share * (
+                measured.rms(measured.changes_mm) - self.usual_change_mm
+            )
+        self._drift_mm = 0.0 if is_checked else self._drifted(measured)
+        self._earlier = (
+            () if is_checked else (*self._earlier[1 - DRIFT_FRAMES :], copy(self.surface))
         )
         self.surface.add(measured)
 

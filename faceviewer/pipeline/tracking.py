@@ -26,7 +26,10 @@ from faceviewer.registration.tracking import (
 )
 
 FULL_AGREEMENT, FULL_COVERAGE, MIN_WHOLE_COVERAGE = 0.9, 0.7, 0.3
-SAME_LOG_RATIO, OTHER_LOG_RATIO = np.log(300), np.log(1 / 20)
+SAME_LOG_RATIO, OTHER_LOG_RATIO = (
+    np.log(300),
+    0.0,
+)  # between them, a face is kept apart but not reported
 MAX_SITTERS = 8
 MAX_ABSENCE_S = 1.0  # live, someone who was away for longer starts afresh
 THOROUGH_EVERY = 15  # of a clip's frames in a row with no face, one gets the whole search
@@ -103,7 +106,7 @@ class Tracker:
         self._is_live, self._people, self._misses, self._seen_s = is_live, 0, 0, 0.0
         self._recent: list[FitState] = []
         self._empty: tuple[np.ndarray, tuple[Problem, ...]] | None = None
-        self.log = []
+        self._suspect: Sitter | None = None  # who was in place, but had begun to look different
 
     def step(self, frame: Frame) -> TrackedFrame:
         if frame.fault:
@@ -114,7 +117,7 @@ class Tracker:
 
     def forget(self) -> None:
         """Drop all that was merged, so that whoever is in view starts afresh."""
-        self.sitters, self.current = [], None
+        self.sitters, self.current, self._suspect = [], None, None
 
     def _followed(self, frame: Frame) -> TrackedFrame | None:
         if (sitter := self.current) is None:
@@ -122,11 +125,10 @@ class Tracker:
         starts = [extrapolated(*self._recent)] if len(self._recent) == 2 else []
         for start in (*starts, self._recent[-1]):
             fit, measured = sitter.fit(frame, start)
-            self.log.append(
-                (frame.number, fit.agreement, measured.change_mm, sitter.usual_change_mm)
-            )
             if sitter.is_unchanged(fit, measured):
-                return self._merged(frame, sitter, fit, measured)
+                return self._merged(frame, sitter, fit, measured, is_checked=False)
+            if fit.agreement > MIN_AGREEMENT:
+                self._suspect = sitter
         return None
 
     def _sought(self, frame: Frame) -> TrackedFrame:
@@ -152,6 +154,8 @@ class Tracker:
         if (template := template_of(analysis)) is None:
             return found
         sitter = self._recognised(template, registration.fit)
+        if self._suspect and self._suspect is not sitter:
+            self._suspect.undo_unchecked()
         sitter.problems = (
             tuple(p for p in problems if p.cause in (Cause.SEVERAL_FACES, Cause.UNCLEAR_FACE))
             or sitter.problems
@@ -159,12 +163,13 @@ class Tracker:
         fit, measured = sitter.fit(frame, sitter.start_at(registration.fit))
         if fit.agreement < MIN_AGREEMENT:
             return replace(found, person=sitter.number)
-        return replace(self._merged(frame, sitter, fit, measured), problems=problems)
+        return replace(
+            self._merged(frame, sitter, fit, measured, is_checked=True), problems=problems
+        )
 
     def _recognised(self, template: Template, fit: FaceFit) -> Sitter:
         """Return the earlier person whom this surely is, or else a new one."""
         ratios = {sitter: sitter.log_ratio(template) for sitter in self.sitters}
-        self.log.append(("ratios", list(ratios.values())))
         if ratios and ratios[best := max(ratios, key=ratios.__getitem__)] > SAME_LOG_RATIO:
             return best
         new, self._people = Sitter(self._people, fit, template), self._people + 1
@@ -174,9 +179,10 @@ class Tracker:
         return new
 
     def _merged(
-        self, frame: Frame, sitter: Sitter, fit: TrackedFit, measured: Measurement
+        self, frame: Frame, sitter: Sitter, fit: TrackedFit, measured: Measurement, is_checked: bool
     ) -> TrackedFrame:
-        sitter.add(fit, measured)
+        sitter.add(fit, measured, is_checked)
+        self._suspect = None
         self.current, self._recent, self._seen_s = sitter, [*self._recent[-1:], fit], frame.time_s
         model = load_model()
         places = fit.to_scan(model.landmarks(fit.coefficients))

@@ -29,14 +29,21 @@ STILL_ABOVE_MM = -12.0  # the face above here moves little with expression
 class Measurement:
     """One frame's offsets (F,) from its fit, their weights, and its expression (E,).
 
-    `change_mm` is the RMS of how patches of the upper face differ from the frames before.
+    `changes_mm` (P,) is how each patch of the upper face differs from the frames before, and
+    `patch_weights` how much of it they share.
     """
 
     offsets_mm: np.ndarray
     weights: np.ndarray
     expression: np.ndarray
     calmness: float
-    change_mm: float
+    changes_mm: np.ndarray
+    patch_weights: np.ndarray
+
+    def rms(self, changes_mm: np.ndarray) -> float:
+        return float(
+            np.sqrt(self.patch_weights @ changes_mm**2 / (self.patch_weights.sum() + 1e-9))
+        )
 
 
 class FusedSurface:
@@ -81,10 +88,10 @@ class FusedSurface:
         sums = np.zeros((2, PATCHES + 1))
         known = self._sums_mm, self._weights, self._frame_weight
         _compare(offsets, weights, self._max_offset_mm, *known, _patches(self._model), sums)
-        totals, changes = sums[:, :-1][:, sums[0, :-1] > MIN_PATCH_WEIGHT]
-        change_mm = float(np.sqrt((changes**2 / totals).sum() / (totals.sum() + 1e-9)))
+        totals, changes = sums[:, :-1] * (sums[0, :-1] > MIN_PATCH_WEIGHT)
+        calmness = 1 / (1 + moved_mm2 / CALM_MM**2)
         return Measurement(
-            offsets, weights, expression, 1 / (1 + moved_mm2 / CALM_MM**2), change_mm
+            offsets, weights, expression, calmness, changes / (totals + 1e-9), totals
         )
 
     def add(self, measured: Measurement) -> None:
