@@ -12,7 +12,8 @@ from faceviewer.pipeline.pool import core_count
 
 NAMES = (
     "real_people", "cameras", "registration", "recognition", "repairs", "contradictions",
-    "plugins", "evaluation_speed", "reading", "scaling", "window", "presenting",
+    "fusion", "tracking", "plugins",
+    "evaluation_speed", "reading", "scaling", "window", "presenting",
 )  # fmt: skip
 
 

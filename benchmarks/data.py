@@ -55,17 +55,29 @@ def real_frames(data: Path) -> Path:
 
 
 def _simulated(
-    module: str, data: Path, name: str, seed: int, subjects: int | None, population: str, *options: object
+    module: str,
+    data: Path,
+    name: str,
+    seed: int,
+    subjects: int | None,
+    population: str,
+    *options: object,
 ) -> Path:
     """The `population` is one of `unusual.POPULATIONS`, or "second" for the other face model."""
-    label = "-".join(str(part) for part in (f"{name}{seed}", "clips" * bool(options), subjects, population) if part)
+    label = "-".join(
+        str(part)
+        for part in (f"{name}{seed}", "-".join(map(str, options[3:])), subjects, population)
+        if part
+    )
     folder, model = data / label.removesuffix("-usual"), data / "second-population.npz"
     if not (folder / "truth.csv").exists():
         if population == "second" and not model.exists():
             data.mkdir(parents=True, exist_ok=True)
             simulate("second_population", model)
         people = ["--model", model] if population == "second" else ["--population", population]
-        simulate(module, name, folder, "--seed", seed, "--subjects", subjects or 0, *people, *options)
+        simulate(
+            module, name, folder, "--seed", seed, "--subjects", subjects or 0, *people, *options
+        )
     return folder
 
 

@@ -64,6 +64,8 @@ from .storage.settings_file import load_settings as load_settings
 from .storage.settings_file import save_settings as save_settings
 
 __version__: str
+from .gallery.visitors import Reception as Reception
+from .gallery.visitors import Visitor as Visitor
 from .pipeline.clips import TrackedClip as TrackedClip
 from .pipeline.clips import fuse as fuse
 from .pipeline.clips import track as track

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import faceviewer as fv
+from faceviewer.datasets.simulated_camera import SimulatedCamera
 from faceviewer.io.ply import write_ply
 from faceviewer.model.synthetic import synthetic_scan
 from tests.pipeline.samples import PEOPLE, home  # noqa: F401
@@ -32,6 +33,7 @@ def folder(tmp_path_factory):
     for person, name in enumerate(PEOPLE):
         write_ply(folder / "gallery" / name / "neutral.ply", synthetic_scan(person))
         write_ply(folder / "probes" / name / "turned.ply", synthetic_scan(person, 1, yaw_deg=12))
+    fv.record(SimulatedCamera(0, paced=False), folder / "clip", frames=6)
     shutil.copy(folder / "probes/Ada/turned.ply", folder / "scan.ply")
     return folder
 

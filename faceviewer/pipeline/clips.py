@@ -54,7 +54,6 @@ class TrackedClip:
         """
         for _ in self:
             pass
-        named = {"frames": self._count, "key": self._digest.hexdigest()[:32]}
         if sitters := [sitter for sitter in self._tracker.sitters if sitter.surface.frames]:
             main = max(sitters, key=lambda sitter: sitter.surface.frames)
             scan = main.scan()
@@ -64,7 +63,8 @@ class TrackedClip:
             scan = scan_of_frame(self._fallback[1], Capture())
         else:
             raise FaceviewerError(f"No frame of {self._path} can be read. {self._fault}")
-        return replace(scan, source=self._path, capture=replace(scan.capture, **named))
+        capture = replace(scan.capture, frames=self._count, key=self._digest.hexdigest()[:32])
+        return replace(scan, source=self._path, capture=capture)
 
     def _track(self, source: ClipSource, batch: Batch) -> Iterator[TrackedFrame]:
         with nullcontext(source) if isinstance(source, Clip) else open_clip(source) as clip:

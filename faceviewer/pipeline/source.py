@@ -13,9 +13,8 @@ from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.core.problems import Cause, Problem, Stage, Status
 from faceviewer.core.scan import Scan
 from faceviewer.core.settings import PRESETS, Settings
-from faceviewer.io.clips import is_clip
+from faceviewer.io.clip_files import is_clip
 from faceviewer.io.reading import notices_of, read_scan
-from faceviewer.pipeline.clips import fuse
 
 ScanSource = Scan | str | os.PathLike[str]
 
@@ -63,7 +62,12 @@ def read_source(source: ScanSource) -> Scan:
             f"Give a path or a Scan, such as Scan(points), not {type(source).__name__}."
         )
     start = time.perf_counter()
-    scan = fuse(source) if is_clip(Path(source)) else read_scan(source)
+    if is_clip(Path(source)):
+        from faceviewer.pipeline.clips import fuse  # spares other scans numba's import
+
+        scan = fuse(source)
+    else:
+        scan = read_scan(source)
     remarks = remarks_on(Path(source))
     return replace(scan, remarks=remarks, reading_s=time.perf_counter() - start)
 
