@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.frames import Frame, FrameSource
@@ -28,6 +28,11 @@ if TYPE_CHECKING:
 
 LANE = "camera"
 SIMULATED = "simulated"
+POLL_MS = 8
+REST_FACTOR = 3  # of the time that the window took over an analysis, left to the moving face
+# Until a face has been followed for this many frames, the tracker needs the machine more than the
+# analysis does: a slow search leaves the head time to move out of its reach again.
+STEADY_FRAMES, UNSTEADY_EVERY_S = 3, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +75,14 @@ class CameraState(QObject):
         self.recording: ClipWriter | None = None
         self._watcher: Watcher | None = None
         self._is_analysed, self._kept, self._visitors = False, count(1), count(1)
+        self._shown: OpenScan | None = None
+        self._rest_until_s = 0.0
         self._frame = Derived(recomputer, self._plan_frame, follows=True)
         self._frame.changed.connect(self._show_frame)
+        # Asked for by a timer, since an event for each frame would starve a busy window's timers.
+        self._newest: deque[Sight] = deque(maxlen=1)
+        self._poll = QTimer(self, interval=POLL_MS)
+        self._poll.timeout.connect(self._receive)
         document.opened.connect(self.close)
 
     @property
@@ -88,10 +99,11 @@ class CameraState(QObject):
         for lane in ("open", "demo"):  # their scan would stop the camera as it arrived
             self._jobs.cancel(lane)
         self.is_open, self.name, self.error, self._watcher = True, name, "", None
+        self._newest = newest = deque(maxlen=1)
         self._document.set_live(True)
         self._jobs.submit(
             LANE,
-            lambda job: self._watch(job, name),
+            lambda job: self._watch(job, name, newest),
             lambda _: self._fail("The camera has stopped giving frames."),
             on_error=self._fail,
         )
@@ -102,6 +114,8 @@ class CameraState(QObject):
         if self.is_open:
             self.stop_recording()
             self._jobs.cancel(LANE)
+            self._poll.stop()
+            self._newest = deque(maxlen=1)
             self.is_open, self.error = False, ""
             self.source = self.sight = self.sitting = self._watcher = None
             self._document.set_live(False)
@@ -170,11 +184,10 @@ class CameraState(QObject):
 
         self.show_person(VISITOR + next(self._visitors))
 
-    def _watch(self, job: Job, name: str) -> None:
+    def _watch(self, job: Job, name: str, newest: deque[Sight]) -> None:
         """Run on the camera's thread, until the job is cancelled or the camera is lost."""
         from faceviewer.datasets.cameras import open_camera
 
-        newest: deque[Sight] = deque(maxlen=1)
         sitting = None
         with open_camera(name) as source:
             job.post(self._begin, watcher := Watcher(source))
@@ -184,7 +197,6 @@ class CameraState(QObject):
                 sitting = moment if moment.sitter else sitting
                 surface = prepare_surface(head_scan(moment.frame, moment.tracked, is_draft=True))
                 newest.append(Sight(moment, surface, sitting))
-                job.post(self._receive, newest)
 
     def _write(self, job: Job, frame: Frame) -> None:
         if writer := self.recording:
@@ -201,16 +213,19 @@ class CameraState(QObject):
         if self.source and self.source.is_synthetic != watcher.source.is_synthetic:
             self.sitting = None  # it would be kept under the wrong label
         self._watcher, self.source, self.sight = watcher, watcher.source, None
+        self._poll.start()
         self._sync(self.changed)
 
-    def _receive(self, newest: deque[Sight]) -> None:
-        if newest:
-            before, self.sight = self.sight, newest.pop()
+    def _receive(self) -> None:
+        if self._newest and self._watcher:
+            before, self.sight = self.sight, self._newest.pop()
             if self.sight.sitting is not (before and before.sitting):
                 self.sitting = self.sight.sitting
             self._sync(self.moved)
 
     def _fail(self, message: str) -> None:
+        self._receive()
+        self._poll.stop()
         self.error = message
         self.stop_recording(message)
         if self.sitting:
@@ -222,6 +237,14 @@ class CameraState(QObject):
         if not (self._is_analysed and (source := self.source) and self.sight):
             return None
         moment, settings = self.sight.moment, self._document.settings
+        last = self._frame.inputs[1] if self._frame.inputs else None
+        if isinstance(last, Moment):
+            is_unsteady = moment.tracked.transform is not None and moment.frames < STEADY_FRAMES
+            is_recent = 0 < moment.frame.time_s - last.frame.time_s < UNSTEADY_EVERY_S
+            is_resting = self._frame.value is not self._shown or (
+                self.is_on and time.monotonic() < self._rest_until_s
+            )
+            moment = last if (is_unsteady and is_recent) or is_resting else moment
 
         def work(job: Job) -> OpenScan:
             shown = OpenScan.of_frame(Path("Camera"), moment.frame, moment.tracked, settings)
@@ -230,5 +253,7 @@ class CameraState(QObject):
         return (source, moment, settings), work
 
     def _show_frame(self) -> None:
+        self._shown, start_s = self._frame.value, time.monotonic()
         if self.is_open:
-            self._document.show_frame(self._frame.value)
+            self._document.show_frame(self._shown)
+        self._rest_until_s = start_s + (1 + REST_FACTOR) * (time.monotonic() - start_s)

@@ -173,7 +173,7 @@ class Viewport(QWidget):
         self._window = self.plotter.GetRenderWindow()
         self._samples = self._window.GetMultiSamples()
         self._has_card: bool | None = None  # known from the first frame on
-        self._drafting = False
+        self._drafting = self._is_streaming = False
         self._panes = [Pane(renderer, LAYERS) for renderer in self.plotter.renderers]
         self._stale: set[Pane] = set()
         self.panes = self._panes[:1]
@@ -203,6 +203,12 @@ class Viewport(QWidget):
             self._redraw()
         else:
             self._draft(changed)
+
+    def set_streaming(self, is_streaming: bool) -> None:
+        """While scenes keep coming, a frame in full detail between them would only hold them up."""
+        was_streaming, self._is_streaming = self._is_streaming, is_streaming
+        if was_streaming and not is_streaming:
+            self._rest.start()
 
     def set_camera(self, camera: Camera) -> None:
         self._flight.stop()
@@ -285,6 +291,8 @@ class Viewport(QWidget):
             self._has_card = not SOFTWARE.search(self._window.ReportCapabilities())
 
     def _come_to_rest(self) -> None:
+        if self._is_streaming:
+            return
         if QApplication.mouseButtons() != Qt.MouseButton.NoButton:
             self._rest.start()
         else:

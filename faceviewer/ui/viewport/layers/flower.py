@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pyvista as pv
 from PySide6.QtCore import QPointF, Qt
@@ -23,6 +25,8 @@ CENTRE_NAME_DEG = 112.5  # between two rays
 RING = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 121)])
 RIM = RING[::2]
 LIES_UNDER = (1, 2, 3, 4, -7, -6, -5)  # a petal, under those whose numbers are this much greater
+# The last picture, since two panes may show one flower.
+_painted: WeakKeyDictionary[Analysis, dict[object, np.ndarray]] = WeakKeyDictionary()
 
 
 class FlowerLayer(Layer):
@@ -73,6 +77,14 @@ def _sheet(
 
 
 def _petals(analysis: Analysis, low: np.ndarray, side: float, scene: Scene) -> np.ndarray:
+    look = scene.keypoint, bool(scene.scale)
+    if look not in _painted.get(analysis, ()):
+        _painted.clear()
+        _painted[analysis] = {look: _paint_petals(analysis, low, side, scene)}
+    return _painted[analysis][look]
+
+
+def _paint_petals(analysis: Analysis, low: np.ndarray, side: float, scene: Scene) -> np.ndarray:
     image = QImage(TEXELS, TEXELS, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:

@@ -98,6 +98,8 @@ class Canvas(QWidget):
         self.viewport.hovered.connect(self._read_out)
         self.depth_view.hovered.connect(self._read_out)
         state.camera.moved.connect(self._draw)
+        for source in (state.camera.changed, state.playhead.moved):
+            source.connect(self._note_streaming)
         state.document.opened.connect(self._start_afresh)
         state.document.opened.connect(partial(self._read_out, None))
         for signal in (
@@ -160,6 +162,9 @@ class Canvas(QWidget):
     def leave_close_up(self) -> None:
         if self._visiting:
             self.look_from("front")
+
+    def _note_streaming(self) -> None:
+        self.viewport.set_streaming(self._state.camera.is_on or self._state.playhead.is_playing)
 
     def _draw(self) -> None:
         (opened, scenes), sight = self._drawn, self._state.camera.sight
