@@ -1,6 +1,6 @@
 """Make the manual's pictures, by driving the real window on the synthetic demo.
 
-    python -m docs.make_pictures [--only demo inspect debug present]
+    python -m docs.make_pictures [--only demo inspect cameras debug present]
 
 With no desktop, put `xvfb-run -s "-screen 0 1600x1000x24"` in front.
 """
@@ -83,6 +83,20 @@ def inspect(window: MainWindow, folder: Path) -> None:
     save(window, folder / "inspect-curves.png", parts.toolbar, parts.canvas)
 
 
+def cameras(window: MainWindow, folder: Path) -> None:
+    parts, state = window.workspaces["inspect"], window.state
+    look(window)
+    state.open_demo_clip()
+    window.wait_until_drawn()
+    state.playhead.seek(14)
+    save(window, folder / "inspect-clip.png", parts.toolbar, parts.plots)
+    state.open_camera("simulated")
+    while state.camera.is_on and not (state.camera.sitting and state.camera.sitting.frames > 10):
+        window.wait_until_drawn()
+    save(window, folder / "inspect-camera.png", parts.toolbar, parts.plots, parts.camera_panel)
+    state.camera.close()
+
+
 def debug(window: MainWindow, folder: Path) -> None:
     parts, state = window.workspaces["inspect"], window.state
     look(window)
@@ -111,7 +125,7 @@ def present(window: MainWindow, folder: Path) -> None:
     make_pictures(window, folder)
 
 
-CHAPTERS = {chapter.__name__: chapter for chapter in (demo, inspect, debug, present)}
+CHAPTERS = {chapter.__name__: chapter for chapter in (demo, inspect, cameras, debug, present)}
 
 
 def main() -> None:

@@ -12,9 +12,9 @@ from PySide6.QtGui import QColor
 from faceviewer.datasets.simulated_camera import SimulatedCamera
 from faceviewer.io.clip_writer import ClipWriter
 from faceviewer.pipeline.tracking import Tracker
-from faceviewer.ui.plots.timeline import HEIGHT, use_colour
 from faceviewer.ui.state.clip_track import Use
 from faceviewer.ui.viewport.frames import head_scan
+from faceviewer.ui.workspaces.inspect.timeline_plot import HEIGHT, use_colour
 from tests.ui.conftest import PATIENCE_MS
 from tests.ui.driving import click, drag, open_scan, press, scan_file
 from tests.ui.searching import words_on_show

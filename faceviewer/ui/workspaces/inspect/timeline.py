@@ -9,7 +9,6 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QHideEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from faceviewer.ui.plots.timeline import ANGLE_COLOURS, GUTTER, USE_WORDS, TimelinePlot, use_colour
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.clip_track import Use
 from faceviewer.ui.state.playhead import Playhead
@@ -20,6 +19,13 @@ from faceviewer.ui.widgets.makers import action, tool_button
 from faceviewer.ui.widgets.painting import draw_text
 from faceviewer.ui.widgets.theme import colours, faded, font
 from faceviewer.ui.widgets.words import frames_in_words
+from faceviewer.ui.workspaces.inspect.timeline_plot import (
+    ANGLE_COLOURS,
+    GUTTER,
+    USE_WORDS,
+    TimelinePlot,
+    use_colour,
+)
 
 TIP = (
     "<qt>Lines: the yaw, pitch and roll that turn the face frontal. Shading: the tracker's "
