@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from typing import Any
 
 import numpy as np
 from isal import isal_zlib
@@ -27,7 +28,7 @@ def decode_png16(data: bytes) -> np.ndarray | None:
     stream = isal_zlib.decompressobj()
     try:
         filtered = stream.decompress(b"".join(pieces), size + 1)
-    except isal_zlib.error:
+    except isal_zlib.error:  # type: ignore[misc]  # its stub is wrong
         return None
     if len(filtered) != size or not stream.eof:
         return None
@@ -43,7 +44,7 @@ def _unfilter(lines: np.ndarray) -> np.ndarray:
         line, above, here = lines[row], samples[row], samples[row + 1]
         kind, high, low, corner = line[0], 0, 0, 0
         for column in range(len(here)):
-            up = np.int64(above[column])
+            up: Any = np.int64(above[column])  # In numba, int() would leave it unsigned.
             high = (line[1 + 2 * column] + _predict(kind, high, up >> 8, corner >> 8)) & 255
             low = (line[2 + 2 * column] + _predict(kind, low, up & 255, corner & 255)) & 255
             here[column], corner = high << 8 | low, up
