@@ -86,6 +86,7 @@ def side_by_side(folder: Path) -> Iterator[list[str]]:
     from threadpoolctl import threadpool_limits
 
     results = defaultdict(list)
+    list(fv.track(next(iter(rows_by_clip(folder)))))  # loads the compiled code
     for path, rows in rows_by_clip(folder).items():
         frames, tip = list(open_clip(path)), true_tip(rows[0])
         for name, tracker in (("faceviewer", ours), ("Open3D's ICP", open3d_icp)):

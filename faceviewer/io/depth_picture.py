@@ -56,11 +56,6 @@ def read_samples(path: Path) -> np.ndarray:
             raise FormatError("it is an exported depth image", "Open the scan that it was made of.")
         if (frames := getattr(image, "n_frames", 1)) > 1:
             raise FormatError(f"it holds {frames:,} frames", "Save each as a file of its own.")
-        if image.format == "PNG":
-            from faceviewer.io.png16 import decode_png16  # spares finding scans numba
-
-            if (samples := decode_png16(read_bytes(path))) is not None:
-                return samples
         is_pgm = image.format == "PPM" and image.mode == "I"
         return _pgm_samples(read_bytes(path)) if is_pgm else np.asarray(image)
 

@@ -23,7 +23,7 @@ from faceviewer.registration.tracking import TrackedFit, registered_transform, s
 
 SETTINGS = Settings()  # a clip gives the same scan under any settings
 MIN_AGREEMENT, MAX_FALL = 0.5, 0.2  # below the first, or after the second, a face is sought anew
-CHANGE_FACTOR, CHANGE_MM, CHANGE_PER_NOISE = 1.3, 0.08, 0.7
+CHANGE_FACTOR, CHANGE_MM, CHANGE_PER_NOISE = 1.3, 0.08, 0.6
 # A change too slight to show in one noisy frame builds up as drift over a few.
 DRIFT_GAIN, DRIFT_FACTOR, DRIFT_MM, DRIFT_FRAMES = 0.3, 0.65, 0.1, 6
 MIN_SMOOTHING = 0.1  # of what is usual, by each frame
@@ -36,7 +36,8 @@ class Sitter:
     def __init__(self, number: int, fit: FaceFit, template: Template) -> None:
         self.number, self.surface = number, FusedSurface(load_model(), fit)
         self.first, self.noise_mm = state_of(fit), fit.sensor.noise_mm
-        self.usual_change_mm, self.usual_agreement = CHANGE_PER_NOISE * self.noise_mm, 0.0
+        self.usual_change_mm = CHANGE_PER_NOISE * self.noise_mm * max(fit.sensor.grain_mm, 1)
+        self.usual_agreement = 0.0
         self.others: set[int] = set()
         self.problems: tuple[Problem, ...] = ()
         self._template, self._template_frames = template, 1

@@ -16,9 +16,8 @@ from faceviewer.core.geometry import apply, rigid, superimpose, turn, unit
 from faceviewer.core.problems import Status
 from faceviewer.core.settings import Settings
 from faceviewer.datasets.labels import LabelledScan
-from faceviewer.io.reading import read_scan
 from faceviewer.model.grid import CENTRE_MM, FINE_GRID, GRID
-from faceviewer.pipeline.source import analyse
+from faceviewer.pipeline.source import analyse, read_source
 from faceviewer.registration.cloud import Cloud, resample
 from faceviewer.registration.result import LANDMARK_NAMES, MM_PER_UNIT
 
@@ -36,7 +35,7 @@ class TrainingLandmarks:
     landmarks_mm: np.ndarray
 
     def cloud(self) -> Cloud:
-        scan = read_scan(self.path)
+        scan = read_source(self.path)
         return resample(scan.points, scan.triangles, 0, self.mm_per_unit).without_outliers()[0]
 
 
