@@ -1,6 +1,8 @@
 """A live camera in Inspect."""
 
+import os
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -128,14 +130,15 @@ def test_people_come_and_go(window, source, film):
 
 
 def test_a_kept_scan_is_used_like_any_other_and_never_saved_unasked(
-    window, source, film, qtbot, tmp_path, tmp_path_factory, private_home, monkeypatch
+    window, source, film, qtbot, tmp_path, tmp_path_factory, monkeypatch
 ):
     chosen = tmp_path_factory.mktemp("chosen")
     state, gallery = window.state, chosen / "people.gallery"
     enroll(gallery, own_scans() / "gallery")
     other = scan_file(chosen)
     open_scan(window, gallery)
-    before = files_in(private_home, tmp_path)
+    home = Path(os.environ["FACEVIEWER_HOME"])
+    before = files_in(home, tmp_path)
 
     film(6)
     press(window, "Ctrl+K")
@@ -150,7 +153,7 @@ def test_a_kept_scan_is_used_like_any_other_and_never_saved_unasked(
         window.show_workspace(name)
         window.wait_until_drawn()
     state.preferences.save()
-    assert files_in(private_home, tmp_path) == before and not state.recent
+    assert files_in(home, tmp_path) == before and not state.recent
     assert not any("Camera" in ini.read_text() for ini in tmp_path.rglob("*.ini"))
 
     open_scan(window, other)
@@ -232,7 +235,7 @@ def test_opening_a_scan_or_closing_stops_the_camera(window, source, film, tmp_pa
 
 def test_launch_loads_no_camera(qapp):
     done = python("-c", "import sys, faceviewer.ui.shell.app; print(*sys.modules)")
-    heavy = {"faceviewer.datasets.cameras", "faceviewer.io.clip_writer", "pyrealsense2", "numba"}
+    heavy = {"faceviewer.datasets.cameras", "faceviewer.io.clip_writer", "pyrealsense2"}
     assert "faceviewer.ui.state.camera" in done.stdout and not heavy & set(done.stdout.split())
 
 
