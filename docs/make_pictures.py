@@ -88,7 +88,7 @@ def cameras(window: MainWindow, folder: Path) -> None:
     look(window)
     state.open_demo_clip()
     window.wait_until_drawn()
-    state.playhead.seek(14)
+    state.playhead.seek(24)
     save(window, folder / "inspect-clip.png", parts.toolbar, parts.plots)
     state.open_camera("simulated")
     while state.camera.is_on and not (state.camera.sitting and state.camera.sitting.frames > 10):

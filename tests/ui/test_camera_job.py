@@ -16,6 +16,7 @@ from faceviewer.gallery.enrolment import enroll
 from faceviewer.gallery.file import GalleryFile
 from faceviewer.io.clip_writer import ClipWriter
 from faceviewer.io.clips import open_clip
+from faceviewer.pipeline.tracking import Tracker
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.editing import Editor
 from tests.ui.conftest import PATIENCE_MS
@@ -62,15 +63,19 @@ def film(window, source, qtbot):
         camera = window.state.camera
         if not camera.is_open:
             window.commands.cameras.simulated.trigger()
-        source.allowed += frames
-        qtbot.waitUntil(
-            lambda: bool(camera.sight) and camera.sight.moment.frame.number == source.allowed - 1,
-            timeout=PATIENCE_MS,
-        )
+        for _ in range(frames):
+            source.allowed += 1
+            qtbot.waitUntil(
+                lambda: number_on_show(camera) == source.allowed - 1, timeout=PATIENCE_MS
+            )
         window.wait_until_drawn()
         return window.workspace.camera_panel
 
     return film
+
+
+def number_on_show(camera):
+    return camera.sight and camera.sight.moment.frame.number
 
 
 def until(qtbot, window, check):
@@ -102,15 +107,26 @@ def test_the_features_ride_on_the_newest_frame(window, source, film, monkeypatch
     assert pane.scene.surface_pose[:3, :3] == pytest.approx(np.eye(3), abs=1e-4)
 
 
-def test_late_frames_are_dropped(window, source, film):
+def test_a_slow_tracker_drops_frames_but_the_recording_does_not(
+    window, source, film, qtbot, tmp_path, monkeypatch
+):
     film(1)
-    seen = []
-    window.state.camera.moved.connect(lambda: seen.append(window.state.camera.sight.moment.frames))
-    source.allowed += 6
-    while source.given < source.allowed and window.state.jobs.is_running("camera"):
-        source.closed.wait(0.01)  # the window is busy meanwhile
-    film(0)
-    assert seen == [7]
+    camera, step, tracked, go_on = window.state.camera, Tracker.step, [], threading.Event()
+
+    def stall(tracker, frame):
+        tracked.append(frame.number)
+        go_on.wait(PATIENCE_MS / 1000)
+        return step(tracker, frame)
+
+    monkeypatch.setattr(Tracker, "step", stall)
+    camera.record(tmp_path / "clip")
+    source.allowed = 2
+    qtbot.waitUntil(lambda: tracked == [1], timeout=PATIENCE_MS)
+    source.allowed = 7
+    qtbot.waitUntil(lambda: source.given == 7, timeout=PATIENCE_MS)
+    go_on.set()
+    until(qtbot, window, lambda: number_on_show(camera) == 6)
+    assert tracked == [1, 6] and len(open_clip(tmp_path / "clip")) == 6
 
 
 def test_people_come_and_go(window, source, film):
@@ -142,7 +158,7 @@ def test_a_kept_scan_is_used_like_any_other_and_never_saved_unasked(
 
     film(6)
     press(window, "Ctrl+K")
-    source.allowed += 1
+    source.allowed = np.inf
     until(qtbot, window, lambda: source.closed.is_set() and state.gallery.search.value)
     kept = state.document.current
     assert kept.scan.capture.frames_used == 6 and not state.camera.is_open

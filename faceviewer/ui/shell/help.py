@@ -26,7 +26,7 @@ def show_shortcuts(window: QWidget) -> None:
     ]
     everywhere = _keys(command for command in commands if command.parent() is window)
     here = _keys(command for command in commands if command.parent() is not window)
-    half = max(len(here) // 2, len(everywhere) - len(MOUSE) - 2)
+    half = max((len(here) + len(MOUSE) + 2) // 2, len(everywhere) - len(MOUSE) - 2)
     lists = (
         column(_list("Everywhere", everywhere), STRETCH),
         column(_list("In this workspace", here[:half]), STRETCH),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ from faceviewer.ui.state.derived import Derived, Plan, Recomputer
 from faceviewer.ui.state.document import Document
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.state.open_scan import OpenScan
+from faceviewer.ui.state.relay import Relay
 from faceviewer.ui.viewport.frames import head_scan
 from faceviewer.ui.viewport.surface import Surface, prepare_surface
 
@@ -189,16 +191,16 @@ class CameraState(QObject):
         from faceviewer.datasets.cameras import open_camera
 
         sitting = None
-        with open_camera(name) as source:
-            job.post(self._begin, watcher := Watcher(source))
+        with Relay(open_camera(name), partial(self._write, job)) as relay:
+            job.post(self._begin, relay.source, watcher := Watcher(relay))
             for moment in watcher:
                 job.check()
-                self._write(job, moment.frame)
                 sitting = moment if moment.sitter else sitting
                 surface = prepare_surface(head_scan(moment.frame, moment.tracked, is_draft=True))
                 newest.append(Sight(moment, surface, sitting))
 
     def _write(self, job: Job, frame: Frame) -> None:
+        job.check()
         if writer := self.recording:
             try:
                 writer.add(frame)
@@ -209,10 +211,10 @@ class CameraState(QObject):
         if writer is self.recording:
             self.stop_recording(f"The recording has stopped. {why}")
 
-    def _begin(self, watcher: Watcher) -> None:
-        if self.source and self.source.is_synthetic != watcher.source.is_synthetic:
+    def _begin(self, source: FrameSource, watcher: Watcher) -> None:
+        if self.source and self.source.is_synthetic != source.is_synthetic:
             self.sitting = None  # it would be kept under the wrong label
-        self._watcher, self.source, self.sight = watcher, watcher.source, None
+        self._watcher, self.source, self.sight = watcher, source, None
         self._poll.start()
         self._sync(self.changed)
 

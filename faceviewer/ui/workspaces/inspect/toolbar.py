@@ -141,7 +141,7 @@ class Toolbar(QFrame):
 
 def _origin_of(opened: OpenScan) -> str:
     if opened.tracked:
-        return "newest frame" if opened.in_memory else f"frame {opened.tracked.number + 1:,} alone"
+        return "newest frame" if opened.in_memory else f"frame {opened.tracked.number + 1:,}"
     return "not saved" if opened.in_memory else "fused" * bool(opened.scan.capture.frames_used)
 
 
