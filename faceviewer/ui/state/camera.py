@@ -101,7 +101,7 @@ class CameraState(QObject):
         for lane in ("open", "demo"):  # their scan would stop the camera as it arrived
             self._jobs.cancel(lane)
         self.is_open, self.name, self.error, self._watcher = True, name, "", None
-        self._newest = newest = deque(maxlen=1)
+        self._newest = newest = deque[Sight](maxlen=1)
         self._document.set_live(True)
         self._jobs.submit(
             LANE,
