@@ -42,13 +42,15 @@ def scan_of(person, sitting=0, *, yaw_deg=0, pitch_deg=0, expression="neutral"):
 
 def frame_with(noses, camera="flight"):
     """Return a depth camera's frame. `noses` maps each person to the place of their nose tip."""
+    people = [(bust_of(person, np.eye(3)), np.array(nose, float)) for person, nose in noses.items()]
+    return frame_of(people, [], 2500, CAMERAS[camera], np.random.default_rng([*noses]))
+
+
+def bust_of(person, rotation, expression="neutral"):
+    """Return the face on a skull, turned about its nose tip at the origin."""
     skull, skull_triangles = ellipsoid(np.array([0, 25, -135]), (74, 100, 85))
     triangles = np.concatenate([_triangles(), skull_triangles + FINE_GRID.inside.sum()])
-    people = [
-        (_head(np.vstack([_shape(person, 1), skull]), triangles), np.array(nose, float))
-        for person, nose in noses.items()
-    ]
-    return frame_of(people, [], 2500, CAMERAS[camera], np.random.default_rng([*noses]))
+    return _head(np.vstack([_shape(person, 1, expression), skull]) @ rotation.T, triangles)
 
 
 def _shape(person, sitting, expression="neutral"):

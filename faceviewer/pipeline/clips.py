@@ -55,7 +55,7 @@ class TrackedClip:
         for _ in self:
             pass
         if sitters := [sitter for sitter in self._tracker.sitters if sitter.surface.frames]:
-            main = max(sitters, key=lambda sitter: sitter.surface.frames)
+            main = max(sitters, key=lambda sitter: sitter.seen)
             scan = main.scan()
             problems = (*scan.capture.problems, *_problems(main, sitters, self._count))
             scan = replace(scan, capture=replace(scan.capture, problems=problems))
@@ -129,11 +129,11 @@ def _problems(main: Sitter, sitters: list[Sitter], frames: int) -> Iterator[Prob
     """Report other people, and frames that were left out."""
     used = main.surface.frames
     others = [
-        s.surface.frames for s in sitters if s.number in main.others or main.number in s.others
+        s.seen for s in sitters if s.number in main.others or main.number in s.others
     ]
     share = f"{used:,} of {frames:,} frames"
     advice = "Record one person at a time, or cut the clip."
-    if others and max(others) > MAX_BYSTANDER_SHARE * used:
+    if others and max(others) > MAX_BYSTANDER_SHARE * main.seen:
         message = "The clip shows several people, and none for most of it, so nobody is named."
         yield Problem(Stage.READING, Cause.UNCLEAR_FACE, message, advice)
     elif others:

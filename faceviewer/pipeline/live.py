@@ -17,6 +17,7 @@ from faceviewer.pipeline.tracking import TrackedFrame, Tracker
 
 MAX_PIXEL_MM, MIN_DISTANCE_MM, MIN_CONFIDENCE = 2.7, 250.0, 0.7
 MAX_TURN_DEG = 45.0
+RECOUNT_FRAMES = 8
 FULL_COVERAGE = 0.8
 
 
@@ -104,7 +105,10 @@ class Watcher:
                 tracker.forget()
             tracked = tracker.step(frame)
             sitter = tracker.current.snapshot() if tracker.current and tracked.is_fused else None
-            yield Moment(frame, tracked, _hint(frame, tracked, sitter), sitter)
+            moment = Moment(frame, tracked, _hint(frame, tracked, sitter), sitter)
+            if moment.hint is Hint.ONE_AT_A_TIME and moment.frames >= RECOUNT_FRAMES:
+                tracker.forget()  # only a new search tells whether the other has left
+            yield moment
 
 
 def _hint(frame: Frame, tracked: TrackedFrame, sitter: Sitter | None) -> Hint:

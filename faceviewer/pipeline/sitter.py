@@ -38,6 +38,7 @@ class Sitter:
         self.first, self.noise_mm = state_of(fit), fit.sensor.noise_mm
         self.usual_change_mm = CHANGE_PER_NOISE * self.noise_mm * max(fit.sensor.grain_mm, 1)
         self.usual_agreement = 0.0
+        self.seen = 0  # frames, with any that were taken out again
         self.others: set[int] = set()
         self.problems: tuple[Problem, ...] = ()
         self._template, self._template_frames = template, 1
@@ -121,6 +122,7 @@ class Sitter:
             () if is_checked else (*self._earlier[1 - DRIFT_FRAMES :], copy(self.surface))
         )
         self.surface.add(measured)
+        self.seen += 1
 
 
 def template_of(analysis: Analysis) -> Template | None:

@@ -174,7 +174,7 @@ class Tracker:
             return best
         new, self._people = Sitter(self._people, fit, template), self._people + 1
         new.others = {each.number for each, ratio in ratios.items() if ratio < OTHER_LOG_RATIO}
-        longest = sorted(self.sitters, key=lambda sitter: sitter.surface.frames)[1 - MAX_SITTERS :]
+        longest = sorted(self.sitters, key=lambda sitter: sitter.seen)[1 - MAX_SITTERS :]
         self.sitters = [*longest, new]
         return new
 
