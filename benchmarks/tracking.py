@@ -19,7 +19,7 @@ from faceviewer.core.geometry import angle_between_deg, apply
 from faceviewer.datasets.demo import write_demo
 from faceviewer.datasets.simulated_camera import SimulatedCamera
 from faceviewer.io.clips import open_clip
-from faceviewer.pipeline.tracking import Tracker
+from faceviewer.pipeline.tracker import Tracker
 
 CROP_MM, VOXEL_MM, REACH_MM, ITERATIONS = 90.0, 4.0, 15.0, 30
 MAX_WAIT_S = 10.0

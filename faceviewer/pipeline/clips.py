@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,8 +17,10 @@ from faceviewer.core.problems import Cause, Problem, Stage, Status
 from faceviewer.core.scan import Capture, Scan
 from faceviewer.io.clips import open_clip
 from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch, ProgressMeter
-from faceviewer.pipeline.sitter import Sitter
-from faceviewer.pipeline.tracking import TrackedFrame, Tracker, scan_of_frame
+from faceviewer.pipeline.tracking import TrackedFrame, scan_of_frame
+
+if TYPE_CHECKING:
+    from faceviewer.pipeline.sitter import Sitter
 
 ClipSource = Clip | str | os.PathLike[str]
 MAX_BYSTANDER_SHARE = 0.25  # of the main person's frames; someone seen for more may be who is meant
@@ -40,6 +43,8 @@ class TrackedClip:
     """
 
     def __init__(self, clip: ClipSource, batch: Batch = DEFAULT_BATCH) -> None:
+        from faceviewer.pipeline.tracker import Tracker  # spares the window's launch numba
+
         self._tracker, self._digest, self._count = Tracker(), hashlib.sha256(), 0
         self._fallback: tuple[float, Frame] | None = None
         self._frames = self._track(clip, batch)
@@ -128,9 +133,7 @@ def fuse(clip: ClipSource, batch: Batch = DEFAULT_BATCH) -> Scan:
 def _problems(main: Sitter, sitters: list[Sitter], frames: int) -> Iterator[Problem]:
     """Report other people, and frames that were left out."""
     used = main.surface.frames
-    others = [
-        s.seen for s in sitters if s.number in main.others or main.number in s.others
-    ]
+    others = [s.seen for s in sitters if s.number in main.others or main.number in s.others]
     share = f"{used:,} of {frames:,} frames"
     advice = "Record one person at a time, or cut the clip."
     if others and max(others) > MAX_BYSTANDER_SHARE * main.seen:

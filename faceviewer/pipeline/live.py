@@ -6,14 +6,17 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from faceviewer.core.frames import Frame, FrameSource
 from faceviewer.core.problems import Cause
 from faceviewer.core.scan import Scan
-from faceviewer.pipeline.sitter import Sitter
-from faceviewer.pipeline.tracking import TrackedFrame, Tracker
+from faceviewer.pipeline.tracking import TrackedFrame
+
+if TYPE_CHECKING:
+    from faceviewer.pipeline.sitter import Sitter
 
 MAX_PIXEL_MM, MIN_DISTANCE_MM, MIN_CONFIDENCE = 2.7, 250.0, 0.7
 MAX_TURN_DEG = 45.0
@@ -98,6 +101,8 @@ class Watcher:
         self._restart.set()
 
     def __iter__(self) -> Iterator[Moment]:
+        from faceviewer.pipeline.tracker import Tracker  # spares the window's launch numba
+
         tracker = Tracker(is_live=True)
         for frame in self.source:
             if self._restart.is_set():

@@ -1,4 +1,4 @@
-"""Follow whoever is before a camera, tell one person from the next, and merge each one's frames."""
+"""What tracking finds in one frame."""
 
 from __future__ import annotations
 
@@ -6,36 +6,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from faceviewer.analysis.stages import analyse_scan
 from faceviewer.core.frames import Frame
 from faceviewer.core.geometry import angles_of, rotation_in
-from faceviewer.core.problems import Cause, Problem, Stage, Status, overall_status
+from faceviewer.core.problems import Problem, Status, overall_status
 from faceviewer.core.scan import Capture, Scan
-from faceviewer.core.threads import one_thread
 from faceviewer.io.grids import frame_scan
-from faceviewer.matching.matcher import Template
-from faceviewer.model.face_model import load_model
-from faceviewer.pipeline.sitter import MIN_AGREEMENT, SETTINGS, Sitter, template_of
-from faceviewer.registration.fusion import Measurement
-from faceviewer.registration.gauss_newton import FitState
-from faceviewer.registration.result import LANDMARK_NAMES, FaceFit
-from faceviewer.registration.tracking import (
-    TrackedFit,
-    extrapolated,
-    registered_transform,
-)
 
-FULL_AGREEMENT, FULL_COVERAGE, MIN_WHOLE_COVERAGE = 0.9, 0.7, 0.3
-SAME_LOG_RATIO, OTHER_LOG_RATIO = (
-    np.log(300),
-    0.0,
-)  # between them, a face is kept apart but not reported
-MAX_SITTERS = 8
 MAX_ABSENCE_S = 1.0  # live, someone who was away for longer starts afresh
-THOROUGH_EVERY = 15  # of a clip's frames in a row with no face, one gets the whole search
-# A scene with no face is not searched again until this share of it has moved by this much.
-MOVED_SHARE, MOVED, EMPTY_STEP = 0.002, 0.05, 4
-FACE_STAGES = (Stage.NOSE_TIP, Stage.REGISTRATION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,133 +62,5 @@ class TrackedFrame:
         return f"<TrackedFrame {self.number}: {self.status}, confidence {self.confidence:.2f}>"
 
 
-class Tracker:
-    """Takes a source's frames in order. Its memory does not grow with them.
-
-    Each fit starts from the last. When a frame no longer fits, or differs from the frames before
-    by more than they did, the face is sought anew. It then joins an earlier person's scan only on
-    strong evidence.
-
-    Attributes
-    ----------
-    sitters : list of Sitter
-        The people seen for longest, and the latest.
-    current : Sitter or None
-        Whoever is being followed.
-    """
-
-    def __init__(self, is_live: bool = False) -> None:
-        self.sitters: list[Sitter] = []
-        self.current: Sitter | None = None
-        self._is_live, self._people, self._misses, self._seen_s = is_live, 0, 0, 0.0
-        self._recent: list[FitState] = []
-        self._empty: tuple[np.ndarray, tuple[Problem, ...]] | None = None
-        self._suspect: Sitter | None = None  # who was in place, but had begun to look different
-
-    def step(self, frame: Frame) -> TrackedFrame:
-        if frame.fault:
-            unread = Problem(Stage.READING, Cause.UNREADABLE, frame.fault, "", Status.FAILED)
-            return TrackedFrame(frame.number, frame.time_s, (unread,))
-        with one_thread():
-            return self._followed(frame) or self._sought(frame)
-
-    def forget(self) -> None:
-        """Drop all that was merged, so that whoever is in view starts afresh."""
-        self.sitters, self.current, self._suspect = [], None, None
-
-    def _followed(self, frame: Frame) -> TrackedFrame | None:
-        if (sitter := self.current) is None:
-            return None
-        starts = [extrapolated(*self._recent)] if len(self._recent) == 2 else []
-        for start in (*starts, self._recent[-1]):
-            fit, measured = sitter.fit(frame, start)
-            if sitter.is_unchanged(fit, measured):
-                return self._merged(frame, sitter, fit, measured, is_checked=False)
-            if fit.agreement > MIN_AGREEMENT:
-                self._suspect = sitter
-        return None
-
-    def _sought(self, frame: Frame) -> TrackedFrame:
-        self.current, self._recent = None, []
-        if self._is_live and frame.time_s - self._seen_s > MAX_ABSENCE_S:
-            self.forget()
-        scene = frame.depth_mm[::EMPTY_STEP, ::EMPTY_STEP]
-        if self._empty and not _has_moved(self._empty[0], scene):
-            return TrackedFrame(frame.number, frame.time_s, self._empty[1])
-        is_hasty = self._is_live or self._misses % THOROUGH_EVERY > 0
-        analysis = analyse_scan(scan_of_frame(frame, Capture(is_hasty=is_hasty)), SETTINGS)
-        problems = tuple(p for p in analysis.problems if p.stage in FACE_STAGES)
-        found = TrackedFrame(frame.number, frame.time_s, problems)
-        if not ((registration := analysis.registration) and registration.fit):
-            self._misses, self._empty = self._misses + 1, (scene.copy(), problems)
-            return found
-        self._misses, self._empty = 0, None
-        landmarks = {name: mark.position for name, mark in registration.landmarks.items()}
-        confidence = registration.confidence.score
-        found = replace(
-            found, transform=registration.transform, landmarks=landmarks, confidence=confidence
-        )
-        if (template := template_of(analysis)) is None:
-            return found
-        sitter = self._recognised(template, registration.fit)
-        if self._suspect and self._suspect is not sitter:
-            self._suspect.undo_unchecked()
-        sitter.problems = (
-            tuple(p for p in problems if p.cause in (Cause.SEVERAL_FACES, Cause.UNCLEAR_FACE))
-            or sitter.problems
-        )
-        fit, measured = sitter.fit(frame, sitter.start_at(registration.fit))
-        if fit.agreement < MIN_AGREEMENT:
-            return replace(found, person=sitter.number)
-        return replace(
-            self._merged(frame, sitter, fit, measured, is_checked=True), problems=problems
-        )
-
-    def _recognised(self, template: Template, fit: FaceFit) -> Sitter:
-        """Return the earlier person whom this surely is, or else a new one."""
-        ratios = {sitter: sitter.log_ratio(template) for sitter in self.sitters}
-        if ratios and ratios[best := max(ratios, key=ratios.__getitem__)] > SAME_LOG_RATIO:
-            return best
-        new, self._people = Sitter(self._people, fit, template), self._people + 1
-        new.others = {each.number for each, ratio in ratios.items() if ratio < OTHER_LOG_RATIO}
-        longest = sorted(self.sitters, key=lambda sitter: sitter.seen)[1 - MAX_SITTERS :]
-        self.sitters = [*longest, new]
-        return new
-
-    def _merged(
-        self, frame: Frame, sitter: Sitter, fit: TrackedFit, measured: Measurement, is_checked: bool
-    ) -> TrackedFrame:
-        sitter.add(fit, measured, is_checked)
-        self._suspect = None
-        self.current, self._recent, self._seen_s = sitter, [*self._recent[-1:], fit], frame.time_s
-        model = load_model()
-        places = fit.to_scan(model.landmarks(fit.coefficients))
-        return TrackedFrame(
-            frame.number,
-            frame.time_s,
-            problems=() if fit.coverage >= MIN_WHOLE_COVERAGE else (_partial(fit.coverage),),
-            transform=registered_transform(fit, model),
-            landmarks=dict(zip(LANDMARK_NAMES, places, strict=True)),
-            confidence=min(fit.agreement / FULL_AGREEMENT, fit.coverage / FULL_COVERAGE, 1),
-            person=sitter.number,
-            is_fused=True,
-        )
-
-
 def scan_of_frame(frame: Frame, capture: Capture) -> Scan:
     return replace(frame_scan(frame), capture=capture)
-
-
-def _has_moved(before_mm: np.ndarray, now_mm: np.ndarray) -> bool:
-    if before_mm.shape != now_mm.shape:
-        return True
-    moved = np.abs(now_mm - before_mm) > MOVED * now_mm
-    # Single pixels flicker on and off, so what appears counts only by its net amount.
-    appeared = np.isnan(before_mm).mean() - np.isnan(now_mm).mean()
-    return bool(moved.mean() + abs(appeared) > MOVED_SHARE)
-
-
-def _partial(coverage: float) -> Problem:
-    message = f"Only {coverage:.0%} of the face is found in the frame."
-    advice = "Face the camera, with nothing over the face."
-    return Problem(Stage.REGISTRATION, Cause.PARTIAL_FACE, message, advice)

@@ -9,7 +9,6 @@ import numpy as np
 
 from faceviewer.core.geometry import turn, unit
 from faceviewer.core.settings import Settings
-from faceviewer.registration.cloud import Cloud
 
 # Set on simulated scans, for the least disagreement between one person's poses.
 SOFT_EDGE = (1.06, 0.5)  # shares of the crop's radius at which the weight is 0, and 1
@@ -45,6 +44,8 @@ def sample_crop(crop_mm: np.ndarray, settings: Settings) -> CropSamples:
     """
     points, areas = crop_mm, np.ones(len(crop_mm))
     if settings.repairs("area_weights"):
+        from faceviewer.registration.cloud import Cloud  # spares the window's launch numba
+
         cloud = Cloud(np.ascontiguousarray(crop_mm, np.float32)).downsampled(VOXEL_MM)
         if len(cloud.points) > AREA_NEIGHBOURS:
             points, distances = cloud.points, cloud.nearest(cloud.points, AREA_NEIGHBOURS + 1)[0]

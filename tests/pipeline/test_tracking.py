@@ -16,7 +16,7 @@ from faceviewer.core.problems import Cause
 from faceviewer.io.grids import frame_scan
 from faceviewer.pipeline.live import Hint
 from faceviewer.pipeline.stored import face_under
-from faceviewer.pipeline.tracking import Tracker
+from faceviewer.pipeline.tracker import Tracker
 from faceviewer.registration.cloud import Cloud
 from tests.people import bust_of
 
@@ -187,3 +187,14 @@ def test_a_moment_is_not_changed_by_later_frames_and_a_restart_begins_afresh():
 )
 def test_a_hint_says_what_to_do(shown, hint):
     assert next(iter(fv.Watcher(Frames([shown()])))).hint is hint
+
+
+def test_live_a_long_absence_starts_afresh_but_a_slow_frame_does_not():
+    moved = frame(1, 15, nose=(60.0, 0.0, -760.0))
+    for between, person in (
+        ([], 0),
+        ([replace(WALL, time_s=0.5)], 0),
+        ([replace(WALL, time_s=2)], 1),
+    ):
+        frames = [frame(1), *between, replace(moved, time_s=3)]
+        assert [*fv.Watcher(Frames(frames))][-1].tracked.person == person

@@ -251,7 +251,7 @@ def test_opening_a_scan_or_closing_stops_the_camera(window, source, film, tmp_pa
 
 def test_launch_loads_no_camera(qapp):
     done = python("-c", "import sys, faceviewer.ui.shell.app; print(*sys.modules)")
-    heavy = {"faceviewer.datasets.cameras", "faceviewer.io.clip_writer", "pyrealsense2"}
+    heavy = {"faceviewer.datasets.cameras", "faceviewer.io.clip_writer", "pyrealsense2", "numba"}
     assert "faceviewer.ui.state.camera" in done.stdout and not heavy & set(done.stdout.split())
 
 

@@ -1,0 +1,166 @@
+"""Follow whoever is before a camera, tell one person from the next, and merge each one's frames."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from faceviewer.analysis.stages import analyse_scan
+from faceviewer.core.frames import Frame
+from faceviewer.core.problems import Cause, Problem, Stage, Status
+from faceviewer.core.scan import Capture
+from faceviewer.core.threads import one_thread
+from faceviewer.matching.matcher import Template
+from faceviewer.model.face_model import load_model
+from faceviewer.pipeline.sitter import MIN_AGREEMENT, SETTINGS, Sitter, template_of
+from faceviewer.pipeline.tracking import MAX_ABSENCE_S, TrackedFrame, scan_of_frame
+from faceviewer.registration.fusion import Measurement
+from faceviewer.registration.gauss_newton import FitState
+from faceviewer.registration.result import LANDMARK_NAMES, FaceFit
+from faceviewer.registration.tracking import (
+    TrackedFit,
+    extrapolated,
+    registered_transform,
+)
+
+FULL_AGREEMENT, FULL_COVERAGE, MIN_WHOLE_COVERAGE = 0.9, 0.7, 0.3
+SAME_LOG_RATIO, OTHER_LOG_RATIO = (
+    np.log(300),
+    0.0,
+)  # between them, a face is kept apart but not reported
+MAX_SITTERS = 8
+THOROUGH_EVERY = 15  # of a clip's frames in a row with no face, one gets the whole search
+# A scene with no face is not searched again until this share of it has moved by this much.
+MOVED_SHARE, MOVED, EMPTY_STEP = 0.002, 0.05, 4
+FACE_STAGES = (Stage.NOSE_TIP, Stage.REGISTRATION)
+
+
+class Tracker:
+    """Takes a source's frames in order. Its memory does not grow with them.
+
+    Each fit starts from the last. When a frame no longer fits, or differs from the frames before
+    by more than they did, the face is sought anew. It then joins an earlier person's scan only on
+    strong evidence.
+
+    Attributes
+    ----------
+    sitters : list of Sitter
+        The people seen for longest, and the latest.
+    current : Sitter or None
+        Whoever is being followed.
+    """
+
+    def __init__(self, is_live: bool = False) -> None:
+        self.sitters: list[Sitter] = []
+        self.current: Sitter | None = None
+        self._is_live, self._people, self._misses, self._seen_s = is_live, 0, 0, 0.0
+        self._recent: list[FitState] = []
+        self._empty: tuple[np.ndarray, tuple[Problem, ...]] | None = None
+        self._suspect: Sitter | None = None  # who was in place, but had begun to look different
+
+    def step(self, frame: Frame) -> TrackedFrame:
+        if frame.fault:
+            unread = Problem(Stage.READING, Cause.UNREADABLE, frame.fault, "", Status.FAILED)
+            return TrackedFrame(frame.number, frame.time_s, (unread,))
+        with one_thread():
+            tracked = self._followed(frame) or self._sought(frame)
+        if self._is_live and tracked.person is None and frame.time_s > self._seen_s + MAX_ABSENCE_S:
+            self.forget()
+        return tracked
+
+    def forget(self) -> None:
+        """Drop all that was merged, so that whoever is in view starts afresh."""
+        self.sitters, self.current, self._suspect = [], None, None
+
+    def _followed(self, frame: Frame) -> TrackedFrame | None:
+        if (sitter := self.current) is None:
+            return None
+        starts = [extrapolated(*self._recent)] if len(self._recent) == 2 else []
+        for start in (*starts, self._recent[-1]):
+            fit, measured = sitter.fit(frame, start)
+            if sitter.is_unchanged(fit, measured):
+                return self._merged(frame, sitter, fit, measured, is_checked=False)
+            if fit.agreement > MIN_AGREEMENT:
+                self._suspect = sitter
+        return None
+
+    def _sought(self, frame: Frame) -> TrackedFrame:
+        last = registered_transform(self._recent[-1], load_model()) if self._recent else None
+        self.current, self._recent = None, []
+        scene = frame.depth_mm[::EMPTY_STEP, ::EMPTY_STEP]
+        if self._empty and not _has_moved(self._empty[0], scene):
+            return TrackedFrame(frame.number, frame.time_s, self._empty[1])
+        is_hasty = self._is_live or self._misses % THOROUGH_EVERY > 0
+        analysis = analyse_scan(scan_of_frame(frame, Capture(last, is_hasty)), SETTINGS)
+        problems = tuple(p for p in analysis.problems if p.stage in FACE_STAGES)
+        found = TrackedFrame(frame.number, frame.time_s, problems)
+        if not ((registration := analysis.registration) and registration.fit):
+            self._misses, self._empty = self._misses + 1, (scene.copy(), problems)
+            return found
+        self._misses, self._empty = 0, None
+        landmarks = {name: mark.position for name, mark in registration.landmarks.items()}
+        confidence = registration.confidence.score
+        found = replace(
+            found, transform=registration.transform, landmarks=landmarks, confidence=confidence
+        )
+        if (template := template_of(analysis)) is None:
+            return found
+        sitter = self._recognised(template, registration.fit)
+        if self._suspect and self._suspect is not sitter:
+            self._suspect.undo_unchecked()
+        sitter.problems = (
+            tuple(p for p in problems if p.cause in (Cause.SEVERAL_FACES, Cause.UNCLEAR_FACE))
+            or sitter.problems
+        )
+        fit, measured = sitter.fit(frame, sitter.start_at(registration.fit))
+        if fit.agreement < MIN_AGREEMENT:
+            return replace(found, person=sitter.number)
+        return replace(
+            self._merged(frame, sitter, fit, measured, is_checked=True), problems=problems
+        )
+
+    def _recognised(self, template: Template, fit: FaceFit) -> Sitter:
+        """Return the earlier person whom this surely is, or else a new one."""
+        ratios = {sitter: sitter.log_ratio(template) for sitter in self.sitters}
+        if ratios and ratios[best := max(ratios, key=ratios.__getitem__)] > SAME_LOG_RATIO:
+            return best
+        new, self._people = Sitter(self._people, fit, template), self._people + 1
+        new.others = {each.number for each, ratio in ratios.items() if ratio < OTHER_LOG_RATIO}
+        longest = sorted(self.sitters, key=lambda sitter: sitter.seen)[1 - MAX_SITTERS :]
+        self.sitters = [*longest, new]
+        return new
+
+    def _merged(
+        self, frame: Frame, sitter: Sitter, fit: TrackedFit, measured: Measurement, is_checked: bool
+    ) -> TrackedFrame:
+        sitter.add(fit, measured, is_checked)
+        self._suspect = None
+        self.current, self._recent, self._seen_s = sitter, [*self._recent[-1:], fit], frame.time_s
+        model = load_model()
+        places = fit.to_scan(model.landmarks(fit.coefficients))
+        return TrackedFrame(
+            frame.number,
+            frame.time_s,
+            problems=() if fit.coverage >= MIN_WHOLE_COVERAGE else (_partial(fit.coverage),),
+            transform=registered_transform(fit, model),
+            landmarks=dict(zip(LANDMARK_NAMES, places, strict=True)),
+            confidence=min(fit.agreement / FULL_AGREEMENT, fit.coverage / FULL_COVERAGE, 1),
+            person=sitter.number,
+            is_fused=True,
+        )
+
+
+def _has_moved(before_mm: np.ndarray, now_mm: np.ndarray) -> bool:
+    if before_mm.shape != now_mm.shape:
+        return True
+    moved = np.abs(now_mm - before_mm) > MOVED * now_mm
+    # Single pixels flicker on and off, so what appears counts only by its net amount.
+    appeared = np.isnan(before_mm).mean() - np.isnan(now_mm).mean()
+    return bool(moved.mean() + abs(appeared) > MOVED_SHARE)
+
+
+def _partial(coverage: float) -> Problem:
+    message = f"Only {coverage:.0%} of the face is found in the frame."
+    advice = "Face the camera, with nothing over the face."
+    return Problem(Stage.REGISTRATION, Cause.PARTIAL_FACE, message, advice)
