@@ -33,6 +33,7 @@ MAX_SITTERS = 8
 THOROUGH_EVERY = 15  # of a clip's frames in a row with no face, one gets the whole search
 # A scene with no face is not searched again until this share of it has moved by this much.
 MOVED_SHARE, MOVED, EMPTY_STEP = 0.002, 0.05, 4
+RETRY_S = 3.0  # or until this much later, in case a face that keeps still was missed
 FACE_STAGES = (Stage.NOSE_TIP, Stage.REGISTRATION)
 
 
@@ -55,6 +56,7 @@ class Tracker:
         self.sitters: list[Sitter] = []
         self.current: Sitter | None = None
         self._is_live, self._people, self._misses, self._seen_s = is_live, 0, 0, 0.0
+        self._sought_s = 0.0
         self._recent: list[FitState] = []
         self._empty: tuple[np.ndarray, tuple[Problem, ...]] | None = None
         self._suspect: Sitter | None = None  # who was in place, but had begun to look different
@@ -89,8 +91,10 @@ class Tracker:
         last = registered_transform(self._recent[-1], load_model()) if self._recent else None
         self.current, self._recent = None, []
         scene = frame.depth_mm[::EMPTY_STEP, ::EMPTY_STEP]
-        if self._empty and not _has_moved(self._empty[0], scene):
+        is_recent = frame.time_s < self._sought_s + RETRY_S
+        if self._empty and is_recent and not _has_moved(self._empty[0], scene):
             return TrackedFrame(frame.number, frame.time_s, self._empty[1])
+        self._sought_s = frame.time_s
         is_hasty = self._is_live or self._misses % THOROUGH_EVERY > 0
         analysis = analyse_scan(scan_of_frame(frame, Capture(last, is_hasty)), SETTINGS)
         problems = tuple(p for p in analysis.problems if p.stage in FACE_STAGES)
