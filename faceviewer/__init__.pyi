@@ -40,6 +40,7 @@ from .evaluation.summary import summarise as summarise
 from .evaluation.summary_page import write_summary as write_summary
 from .gallery.contradictions import audit_gallery as audit_gallery
 from .gallery.enrolment import enroll as enroll
+from .gallery.enrolment import enroll_analysis as enroll_analysis
 from .gallery.file import GalleryFile as GalleryFile
 from .gallery.search import OpenGallery as OpenGallery
 from .gallery.search import identify as identify

@@ -1,4 +1,4 @@
-"""Add scan files to a gallery file."""
+"""Add scans to a gallery file."""
 
 from __future__ import annotations
 
@@ -8,9 +8,12 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Literal
 
+from faceviewer.analysis.face import Face
+from faceviewer.analysis.stages import Analysis
 from faceviewer.core.errors import CannotMatchError, FaceviewerError
 from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.datasets.grouping import Scans, grouped
+from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery.contradictions import Contradiction, CrossCheck, checking_settings
 from faceviewer.gallery.file import Change, GalleryFile, checked_name
 from faceviewer.gallery.members import entries_of_gallery, is_gallery_file, template_kind
@@ -20,6 +23,7 @@ from faceviewer.pipeline.batch import analyse_files
 from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch
 from faceviewer.pipeline.result import NO_SUMMARY, ScanResult, problem_of
 from faceviewer.pipeline.stored import face_under
+from faceviewer.pipeline.summary import ScanSummary
 
 # Scans are saved in small groups, since each commit waits for the disk.
 SAVE_EVERY_S = 1.0
@@ -75,10 +79,7 @@ def enroll(
     >>> [(each.subject, each.outcome) for each in fv.enroll("people.gallery", "gallery")][:2]
     [('Ada', 'added'), ('Ben', 'added')]
     """
-    if not Path(gallery).is_dir() and not is_gallery_file(gallery):
-        raise FaceviewerError(
-            f"{gallery} is named like a scan. The gallery comes first, such as people.gallery."
-        )
+    _check_path(gallery)
     files = [replace(file, subject=checked_name(file.subject)) for file in grouped(scans).scans]
     firsts = {file.subject: place for place, file in reversed(list(enumerate(files)))}
     order = sorted(range(len(files)), key=lambda place: firsts[files[place].subject])
@@ -92,6 +93,52 @@ def enroll(
             enroller.take([replace(_unless_ambiguous(r), index=order[r.index]) for r in some])
     enroller.save()
     return sorted(enroller.done, key=lambda enrolment: enrolment.index)
+
+
+def enroll_analysis(
+    gallery: Path | str,
+    analysis: Analysis,
+    subject: str,
+    batch: Batch = DEFAULT_BATCH,
+    *,
+    name: str = "Camera scan",
+    confirmed: bool = False,
+) -> Enrolment:
+    """Enrol a scan that has no file, such as a camera's, with the same checks as `enroll`.
+
+    Only the gallery file is written. Raises `CannotMatchError` if the analysis found no face.
+
+    Parameters
+    ----------
+    gallery : path
+    analysis : Analysis
+    subject : str
+        Whose it is.
+    batch : Batch
+    name : str
+        What the gallery lists in place of a file's name.
+    confirmed : bool
+
+    Examples
+    --------
+    >>> fv.enroll_analysis("kept.gallery", fv.analyse("scan.ply"), "Ada").outcome
+    'added'
+    """
+    _check_path(gallery)
+    label, face = LabelledScan(Path(name), checked_name(subject)), Face.of(analysis)
+    template = get_matcher(analysis.settings).describe(face)
+    result = ScanResult.of(label, ScanSummary.of(analysis), face=face, template=template)
+    enroller = _Enroller(gallery, analysis.settings, batch, confirmed)
+    enroller.take([_unless_ambiguous(result)])
+    enroller.save()
+    return enroller.done[0]
+
+
+def _check_path(gallery: Path | str) -> None:
+    if not Path(gallery).is_dir() and not is_gallery_file(gallery):
+        raise FaceviewerError(
+            f"{gallery} is named like a scan. The gallery comes first, such as people.gallery."
+        )
 
 
 class _Enroller:

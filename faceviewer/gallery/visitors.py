@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from faceviewer.analysis.face import Face
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.errors import CannotMatchError
 from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.gallery.contradictions import checking_settings
 from faceviewer.gallery.file import checked_name
 from faceviewer.gallery.search import OpenGallery
+from faceviewer.matching.evidence import log_ratio_of
 from faceviewer.matching.function import get_matcher
-from faceviewer.matching.recogniser import Identification, Recogniser
+from faceviewer.matching.matcher import Template
+from faceviewer.matching.recogniser import TIED, Identification, Recogniser
 from faceviewer.pipeline.live import Moment
 from faceviewer.pipeline.source import analyse
 from faceviewer.pipeline.stored import face_under
 
 MIN_NAMED_FRAMES = 5
 MIN_ENROLLED_FRAMES, MIN_ENROLLED_COVERAGE = 20, 0.6
+MAX_WEIGHT = 100.0  # stands for a distance of zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +53,20 @@ def readiness(moment: Moment) -> float:
     return min(moment.frames / MIN_ENROLLED_FRAMES, moment.coverage / MIN_ENROLLED_COVERAGE, 1)
 
 
+def evidence_of(found: Identification) -> float | None:
+    """Return the evidence for the best candidate, where 1 is the least that can name them.
+
+    It is the log-likelihood ratio over its threshold, so below 0 it speaks against them; or,
+    if the matcher gives none, the threshold over the distance. None if there is no threshold.
+    """
+    if not found.candidates or found.threshold <= 0:
+        return None
+    distance = found.candidates[0].distance
+    if found.likelihood_ratio is None:
+        return found.threshold / max(distance, found.threshold / MAX_WEIGHT)
+    return float(log_ratio_of(distance) / log_ratio_of(found.threshold))
+
+
 class Reception:
     """Searches a gallery's people and the visitors together, for whoever is before the camera.
 
@@ -60,6 +79,11 @@ class Reception:
     gallery : OpenGallery, optional
         It is left unchanged. Its settings are used, if it is given.
     settings : Settings
+
+    Attributes
+    ----------
+    people : tuple of str
+        Everyone who can be named.
 
     Examples
     --------
@@ -75,28 +99,70 @@ class Reception:
         settings: Settings = PRESETS["default"],
     ) -> None:
         self.settings = gallery.settings if gallery else settings
-        self._describe = get_matcher(self.settings).describe
-        known = [
-            (e.template, e.subject) for e in (gallery.entries if gallery else ()) if e.template
-        ]
-        known += [(self._describe(face_under(v.face, self.settings)), v.name) for v in visitors]
-        self.recogniser = Recogniser(self.settings, [t for t, _ in known], [n for _, n in known])
+        self.visitors, self.gallery = tuple(visitors), gallery
+        on_file = gallery.people if gallery else ()
+        self.people = tuple(dict.fromkeys([*on_file, *(visitor.name for visitor in visitors)]))
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        """Raises `CannotMatchError` if there is nobody, or the matcher cannot work on them."""
+        if self.gallery and not self.visitors:
+            return self.gallery.recogniser
+        entries = self.gallery.entries if self.gallery else ()
+        known = [(entry.template, entry.subject) for entry in entries if entry.template]
+        known += [(self._describe(visitor.face), visitor.name) for visitor in self.visitors]
+        return Recogniser(self.settings, [t for t, _ in known], [name for _, name in known])
+
+    @cached_property
+    def trouble(self) -> str:
+        """Why nobody can be named, if that is so. Asking also prepares the first search."""
+        if not self.people:
+            return "Nobody is enrolled yet."
+        try:
+            self.recogniser.limits  # noqa: B018
+        except CannotMatchError as error:
+            return str(error)
+        return ""
 
     def identify(self, moment: Moment) -> Identification | None:
-        """Search for the person in view; None until a few frames of them have been fused."""
+        """Search for the person in view; None until a few frames of them have made a face.
+
+        Raises `CannotMatchError` with the `trouble`, or if the matcher cannot use this face.
+        """
+        if self.trouble:
+            raise CannotMatchError(self.trouble)
         scan = moment.fused_scan() if moment.frames >= MIN_NAMED_FRAMES else None
         if scan is None:
             return None
         try:
-            return self.recogniser.identify(self._describe(Face.of(analyse(scan, self.settings))))
+            face = Face.of(analyse(scan, self.settings))
         except CannotMatchError:
             return None
+        return self.recogniser.identify(self._describe(face))
+
+    def check_name(self, name: str) -> str:
+        """Return a new visitor's name as it is kept, or refuse one that is in use."""
+        name = checked_name(name)
+        if name.casefold() in map(str.casefold, self.people):
+            raise CannotMatchError("That name is taken. Choose another.")
+        return name
 
     def check(self, visitor: Visitor) -> None:
-        """Refuse a new visitor whose name is someone else's, or whose face has another name."""
-        face = face_under(visitor.face, self.settings)
-        match = self.recogniser.identify(self._describe(face)).match
-        if match not in (None, visitor.name):
-            raise CannotMatchError("This person is enrolled already, under another name.")
-        if match is None and visitor.name in self.recogniser.people:
-            raise CannotMatchError("Someone else has that name. Choose another.")
+        """Refuse a new visitor whose name is taken, or whose face is enrolled already."""
+        self.check_name(visitor.name)
+        checking = checking_settings(self.settings)
+        # Most matchers cannot tell with so few people, so the gallery's checker is asked too.
+        others = [Reception(self.visitors, None, checking)] * (checking != self.settings)
+        if any(reception._knows(visitor.face) for reception in (self, *others)):
+            raise CannotMatchError("This person is enrolled already.")
+
+    def _knows(self, face: Face) -> bool:
+        """A face that is tied between two people gets no name, but is no newcomer's either."""
+        try:
+            found = self.recogniser.identify(self._describe(face))
+        except CannotMatchError:
+            return False
+        return found.match is not None or found.verdict == TIED
+
+    def _describe(self, face: Face) -> Template:
+        return get_matcher(self.settings).describe(face_under(face, self.settings))

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QCompleter, QDialog, QLineEdit
 from faceviewer.core.problems import Status
 from faceviewer.datasets.grouping import Scans, grouped
 from faceviewer.datasets.labels import LabelledScan
-from faceviewer.gallery.enrolment import Enrolment, enroll
+from faceviewer.gallery.enrolment import Enrolment, enroll, enroll_analysis
 from faceviewer.gallery.file import GalleryFile
 from faceviewer.io.reading import READERS
 from faceviewer.ui.panels import dialogs
@@ -22,7 +22,6 @@ from faceviewer.ui.panels.choosing import GALLERY_FILES, group_and_review
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.gallery import SAVING_S, FolderChoice
 from faceviewer.ui.state.jobs import Job
-from faceviewer.ui.state.kept import enroll_kept
 from faceviewer.ui.state.open_scan import OpenScan
 from faceviewer.ui.widgets.layout import STRETCH, column, row
 from faceviewer.ui.widgets.makers import button, label
@@ -163,7 +162,10 @@ class Editor:
         def work(job: Job) -> News:
             if kept:
                 subject = grouped(scans).scans[0].subject
-                done = enroll_kept(path, kept, subject, job.batch(), confirmed)
+                one = enroll_analysis(
+                    path, kept.analysis, subject, job.batch(), name=kept.name, confirmed=confirmed
+                )
+                done = [one]
             else:
                 done = enroll(path, scans, settings, job.batch(), confirmed=confirmed)
             return self._reported(job, path, done, kept)

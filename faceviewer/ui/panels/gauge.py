@@ -23,6 +23,7 @@ class Gauge(QWidget):
     def __init__(self, plain: bool = False) -> None:
         super().__init__()
         self.text_pixels = 11
+        self.match_tone = "ok"  # a field of `Colours`
         self._plain = plain
         self._finding: Search | None = None
         self._chosen: int | None = None
@@ -77,7 +78,9 @@ class Gauge(QWidget):
                 is_match = finding.candidates[rank].subject == finding.match
                 radius = size * (0.52 if is_match else 0.28)
                 painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(c.ok) if is_match else faded(c.muted, 0.7))
+                painter.setBrush(
+                    QColor(getattr(c, self.match_tone)) if is_match else faded(c.muted, 0.7)
+                )
                 painter.drawEllipse(at, radius, radius)
                 if rank == self._chosen:
                     draw_ring(painter, at, c.accent, radius + 4)

@@ -24,6 +24,7 @@ from faceviewer.ui.state.playhead import Playhead
 from faceviewer.ui.state.portraits import Portraits
 from faceviewer.ui.state.preferences import Preferences
 from faceviewer.ui.state.study import StudyState
+from faceviewer.ui.state.visitors import VisitorsState
 
 LANDMARKS_ONLY = tuple(set(LANDMARK_SUFFIXES) - set(READERS.built_in))
 
@@ -35,8 +36,8 @@ class AppState(QObject):
     ----------
     document, gallery, study
         The open scan with the settings and undo; the gallery and its answers; the evaluation.
-    camera, playhead
-        The live camera; the place in the open clip.
+    camera, visitors, playhead
+        The live camera; the people enrolled from it; the place in the open clip.
     browsed : tuple
         The files and folders that the browser lists.
     wants_listed_scan : bool
@@ -62,6 +63,7 @@ class AppState(QObject):
         self.playhead = Playhead(self.recomputer, self.document)
         self.gallery = GalleryState(self.recomputer, self.document, self.preferences)
         self.portraits = Portraits(self.recomputer, self.document, self.gallery)
+        self.visitors = VisitorsState(self.recomputer, self.document, self.camera, self.gallery)
         self.study = StudyState(self.jobs, self.document)
         self.browsed: tuple[Path, ...] = ()
         self.wants_listed_scan = False
@@ -73,6 +75,7 @@ class AppState(QObject):
         self.document.failed.connect(self.report_error)
         self.document.refused.connect(self.notify)
         self.camera.notified.connect(self.notified)
+        self.visitors.notified.connect(self.notified)
         for watch in (self.gallery.watch, self.study.watch):
             watch.erased.connect(self.note_erasure)
 

@@ -48,7 +48,7 @@ class Slide(QFrame):
         self.step, self.share = Step.SCAN, 1.0
         self.view, self.wall = Viewport(panes=2), Wall(state.portraits)
         self.gauge, self._vacancy = Gauge(plain=True), _Vacancy()
-        self._fade = _Fade()
+        self._fade = Fade()
         self._chart = row(margins=20)
         self._card = frame(self._chart, "card")
         choose = button(
@@ -115,8 +115,8 @@ class Slide(QFrame):
         set_tone(self.title, words.tone)
         self.body.setText(words.body)
         self.footnote.setText(self._footnote())
+        self.wall.match_tone = self.gauge.match_tone = "failed" if trial.take.look_alike else "ok"
         self.gauge.show_finding(finding)
-        self.wall.match_tone = "failed" if trial.take.look_alike else "ok"
         self.wall.show_finding(finding, self.share)
         self._vacancy.set_icon("user-x" if finding else "search")
         for caption, text in zip(self.captions, self._captions(), strict=True):
@@ -226,7 +226,7 @@ def _place(widget: QWidget, box: QRectF, shown: bool = True) -> None:
     widget.setVisible(shown)
 
 
-class _Fade(QWidget):
+class Fade(QWidget):
     """Lets a close-up, or a whole head, melt into the background instead of ending at an edge."""
 
     def __init__(self) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QVariantAnimation
@@ -21,6 +21,7 @@ from faceviewer.ui.widgets.icons import set_icon
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row
 from faceviewer.ui.widgets.makers import action, button, label, set_tone, tool_button
 from faceviewer.ui.workspaces.present.challenge import Challenge
+from faceviewer.ui.workspaces.present.live_page import LivePage
 from faceviewer.ui.workspaces.present.recording import WIDTH_PIXELS, record
 from faceviewer.ui.workspaces.present.slide import Slide
 from faceviewer.ui.workspaces.present.story import Step, result_in_words
@@ -45,6 +46,7 @@ class PresentWorkspace(QWidget):
         self._entrance = QVariantAnimation(self, startValue=0, endValue=1, duration=30)
         self._entrance.finished.connect(self._follow_waiting)
         self._was_waiting = True
+        self.is_live = False
         self._step = Step.SCAN
         self._played: object = None
         self._challenged = self.trial.disturbance, self.trial.likeness
@@ -64,7 +66,8 @@ class PresentWorkspace(QWidget):
         self._preview.setScaledContents(True)
         self._preview.hide()
         self._pages = QStackedWidget()
-        self._pages.addWidget(self.waiting)
+        self._lobby = frame(column(self.waiting, self._lobby_bar(), spacing=0))
+        self._pages.addWidget(self._lobby)
         self._pages.addWidget(self._show)
         self.setLayout(row(frame(row(self._pages), "canvas")))
 
@@ -74,9 +77,33 @@ class PresentWorkspace(QWidget):
         self.waiting.changed.connect(self._follow_waiting)
         state.names_switched.connect(self._follow_names)
         state.jobs.changed.connect(self._show_progress)
+        state.camera.changed.connect(self._follow_camera)
+
+    @cached_property
+    def live(self) -> LivePage:
+        """Made when first needed, so that Present opens sooner."""
+        page = LivePage(self._state, self.hide_names, self.full_screen)
+        page.back.triggered.connect(lambda: self.set_live(False))
+        self._pages.addWidget(page)
+        return page
 
     def pictures(self) -> dict[str, QWidget]:
-        return {"This step": self.stage}
+        return {} if self.is_live else {"This step": self.stage}
+
+    def set_live(self, is_live: bool) -> None:
+        """Go to the live page and start a camera, or go back and stop it."""
+        self._state.jobs.cancel(RECORD)
+        self.is_live = is_live
+        self.scan_me.setEnabled(not is_live)
+        self._motion.stop()
+        self.trial.set_active(not is_live)
+        if not is_live:
+            self._state.camera.close()
+            self.go_to(self._step)
+        elif not self._state.camera.is_on:
+            self.live.start_camera()
+        self._follow_waiting()
+        self.setFocus()
 
     def go_to(self, step: Step) -> None:
         """Show a step, and play its motion."""
@@ -154,11 +181,15 @@ class PresentWorkspace(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self._state.notify("")  # old news is not for the audience
-            self.trial.set_active(True)
             self._was_waiting = True
             self._entrance.start()
-            self.go_to(self._step)
-            self.setFocus()
+            # Full screen hides the status bar, so only the live page can own up to a camera.
+            if self._state.camera.is_on:
+                self.set_live(True)
+            else:
+                self.trial.set_active(not self.is_live)
+                self.go_to(self._step)
+                self.setFocus()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
@@ -179,9 +210,13 @@ class PresentWorkspace(QWidget):
         self.another = add("Another scan", self._open_another, "N", "shuffle")
         add("The scan before", partial(self._gallery.step_probe, -1), "P")
         hidden = self._state.names_hidden
-        self.hide_names = add("Hide names", self._switch_names, "H", "eye-off", checked=hidden)
         self.save = add("Save as an animation…", self._ask_animation, "Ctrl+S", "film")
+        add = partial(action, self)
+        tip = "Enrol a visitor from a camera, and recognise them live"
+        self.scan_me = add("Scan me now", partial(self.set_live, True), "S", "camera", tip)
+        self.hide_names = add("Hide names", self._switch_names, "H", "eye-off", checked=hidden)
         self.full_screen = add("Full screen", self._switch_full_screen, "F F5 F11", "maximize")
+        self._show.addActions([self.scan_me, self.hide_names, self.full_screen])
         action(self, "Leave full screen, or stop saving", self._escape, "Esc")
 
     def _presenter_bar(self) -> QWidget:
@@ -197,9 +232,18 @@ class PresentWorkspace(QWidget):
         rest = [tool_button(self.save), more, tool_button(self.full_screen)]
         stepping = (tool_button(self.back), self.steps, tool_button(self.next))
         hint = ElidedLabel("Press Space to go on", "small")
-        bar = row(*stepping, 6, hint, *named, 6, *rest, spacing=6, margins=(24, 12, 24, 12))
+        live = self._live_button()
+        bar = row(*stepping, 6, hint, live, *named, 6, *rest, spacing=6, margins=(24, 12, 24, 12))
         bar.setStretchFactor(hint, 1)
         return frame(bar)
+
+    def _lobby_bar(self) -> QWidget:
+        note = label("A camera needs no gallery and no scan", "muted")
+        return frame(row(STRETCH, note, self._live_button(), spacing=14, margins=(24, 12, 24, 12)))
+
+    def _live_button(self) -> QWidget:
+        command = self.scan_me
+        return button(command.text(), command.trigger, "camera", command.toolTip(), primary=True)
 
     def _recording_bar(self) -> QWidget:
         self._progress = QProgressBar(textVisible=False)
@@ -230,8 +274,12 @@ class PresentWorkspace(QWidget):
     def _escape(self) -> None:
         if self._state.jobs.is_running(RECORD):
             self._state.jobs.cancel(RECORD)
-        else:
+        elif not (self.is_live and self.live.desk.escape()):
             self.set_full_screen(False)
+
+    def _follow_camera(self) -> None:
+        if self.isVisible() and self._state.camera.is_on and not self.is_live:
+            self.set_live(True)
 
     def _switch_full_screen(self) -> None:
         self.set_full_screen(not self.window().isFullScreen())
@@ -262,8 +310,9 @@ class PresentWorkspace(QWidget):
     def _follow_waiting(self) -> None:
         """Fill the screen once there is something to show, and not while the menus are needed."""
         is_entering = self._entrance.state() == QVariantAnimation.State.Running
-        if self.isVisible() and not is_entering and self._was_waiting != self.waiting.needs_user:
-            self._was_waiting = self.waiting.needs_user
+        is_waiting = self.waiting.needs_user and not self.is_live
+        if self.isVisible() and not is_entering and self._was_waiting != is_waiting:
+            self._was_waiting = is_waiting
             self.set_full_screen(not self._was_waiting)
         self._refresh()
 
@@ -302,7 +351,8 @@ class PresentWorkspace(QWidget):
         is_recording = self._state.jobs.is_running(RECORD)
         if is_recording and not is_ready:
             self._state.jobs.cancel(RECORD)
-        self._pages.setCurrentWidget(self._show if is_ready else self.waiting)
+        page = self._show if is_ready else self._lobby
+        self._pages.setCurrentWidget(self.live if self.is_live else page)
         is_offered = self.harder.isChecked() and self._step.shows_scan
         self.challenge.setVisible(is_offered and not is_recording)
         result = result_in_words(self.trial, self._state)
