@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -18,6 +19,7 @@ ANIMATION_WIDTH = 760
 def make_pictures(window: MainWindow, folder: Path) -> None:
     _recognise(window, folder)
     _present(window, folder)
+    _live(window, folder)
     window.show_workspace("inspect")
 
 
@@ -53,3 +55,24 @@ def _present(window: MainWindow, folder: Path) -> None:
     present.trial.set_disturbance(Disturbance(turn_deg=-30, noise_mm=0.1, glasses=True))
     save(window, folder / "present-harder.png", present)
     present.trial.reset()
+
+
+def _live(window: MainWindow, folder: Path) -> None:
+    present, camera, visitors = window.workspace, window.state.camera, window.state.visitors
+
+    def wait_for(happened: Callable[[], object]) -> None:
+        while not happened():
+            if visitors.refusal or not camera.is_on:
+                raise RuntimeError(visitors.refusal or "The camera stopped.")
+            window.wait_until_drawn()
+
+    camera.start("simulated")
+    wait_for(lambda: camera.sitting and visitors.reception.value)
+    visitors.enrol("Synthetic guest")
+    wait_for(lambda: visitors.badges)
+    present.live.cues.leave.trigger()
+    wait_for(lambda: camera.sight.moment.tracked.transform is None)
+    present.live.cues.come_back.trigger()
+    wait_for(lambda: len(visitors.readings) > 3 and visitors.readings[-1].after_s > 3)
+    save(window, folder / "present-live.png", present)
+    present.set_live(False)

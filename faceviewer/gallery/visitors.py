@@ -23,7 +23,8 @@ from faceviewer.pipeline.stored import face_under
 
 MIN_NAMED_FRAMES = 5
 MIN_ENROLLED_FRAMES, MIN_ENROLLED_COVERAGE = 20, 0.6
-MAX_WEIGHT = 100.0  # stands for a distance of zero
+UNCLEAR = "It is unclear which face is meant. Try one person at a time."
+MAX_EVIDENCE = 100.0  # stands for a distance of zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Visitor:
             raise CannotMatchError("Too little of the face has been seen. Stay, and turn slowly.")
         face = Face.of(analysis := analyse(scan, settings))
         if face.ambiguous:
-            raise CannotMatchError("It is unclear which face is meant. Try one person at a time.")
+            raise CannotMatchError(UNCLEAR)
         if face.doubtful:
             raise CannotMatchError("The face was not fitted for sure. Uncover it, and try again.")
         return cls(name, analysis, face)
@@ -63,7 +64,7 @@ def evidence_of(found: Identification) -> float | None:
         return None
     distance = found.candidates[0].distance
     if found.likelihood_ratio is None:
-        return found.threshold / max(distance, found.threshold / MAX_WEIGHT)
+        return found.threshold / max(distance, found.threshold / MAX_EVIDENCE)
     return float(log_ratio_of(distance) / log_ratio_of(found.threshold))
 
 

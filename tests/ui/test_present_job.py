@@ -12,6 +12,7 @@ from faceviewer.core.geometry import angle_between_deg
 from faceviewer.core.settings import Settings
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.pictures import picture_of
+from faceviewer.ui.widgets.theme import colours, rgb_of
 from faceviewer.ui.workspaces.present.story import Step
 from tests.evaluation.made_up import evaluation_of
 from tests.ui.driving import analysis, open_scan, pixels, press
@@ -133,6 +134,8 @@ def test_a_look_alike_is_never_passed_off_as_the_person(window, present, matcher
     present.challenge.likeness.slider.setValue(100)
     window.wait_until_drawn()
     assert trial.finding.match == "Cyrus" and stage.title.text() == "Wrong name"
+    painted = pixels(stage.gauge.grab().toImage())
+    assert (painted == rgb_of(colours().failed)).all(axis=2).sum() > 50  # its dot is not green
     assert "not Cyrus" in stage.body.text() and "twins are untested" in stage.body.text()
     press(window, "H")
     assert not [name for name in PEOPLE if name in words_on_show(window)]

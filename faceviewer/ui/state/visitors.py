@@ -15,13 +15,15 @@ from faceviewer.core.problems import Status
 from faceviewer.gallery.enrolment import enroll_analysis
 from faceviewer.gallery.visitors import (
     MIN_NAMED_FRAMES,
+    UNCLEAR,
     Reception,
     Visitor,
     evidence_of,
     readiness,
 )
 from faceviewer.matching.recogniser import Identification
-from faceviewer.pipeline.live import Moment
+from faceviewer.pipeline.live import Hint, Moment
+from faceviewer.pipeline.tracking import MAX_ABSENCE_S
 from faceviewer.ui.state.camera import CameraState
 from faceviewer.ui.state.derived import Derived, Plan, Recomputer
 from faceviewer.ui.state.document import Document
@@ -135,12 +137,20 @@ class VisitorsState(QObject):
     @property
     def progress(self) -> float:
         """Of the enrolment, from 0 to 1."""
-        return 1.0 if self._jobs.is_running(ENROL) else readiness(m) if (m := self._moment) else 0.0
+        if self._jobs.is_running(ENROL):
+            return 1.0
+        return readiness(self._moment) if self._moment else 0.0
 
     @property
     def is_lingering(self) -> bool:
         """Whether the person who was just enrolled has yet to leave."""
         return bool(self._stay and not self._stay.name)
+
+    @property
+    def is_expecting(self) -> bool:
+        """Whether a search is yet to give its first answer about whoever is there, or comes."""
+        reception = self.reception.value
+        return bool(reception and not (reception.trouble or self._stay or self.answer))
 
     def set_active(self, active: bool) -> None:
         """Search only while the answers are on show."""
@@ -218,7 +228,10 @@ class VisitorsState(QObject):
         return sitting if visit and sitting and sitting.tracked.person == visit.person else None
 
     def _restart(self, stay: _Stay | None) -> None:
-        self._spent, self._stay = self._visit or self._spent, stay
+        source, sitting = self._camera.source, self._camera.sitting
+        last = sitting.tracked.person if sitting else None
+        fused = Visit(source, last) if source and last is not None else None
+        self._spent, self._stay = self._visit or fused or self._spent, stay
         self._camera.restart()
         self._sync(self.changed)
 
@@ -239,9 +252,14 @@ class VisitorsState(QObject):
 
     def _go_on_enrolling(self, stay: _Stay, now: Moment | None, is_replaced: bool) -> None:
         moment, reception = self._moment, self.reception.value
+        seen_s = self._camera.sitting.frame.time_s if self._camera.sitting else stay.since_s
         if now is None:
             self.cancel("The camera stopped before the scan was done.")
-        elif is_replaced or (stay.visit is None and now.tracked.transform is None):
+        elif stay.visit and now.hint is Hint.ONE_AT_A_TIME:
+            self.cancel(UNCLEAR)
+        elif is_replaced or (
+            now.tracked.transform is None and now.frame.time_s - seen_s > MAX_ABSENCE_S
+        ):
             self.cancel(LOST)
         elif moment and reception and stay.visit and readiness(moment) >= 1:
             visit = stay.visit
@@ -259,8 +277,7 @@ class VisitorsState(QObject):
 
     def _admit(self, visitor: Visitor, visit: Visit) -> None:
         self.badges[visitor] = Badge(next(self._numbers), visit.source.is_synthetic)
-        stay = _Stay(0.0) if self._visit == visit else None
-        self._spent = visit
+        stay = _Stay(0.0) if self._visit in (visit, None) else None
         self._restart(stay)  # or they would be named from the very frames that were enrolled
         self._sync(self.listed, self.enrolled)
 

@@ -19,7 +19,7 @@ from faceviewer.ui.viewport.view import Viewport
 from faceviewer.ui.widgets.controls import EmptyState
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row
 from faceviewer.ui.widgets.makers import action, button, label, set_tone, tool_button
-from faceviewer.ui.widgets.theme import font
+from faceviewer.ui.widgets.theme import colours, font, rgb_of
 from faceviewer.ui.workspaces.present.cues import Cues
 from faceviewer.ui.workspaces.present.desk import Desk
 from faceviewer.ui.workspaces.present.evidence_plot import EvidencePlot
@@ -37,6 +37,7 @@ from faceviewer.ui.workspaces.present.slide import (
 
 HEAD = Camera(y_mm=10, reach_mm=135)
 DESK_WIDTH, PLOT_HEIGHT, COVERAGE_HEIGHT, HINT_HEIGHT = 290, 250, 190, 76
+SPARING_S = 0.25
 LONG_TITLE, LONG_BODY, LONG_BODY_PIXELS = 14, 110, 17
 
 
@@ -159,16 +160,25 @@ class LivePage(QWidget):
     def _draw(self, sight: Sight | None) -> None:
         self.view.set_streaming(sight is not None)
         self._fade.setGeometry(self.view.rect())
-        if sight is not self._drawn:
+        if sight is not self._drawn and not self._can_wait(sight):
             self._drawn = sight
             self.view.show_scenes([sight and _scene_of(sight)])
+
+    def _can_wait(self, sight: Sight | None) -> bool:
+        """Until the first answer, the tracker and the search need the machine more."""
+        if not (sight and self._drawn and self._visitors.is_expecting):
+            return False
+        now, last = sight.moment.tracked, self._drawn.moment.tracked
+        return now.person == last.person and 0 < now.time_s - last.time_s < SPARING_S
 
 
 def _scene_of(sight: Sight) -> Scene:
     """As the camera sees it, with any face in the middle."""
     transform = sight.moment.tracked.transform
     if transform is None:
-        return Scene(sight.surface, sight.surface.framing)
+        count = sight.surface.still.sources.max(initial=0) + 1
+        grey = np.full((count, 3), rgb_of(colours().faint), np.uint8)
+        return Scene(sight.surface, sight.surface.framing, rgb=grey)
     pose = rigid(np.eye(3), apply(np.linalg.inv(transform), PIVOT_MM))
     pose[:3, 3] += PIVOT_MM
     return Scene(sight.surface, pose)

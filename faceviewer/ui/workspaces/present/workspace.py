@@ -231,7 +231,7 @@ class PresentWorkspace(QWidget):
         ]
         rest = [tool_button(self.save), more, tool_button(self.full_screen)]
         stepping = (tool_button(self.back), self.steps, tool_button(self.next))
-        hint = ElidedLabel("Press Space to go on", "small")
+        hint = ElidedLabel("Space: next", "small")
         live = self._live_button()
         bar = row(*stepping, 6, hint, live, *named, 6, *rest, spacing=6, margins=(24, 12, 24, 12))
         bar.setStretchFactor(hint, 1)
