@@ -12,7 +12,7 @@ from faceviewer.core.errors import CameraError
 from faceviewer.core.settings import Settings
 from faceviewer.datasets import cameras
 from faceviewer.gallery.file import GalleryFile
-from faceviewer.gallery.visitors import Reception
+from faceviewer.gallery.visitors import MIN_ENROLLED_FRAMES, Reception
 from faceviewer.pipeline import live
 from faceviewer.ui.panels import dialogs
 from tests.ui.conftest import PATIENCE_MS
@@ -108,7 +108,7 @@ def test_a_visitor_is_named_on_return_and_nothing_is_written_until_they_are_save
     assert "Now walk away and come back" in words_on_show(window) and not booth.visitors.answer
 
     booth.leave_and_return(NAME)
-    assert booth.state.camera.sitting.frames < 10
+    assert booth.state.camera.sitting.frames < MIN_ENROLLED_FRAMES  # so none was enrolled
     booth.film_until(NAME)
     first, *_, last = booth.page.plot.readings
     assert last.is_named and last.evidence > 1 and last.after_s > first.after_s
@@ -189,13 +189,13 @@ def test_enrolment_is_refused_with_the_reason(window, booth, monkeypatch):
 def test_visitors_outlast_the_gallery_the_settings_and_the_camera(window, booth, monkeypatch):
     state = booth.state
     booth.enrol("Nia")
-    state.gallery.open(own_scans() / "gallery")
-    booth.wait(lambda: "1 visitor and 4 people on file" in booth.page.footnote.text())
     booth.leave_and_return("Nia")
     state.document.change_settings(Settings(matcher="pca"))
     assert booth.title != "Nia"
     booth.film_until("No search with pca")
     state.document.change_settings(Settings())
+    state.gallery.open(own_scans() / "gallery")
+    booth.wait(lambda: "1 visitor and 4 people on file" in booth.page.footnote.text())
     booth.film_until("Nia")
 
     window.show_workspace("recognise")
