@@ -67,7 +67,7 @@ def _live(window: MainWindow, folder: Path) -> None:
             window.wait_until_drawn()
 
     camera.start("simulated")
-    wait_for(lambda: camera.sitting and visitors.reception.value)
+    wait_for(lambda: camera.sitting and camera.sitting.frames > 10 and visitors.reception.value)
     visitors.enrol("Synthetic guest")
     wait_for(lambda: visitors.badges)
     present.live.cues.leave.trigger()

@@ -14,6 +14,7 @@ from faceviewer.core.frames import FrameSource
 from faceviewer.core.problems import Status
 from faceviewer.gallery.enrolment import enroll_analysis
 from faceviewer.gallery.visitors import (
+    MIN_ENROLLED_FRAMES,
     MIN_NAMED_FRAMES,
     UNCLEAR,
     Reception,
@@ -24,7 +25,7 @@ from faceviewer.gallery.visitors import (
 from faceviewer.matching.recogniser import Identification
 from faceviewer.pipeline.live import Hint, Moment
 from faceviewer.pipeline.tracking import MAX_ABSENCE_S
-from faceviewer.ui.state.camera import CameraState
+from faceviewer.ui.state.camera import STEADY_FRAMES, CameraState
 from faceviewer.ui.state.derived import Derived, Plan, Recomputer
 from faceviewer.ui.state.document import Document
 from faceviewer.ui.state.gallery import GalleryState
@@ -70,14 +71,15 @@ class Reading(NamedTuple):
 
 @dataclass(eq=False)
 class _Stay:
-    """Follows a person through a restart, after which the tracker gives them a new number.
+    """Someone being enrolled under `name`; or, with none, lingering afterwards.
 
-    It has a `name` while they are being enrolled, and none while they linger afterwards.
+    A restart gives them a new number, so `visit` is None until they are followed steadily again.
     """
 
-    since_s: float
     name: str = ""
     visit: Visit | None = None
+    since_s: float = 0.0
+    frames_before: int = 0
 
 
 class VisitorsState(QObject):
@@ -139,7 +141,10 @@ class VisitorsState(QObject):
         """Of the enrolment, from 0 to 1."""
         if self._jobs.is_running(ENROL):
             return 1.0
-        return readiness(self._moment) if self._moment else 0.0
+        if not (self._stay and (moment := self._moment)):
+            return 0.0
+        held = (moment.frames - self._stay.frames_before) / MIN_ENROLLED_FRAMES
+        return max(min(readiness(moment), held), 0.0)
 
     @property
     def is_lingering(self) -> bool:
@@ -160,7 +165,7 @@ class VisitorsState(QObject):
         self._sync(self.changed)
 
     def enrol(self, name: str) -> None:
-        """Scan the person in view afresh, and keep them under `name`; or else set `refusal`."""
+        """Scan the person in view a little longer and keep them as `name`, or set `refusal`."""
         reception, sight = self.reception.value, self._camera.sight
         try:
             if not name.strip():
@@ -176,7 +181,9 @@ class VisitorsState(QObject):
             self.cancel("That cannot be a name. Keep it short, and on one line.")
         else:
             self.cancel()
-            self._restart(_Stay(sight.moment.frame.time_s, name))
+            frames = self._moment.frames if self._moment else 0
+            self._stay = _Stay(name, self._visit, sight.moment.frame.time_s, frames)
+            self._sync(self.changed)
 
     def cancel(self, refusal: str = "") -> None:
         """End any enrolment."""
@@ -239,9 +246,11 @@ class VisitorsState(QObject):
         sight, visit = self._camera.sight if self._camera.is_on else None, self._visit
         if sight and visit and visit != self._arrival[0]:
             self._arrival = visit, sight.moment.frame.time_s
+            self.refusal = self.refusal if self.refusal in (LOST, UNCLEAR) else ""  # not of them
         if stay := self._stay:
-            stay.visit = stay.visit or visit
-            is_replaced = visit not in (None, stay.visit)
+            if stay.visit is None and self._moment and self._moment.frames >= STEADY_FRAMES:
+                stay.visit = visit
+            is_replaced = stay.visit is not None and visit not in (None, stay.visit)
             if not stay.name:
                 if is_replaced or not sight or sight.moment.tracked.transform is None:
                     self._stay = None
@@ -261,7 +270,7 @@ class VisitorsState(QObject):
             now.tracked.transform is None and now.frame.time_s - seen_s > MAX_ABSENCE_S
         ):
             self.cancel(LOST)
-        elif moment and reception and stay.visit and readiness(moment) >= 1:
+        elif moment and reception and stay.visit and self.progress >= 1:
             visit = stay.visit
 
             def work(job: Job) -> Visitor:
@@ -277,7 +286,7 @@ class VisitorsState(QObject):
 
     def _admit(self, visitor: Visitor, visit: Visit) -> None:
         self.badges[visitor] = Badge(next(self._numbers), visit.source.is_synthetic)
-        stay = _Stay(0.0) if self._visit in (visit, None) else None
+        stay = _Stay() if self._visit in (visit, None) else None
         self._restart(stay)  # or they would be named from the very frames that were enrolled
         self._sync(self.listed, self.enrolled)
 

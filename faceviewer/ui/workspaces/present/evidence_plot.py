@@ -36,7 +36,7 @@ class EvidencePlot(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         c, size, readings = colours(), self.text_pixels, self.readings
         area = QRectF(self.rect()).adjusted(1, 1, -1, -1.9 * size)
-        inner = area.adjusted(size, 2.4 * size, -size, -size)
+        inner = area.adjusted(size, 2.8 * size, -size, -size)
         span_s = max(MIN_SPAN_S, math.ceil(readings[-1].after_s) if readings else 0)
         heights = np.arcsinh([*MIN_RANGE, *(reading.evidence for reading in readings)])
 
@@ -61,6 +61,9 @@ class EvidencePlot(QWidget):
             draw_text(painter, words, f"{span_s} s later", c.muted, size, RIGHT)
 
             points = [place(reading.after_s, reading.evidence) for reading in readings]
+            if points:  # from no evidence at all
+                painter.setPen(QPen(QColor(c.muted), size / 9, Qt.PenStyle.DotLine))
+                painter.drawLine(place(0, 0), points[0])
             painter.setPen(QPen(QColor(c.muted), size / 7))
             painter.drawPolyline(points)
             painter.setPen(Qt.PenStyle.NoPen)

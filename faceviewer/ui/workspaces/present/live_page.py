@@ -19,7 +19,7 @@ from faceviewer.ui.viewport.view import Viewport
 from faceviewer.ui.widgets.controls import EmptyState
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row
 from faceviewer.ui.widgets.makers import action, button, label, set_tone, tool_button
-from faceviewer.ui.widgets.theme import colours, font, rgb_of
+from faceviewer.ui.widgets.theme import colours, font, rgb_of, theme
 from faceviewer.ui.workspaces.present.cues import Cues
 from faceviewer.ui.workspaces.present.desk import Desk
 from faceviewer.ui.workspaces.present.evidence_plot import EvidencePlot
@@ -89,6 +89,7 @@ class LivePage(QWidget):
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
+        theme().changed.connect(self._arrange)  # a new style sheet undoes the fonts
         self._camera.notified.connect(self._note_trouble)
         for signal in (self._visitors.changed, state.names_switched, state.gallery.changed):
             signal.connect(self._refresh)
@@ -108,6 +109,9 @@ class LivePage(QWidget):
             self._draw(None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
         unit = min(self._stage.width() / DESIGN_WIDTH, self._stage.height() / DESIGN_HEIGHT)
         self._unit = unit
         self._columns.setContentsMargins(*(round(side * unit) for side in (MARGIN, 28, 24, 6)))
