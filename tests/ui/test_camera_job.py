@@ -16,7 +16,7 @@ from faceviewer.gallery.enrolment import enroll
 from faceviewer.gallery.file import GalleryFile
 from faceviewer.io.clip_writer import ClipWriter
 from faceviewer.io.clips import open_clip
-from faceviewer.pipeline.tracking import Tracker
+from faceviewer.pipeline.tracker import Tracker
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.editing import Editor
 from tests.ui.conftest import PATIENCE_MS

@@ -256,7 +256,7 @@ class VisitorsState(QObject):
                     self._stay = None
                     self._sync()
             elif not self._jobs.is_running(ENROL):
-                self._go_on_enrolling(stay, sight and sight.moment, is_replaced)
+                self._go_on_enrolling(stay, sight.moment if sight else None, is_replaced)
         self.changed.emit()
 
     def _go_on_enrolling(self, stay: _Stay, now: Moment | None, is_replaced: bool) -> None:

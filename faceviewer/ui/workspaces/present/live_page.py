@@ -166,7 +166,7 @@ class LivePage(QWidget):
         self._fade.setGeometry(self.view.rect())
         if sight is not self._drawn and not self._can_wait(sight):
             self._drawn = sight
-            self.view.show_scenes([sight and _scene_of(sight)])
+            self.view.show_scenes([_scene_of(sight) if sight else None])
 
     def _can_wait(self, sight: Sight | None) -> bool:
         """Until the first answer, the tracker and the search need the machine more."""
