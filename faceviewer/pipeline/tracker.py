@@ -17,6 +17,7 @@ from faceviewer.pipeline.sitter import MIN_AGREEMENT, SETTINGS, Sitter, template
 from faceviewer.pipeline.tracking import MAX_ABSENCE_S, TrackedFrame, scan_of_frame
 from faceviewer.registration.fusion import Measurement
 from faceviewer.registration.gauss_newton import FitState
+from faceviewer.registration.quality import no_face
 from faceviewer.registration.result import LANDMARK_NAMES, FaceFit
 from faceviewer.registration.tracking import (
     TrackedFit,
@@ -33,6 +34,9 @@ MAX_SITTERS = 8
 THOROUGH_EVERY = 15  # of a clip's frames in a row with no face, one gets the whole search
 # A scene with no face is not searched again until this share of it has moved by this much.
 MOVED_SHARE, MOVED, EMPTY_STEP = 0.002, 0.05, 4
+EXTRA_FITS = 2
+# Live, a search waits this long for someone to stop walking, or they are gone when it ends.
+WALKING_SHARE, MAX_WAIT_S = 0.01, 0.5
 RETRY_S = 3.0  # or until this much later, in case a face that keeps still was missed
 FACE_STAGES = (Stage.NOSE_TIP, Stage.REGISTRATION)
 
@@ -57,6 +61,7 @@ class Tracker:
         self.current: Sitter | None = None
         self._is_live, self._people, self._misses, self._seen_s = is_live, 0, 0, 0.0
         self._sought_s = 0.0
+        self._moving: tuple[np.ndarray, float] | None = None  # the last scene, and since when
         self._recent: list[FitState] = []
         self._empty: tuple[np.ndarray, tuple[Problem, ...]] | None = None
         self._suspect: Sitter | None = None  # who was in place, but had begun to look different
@@ -81,6 +86,9 @@ class Tracker:
         starts = [extrapolated(*self._recent)] if len(self._recent) == 2 else []
         for start in (*starts, self._recent[-1]):
             fit, measured = sitter.fit(frame, start)
+            for _ in range(EXTRA_FITS):  # after dropped frames, the head may have moved far
+                if not sitter.is_unchanged(fit, measured):
+                    fit, measured = sitter.fit(frame, fit)
             if sitter.is_unchanged(fit, measured):
                 return self._merged(frame, sitter, fit, measured, is_checked=False)
             if fit.agreement > MIN_AGREEMENT:
@@ -92,8 +100,11 @@ class Tracker:
         self.current, self._recent = None, []
         scene = frame.depth_mm[::EMPTY_STEP, ::EMPTY_STEP]
         is_recent = frame.time_s < self._sought_s + RETRY_S
-        if self._empty and is_recent and not _has_moved(self._empty[0], scene):
+        if self._empty and is_recent and _moved_share(self._empty[0], scene) <= MOVED_SHARE:
+            self._moving = None
             return TrackedFrame(frame.number, frame.time_s, self._empty[1])
+        if self._is_live and self._is_walking(scene, frame.time_s):
+            return TrackedFrame(frame.number, frame.time_s, (no_face("the scene is moving"),))
         self._sought_s = frame.time_s
         is_hasty = self._is_live or self._misses % THOROUGH_EVERY > 0
         analysis = analyse_scan(scan_of_frame(frame, Capture(last, is_hasty)), SETTINGS)
@@ -123,6 +134,15 @@ class Tracker:
         return replace(
             self._merged(frame, sitter, fit, measured, is_checked=True), problems=problems
         )
+
+    def _is_walking(self, scene: np.ndarray, time_s: float) -> bool:
+        before = (self._moving or self._empty or (None,))[0]
+        since_s = self._moving[1] if self._moving else time_s
+        is_walking = before is not None and _moved_share(before, scene) > WALKING_SHARE
+        self._moving = (
+            (scene.copy(), since_s) if is_walking and time_s < since_s + MAX_WAIT_S else None
+        )
+        return self._moving is not None
 
     def _recognised(self, template: Template, fit: FaceFit) -> Sitter:
         """Return the earlier person whom this surely is, or else a new one."""
@@ -155,13 +175,13 @@ class Tracker:
         )
 
 
-def _has_moved(before_mm: np.ndarray, now_mm: np.ndarray) -> bool:
+def _moved_share(before_mm: np.ndarray, now_mm: np.ndarray) -> float:
     if before_mm.shape != now_mm.shape:
-        return True
+        return 1.0
     moved = np.abs(now_mm - before_mm) > MOVED * now_mm
     # Single pixels flicker on and off, so what appears counts only by its net amount.
     appeared = np.isnan(before_mm).mean() - np.isnan(now_mm).mean()
-    return bool(moved.mean() + abs(appeared) > MOVED_SHARE)
+    return float(moved.mean() + abs(appeared))
 
 
 def _partial(coverage: float) -> Problem:

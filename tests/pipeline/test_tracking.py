@@ -189,12 +189,15 @@ def test_a_hint_says_what_to_do(shown, hint):
     assert next(iter(fv.Watcher(Frames([shown()])))).hint is hint
 
 
-def test_live_a_long_absence_starts_afresh_but_a_slow_frame_does_not():
-    moved = frame(1, 15, nose=(60.0, 0.0, -760.0))
-    for between, person in (
-        ([], 0),
-        ([replace(WALL, time_s=0.5)], 0),
-        ([replace(WALL, time_s=2)], 1),
-    ):
-        frames = [frame(1), *between, replace(moved, time_s=3)]
-        assert [*fv.Watcher(Frames(frames))][-1].tracked.person == person
+@pytest.mark.parametrize(("away_s", "back_s", "person"), [(None, 3, 0), (0.3, 0.6, 0), (2, 3, 1)])
+def test_live_a_long_absence_starts_afresh_but_a_slow_frame_does_not(away_s, back_s, person):
+    back = replace(frame(1, 15, nose=(60.0, 0.0, -760.0)), time_s=back_s)
+    frames = [frame(1), *[replace(WALL, time_s=away_s)] * bool(away_s), back, back]
+    assert [*fv.Watcher(Frames(frames))][-1].tracked.person == person
+
+
+def test_live_the_search_waits_for_someone_to_stop_walking_but_not_for_ever():
+    places = [(-120.0 + 30 * step, 0.0, -700.0) for step in range(6)]
+    walking = [replace(frame(1, nose=at), time_s=0.2 * n) for n, at in enumerate(places, 1)]
+    found = [moment.tracked.person == 0 for moment in fv.Watcher(Frames([WALL, *walking]))]
+    assert found[:3] == [False] * 3 and found[-2:] == [True] * 2
