@@ -79,6 +79,18 @@ def simulated_rows(folder: Path) -> Iterator[list[str]]:
     yield ["The first frame of each", *open_set(firsts, firsts)]
     fused = [shot_of(rows[0], path) for path, rows in by_clip.items()]
     yield ["Fused", *open_set(fused, fused)]
+    gallery, named = [shot for shot in fused if shot.is_enrolled], []
+    for path, (row, *_) in by_clip.items():
+        if row["condition"] != "gallery":
+            half = next(
+                h
+                for h in (gallery[::2], gallery[1::2])
+                if row["subject"] not in [s.subject for s in h]
+            )
+            moments = [m for m in fv.Watcher(fv.open_clip(path)) if m.frames and m.frames % 5 == 0]
+            looks = naming.searched(half, [shot_of(row, moment.fused_scan()) for moment in moments])
+            named.append(any(found and found.match for found in looks))
+    yield ["Live, searched every five frames", "", "", "", share(named)]
 
 
 def kept_apart(people: Sequence[Sequence[fv.Frame]]) -> str:

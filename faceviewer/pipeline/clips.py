@@ -59,6 +59,7 @@ class TrackedClip:
         """
         for _ in self:
             pass
+        self._tracker.verify()
         if sitters := [sitter for sitter in self._tracker.sitters if sitter.surface.frames]:
             main = max(sitters, key=lambda sitter: sitter.seen)
             scan = main.scan()

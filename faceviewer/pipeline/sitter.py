@@ -9,13 +9,14 @@ import numpy as np
 from faceviewer.analysis.face import Face
 from faceviewer.analysis.stages import Analysis, analyse_scan
 from faceviewer.core.frames import Frame
-from faceviewer.core.problems import Problem, Status, casts_doubt
+from faceviewer.core.problems import Cause, Problem, Stage, Status, casts_doubt
 from faceviewer.core.scan import Capture, Scan
 from faceviewer.core.settings import Settings
 from faceviewer.matching.evidence import log_ratio_of
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.matcher import Template
 from faceviewer.model.face_model import load_model
+from faceviewer.pipeline.tracking import scan_of_frame
 from faceviewer.registration.fusion import FusedSurface, Measurement
 from faceviewer.registration.gauss_newton import FitState
 from faceviewer.registration.result import FaceFit
@@ -25,7 +26,14 @@ SETTINGS = Settings()  # a clip gives the same scan under any settings
 MIN_AGREEMENT, MAX_FALL = 0.5, 0.2  # below the first, or after the second, a face is sought anew
 CHANGE_FACTOR, CHANGE_MM, CHANGE_PER_NOISE = 1.3, 0.08, 0.6
 # A change too slight to show in one noisy frame builds up as drift over a few.
-DRIFT_GAIN, DRIFT_FACTOR, DRIFT_MM, DRIFT_FRAMES = 0.3, 0.65, 0.1, 6
+DRIFT_GAIN, DRIFT_FACTOR, DRIFT_MM = 0.3, 0.65, 0.1
+CONTINUED_LOG_RATIO, MIN_TELLING_COVERAGE = 6.0, 0.6  # a profile need only not rule the person out
+SEVERAL_PEOPLE = Problem(
+    Stage.READING,
+    Cause.UNCLEAR_FACE,
+    "The clip shows several people, and it is unclear who is meant, so nobody is named.",
+    "Record one person at a time, or cut the clip.",
+)
 MIN_SMOOTHING = 0.1  # of what is usual, by each frame
 REPEATED_SHARE = 0.6  # of a frame's error variance, which more frames do not lessen
 
@@ -43,7 +51,8 @@ class Sitter:
         self.problems: tuple[Problem, ...] = ()
         self._template, self._template_frames = template, 1
         self._drift_mm: np.ndarray | float = 0.0
-        self._earlier: tuple[FusedSurface, ...] = ()
+        self._checked = copy(self.surface)
+        self._last: tuple[Frame, TrackedFit] | None = None
 
     def snapshot(self) -> Sitter:
         """Return a copy that later frames leave alone."""
@@ -51,24 +60,27 @@ class Sitter:
         frozen.surface = copy(self.surface)
         return frozen
 
-    def scan(self) -> Scan:
+    def scan(self, surface: FusedSurface | None = None) -> Scan:
         """Return the frames so far as one scan, posed as in the first."""
-        points, triangles = self.surface.mesh()
-        frames = self.surface.frames
+        surface = surface or self.surface
+        kept_share = REPEATED_SHARE + (1 - REPEATED_SHARE) / surface.frames
         capture = Capture(
             face_at=registered_transform(self.first, load_model()),
-            frames=frames,
-            frames_used=frames,
-            min_noise_mm=self.noise_mm * (REPEATED_SHARE + (1 - REPEATED_SHARE) / frames) ** 0.5,
+            frames=surface.frames,
+            frames_used=surface.frames,
+            min_noise_mm=self.noise_mm * kept_share**0.5,
             problems=self.problems,
         )
+        points, triangles = surface.mesh()
         return Scan(self.first.to_scan(points), triangles, units="mm", capture=capture)
 
     def log_ratio(self, template: Template) -> float:
         """Return the evidence that a face is this person's."""
-        if self.surface.frames >= 2 * self._template_frames:
-            self._template_frames = self.surface.frames
-            self._template = template_of(analyse_scan(self.scan(), SETTINGS)) or self._template
+        if self._checked.frames >= 2 * self._template_frames:
+            self._template_frames = self._checked.frames
+            self._template = (
+                template_of(analyse_scan(self.scan(self._checked), SETTINGS)) or self._template
+            )
         compare = get_matcher(SETTINGS).prepare(([self._template], [""]), ([], []))
         return float(log_ratio_of(compare(template).distances[0]))
 
@@ -96,9 +108,25 @@ class Sitter:
             and not self._has_drifted(measured)
         )
 
-    def undo_unchecked(self) -> None:
-        """Take out the last few frames, which were merged on continuity alone."""
-        self.surface, self._earlier = (*self._earlier, self.surface)[0], ()
+    def verify(self) -> bool:
+        """Check that the last frame merged on continuity alone still showed this person.
+
+        If it did not, every frame since the last check is taken out again.
+        """
+        if self._last is None:
+            return True
+        (frame, fit), self._last = self._last, None
+        capture = Capture(registered_transform(fit, load_model()), is_hasty=True)
+        if (template := template_of(analyse_scan(scan_of_frame(frame, capture), SETTINGS))) is None:
+            return True
+        log_ratio = self.log_ratio(template)
+        if log_ratio > (CONTINUED_LOG_RATIO if fit.coverage > MIN_TELLING_COVERAGE else 0):
+            self._checked = copy(self.surface)
+            return True
+        self.surface = copy(self._checked)
+        if log_ratio < 0:
+            self.problems = (SEVERAL_PEOPLE,)
+        return False
 
     def _has_drifted(self, measured: Measurement) -> bool:
         return (
@@ -108,7 +136,7 @@ class Sitter:
     def _drifted(self, measured: Measurement) -> np.ndarray:
         return self._drift_mm + DRIFT_GAIN * (measured.changes_mm - self._drift_mm)
 
-    def add(self, fit: TrackedFit, measured: Measurement, is_checked: bool) -> None:
+    def add(self, frame: Frame, fit: TrackedFit, measured: Measurement, is_checked: bool) -> None:
         """Merge a frame. `is_checked` says that its face was just found to be this person's."""
         frames = self.surface.frames
         share = max(1 / (frames + 1), MIN_SMOOTHING)
@@ -118,11 +146,11 @@ class Sitter:
                 measured.rms(measured.changes_mm) - self.usual_change_mm
             )
         self._drift_mm = 0.0 if is_checked else self._drifted(measured)
-        self._earlier = (
-            () if is_checked else (*self._earlier[1 - DRIFT_FRAMES :], copy(self.surface))
-        )
         self.surface.add(measured)
         self.seen += 1
+        self._last = None if is_checked else (frame, fit)
+        if is_checked:
+            self._checked = copy(self.surface)
 
 
 def template_of(analysis: Analysis) -> Template | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from faceviewer.analysis.stages import analyse_scan
 from faceviewer.core.frames import Frame
+from faceviewer.core.geometry import angle_between_deg
 from faceviewer.core.problems import Cause, Problem, Stage, Status
 from faceviewer.core.scan import Capture
 from faceviewer.core.threads import one_thread
@@ -26,15 +27,14 @@ from faceviewer.registration.tracking import (
 )
 
 FULL_AGREEMENT, FULL_COVERAGE, MIN_WHOLE_COVERAGE = 0.9, 0.7, 0.3
-SAME_LOG_RATIO, OTHER_LOG_RATIO = (
-    np.log(300),
-    0.0,
-)  # between them, a face is kept apart but not reported
+# Set on real frames: one camera's errors make strangers alike, to a log ratio of 9. Between these
+# two, a face is kept apart but not reported as another person.
+SAME_LOG_RATIO, OTHER_LOG_RATIO = np.log(50_000), np.log(50)
 MAX_SITTERS = 8
 THOROUGH_EVERY = 15  # of a clip's frames in a row with no face, one gets the whole search
 # A scene with no face is not searched again until this share of it has moved by this much.
 MOVED_SHARE, MOVED, EMPTY_STEP = 0.002, 0.05, 4
-EXTRA_FITS = 2
+EXTRA_FITS, MAX_JUMP_MM, MAX_JUMP_DEG, VERIFIED_EVERY = 2, 16.0, 13.0, 60
 # Live, a search waits this long for someone to stop walking, or they are gone when it ends.
 WALKING_SHARE, MAX_WAIT_S = 0.01, 0.5
 RETRY_S = 3.0  # or until this much later, in case a face that keeps still was missed
@@ -64,7 +64,6 @@ class Tracker:
         self._moving: tuple[np.ndarray, float] | None = None  # the last scene, and since when
         self._recent: list[FitState] = []
         self._empty: tuple[np.ndarray, tuple[Problem, ...]] | None = None
-        self._suspect: Sitter | None = None  # who was in place, but had begun to look different
 
     def step(self, frame: Frame) -> TrackedFrame:
         if frame.fault:
@@ -76,12 +75,19 @@ class Tracker:
             self.forget()
         return tracked
 
+    def verify(self) -> None:
+        """Check the current person's latest frames. Unlike a live camera, a clip may be cut."""
+        if self.current and not self._is_live:
+            self.current.verify()
+
     def forget(self) -> None:
         """Drop all that was merged, so that whoever is in view starts afresh."""
-        self.sitters, self.current, self._suspect = [], None, None
+        self.sitters, self.current = [], None
 
     def _followed(self, frame: Frame) -> TrackedFrame | None:
         if (sitter := self.current) is None:
+            return None
+        if not (self._is_live or sitter.seen % VERIFIED_EVERY or sitter.verify()):
             return None
         starts = [extrapolated(*self._recent)] if len(self._recent) == 2 else []
         for start in (*starts, self._recent[-1]):
@@ -89,13 +95,12 @@ class Tracker:
             for _ in range(EXTRA_FITS):  # after dropped frames, the head may have moved far
                 if not sitter.is_unchanged(fit, measured):
                     fit, measured = sitter.fit(frame, fit)
-            if sitter.is_unchanged(fit, measured):
+            if sitter.is_unchanged(fit, measured) and (self._is_live or _is_near(fit, start)):
                 return self._merged(frame, sitter, fit, measured, is_checked=False)
-            if fit.agreement > MIN_AGREEMENT:
-                self._suspect = sitter
         return None
 
     def _sought(self, frame: Frame) -> TrackedFrame:
+        self.verify()
         last = registered_transform(self._recent[-1], load_model()) if self._recent else None
         self.current, self._recent = None, []
         scene = frame.depth_mm[::EMPTY_STEP, ::EMPTY_STEP]
@@ -122,8 +127,6 @@ class Tracker:
         if (template := template_of(analysis)) is None:
             return found
         sitter = self._recognised(template, registration.fit)
-        if self._suspect and self._suspect is not sitter:
-            self._suspect.undo_unchecked()
         sitter.problems = (
             tuple(p for p in problems if p.cause in (Cause.SEVERAL_FACES, Cause.UNCLEAR_FACE))
             or sitter.problems
@@ -158,8 +161,7 @@ class Tracker:
     def _merged(
         self, frame: Frame, sitter: Sitter, fit: TrackedFit, measured: Measurement, is_checked: bool
     ) -> TrackedFrame:
-        sitter.add(fit, measured, is_checked)
-        self._suspect = None
+        sitter.add(frame, fit, measured, is_checked)
         self.current, self._recent, self._seen_s = sitter, [*self._recent[-1:], fit], frame.time_s
         model = load_model()
         places = fit.to_scan(model.landmarks(fit.coefficients))
@@ -173,6 +175,12 @@ class Tracker:
             person=sitter.number,
             is_fused=True,
         )
+
+
+def _is_near(fit: FitState, expected: FitState) -> bool:
+    """A larger jump may be a cut to someone else, whom one noisy frame would not give away."""
+    is_in_place = np.linalg.norm(fit.translation - expected.translation) < MAX_JUMP_MM
+    return bool(is_in_place) and angle_between_deg(fit.rotation, expected.rotation) < MAX_JUMP_DEG
 
 
 def _moved_share(before_mm: np.ndarray, now_mm: np.ndarray) -> float:

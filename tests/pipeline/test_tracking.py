@@ -201,3 +201,12 @@ def test_live_the_search_waits_for_someone_to_stop_walking_but_not_for_ever():
     walking = [replace(frame(1, nose=at), time_s=0.2 * n) for n, at in enumerate(places, 1)]
     found = [moment.tracked.person == 0 for moment in fv.Watcher(Frames([WALL, *walking]))]
     assert found[:3] == [False] * 3 and found[-2:] == [True] * 2
+
+
+def test_a_cut_that_no_single_frame_gives_away_is_taken_out_again(monkeypatch):
+    monkeypatch.setattr("faceviewer.pipeline.sitter.Sitter.is_unchanged", lambda *_: True)
+    frames = [*clip(1, [0] * 4), *clip(2, [0] * 4)]
+    assert fv.fuse(Frames(frames)).capture.frames_used == 1
+    assert Cause.UNCLEAR_FACE in causes(frames)
+    jumping = [*frames[:4], *clip(2, [0] * 2, nose=(20.0, 0.0, -700.0))]
+    assert [each.person for each in fv.track(Frames(jumping))] == [0] * 4 + [1] * 2

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor
 
 from faceviewer.datasets.simulated_camera import SimulatedCamera
 from faceviewer.io.clip_writer import ClipWriter
-from faceviewer.pipeline.tracking import Tracker
+from faceviewer.pipeline.tracker import Tracker
 from faceviewer.ui.state.clip_track import Use
 from faceviewer.ui.viewport.frames import head_scan
 from faceviewer.ui.workspaces.inspect.timeline_plot import HEIGHT, use_colour
