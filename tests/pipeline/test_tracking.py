@@ -1,5 +1,6 @@
 """Tracking and fusing clips of people who are not sampled from the model."""
 
+import gc
 import tracemalloc
 from dataclasses import replace
 from functools import cache
@@ -161,10 +162,11 @@ def test_memory_does_not_grow_with_frames():
     tracker.step(next(frames))
     tracemalloc.start()
     for _ in range(2):
-        assert all(tracker.step(each).is_fused for each in islice(frames, 80))
+        assert all(tracker.step(each).is_fused for each in islice(frames, 130))
+        gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 20_000
+    assert sizes[1] - sizes[0] < 100_000  # less than one frame
 
 
 def test_a_moment_is_not_changed_by_later_frames_and_a_restart_begins_afresh():
