@@ -39,6 +39,11 @@ class RegionMatcher(Matcher):
     def variant(self) -> str:
         return "region-product" if self.settings.region_fusion == "product" else "region-sum"
 
+    def calibration(self, kind: str) -> np.ndarray | None:
+        """Borda's count exaggerates whoever is first, so a lead under it means nothing."""
+        is_ranked = self.settings.region_fusion == "borda"
+        return None if is_ranked and kind == "leads" else super().calibration(kind)
+
     def measure(self, face: Face) -> Template:
         return {"surface": surface_at(face.depth, CELLS).astype(np.float16)}
 

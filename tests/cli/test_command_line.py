@@ -162,8 +162,8 @@ def test_with_no_command_the_window_opens(run, monkeypatch):
     assert run().status == 0
     run("--preset=paper", "--workspace", "present", "stranger.ply", "--gallery", "gallery")
     assert calls == [
-        (None, None, "inspect", None, fv.Settings()),
-        (Path("stranger.ply"), Path("gallery"), "present", None, fv.PRESETS["paper"]),
+        (None, None, "inspect", None, fv.Settings(), None),
+        (Path("stranger.ply"), Path("gallery"), "present", None, fv.PRESETS["paper"], None),
     ]
 
 

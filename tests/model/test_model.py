@@ -41,7 +41,7 @@ def test_the_demo_has_thirty_people_and_a_keypoint_failure(demo):
     assert len(list(demo.gallery.iterdir())) >= 30
     assert fv.analyse(fv.read_scan(demo.first_probe)).status is fv.Status.OK
     failing = fv.analyse(fv.read_scan(demo.failing_probe))
-    assert Cause.RAY_MISSES in {problem.cause for problem in failing.problems}
+    assert Cause.MIRRORED_KEYPOINT in {problem.cause for problem in failing.problems}
 
 
 def test_too_few_people_are_refused_before_any_work(tmp_path):

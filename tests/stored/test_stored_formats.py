@@ -30,7 +30,7 @@ def test_a_face_is_stored_under_the_names_that_galleries_hold(stored):
         "ambiguous", "cells", "coefficients", "confidence", "corrections", "doubtful",
         "fingerprint", "from_model", "guides_mm", "identity_spread", "keypoints_mm", "offsets_mm",
         "patch_mm", "pixel_mm", "points_mm", "radii_mm", "rotation", "sensor", "spacing_mm",
-        "status", "true_size", "z_mm",
+        "status", "true_size", "z_mm", "min_noise_mm",
     }  # fmt: skip
 
 
