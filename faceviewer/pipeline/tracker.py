@@ -16,6 +16,7 @@ from faceviewer.matching.matcher import Template
 from faceviewer.model.face_model import load_model
 from faceviewer.pipeline.sitter import MIN_AGREEMENT, SETTINGS, Sitter, template_of
 from faceviewer.pipeline.tracking import MAX_ABSENCE_S, TrackedFrame, scan_of_frame
+from faceviewer.registration.detection import HEAD_CENTRE_MM
 from faceviewer.registration.fusion import Measurement
 from faceviewer.registration.gauss_newton import FitState
 from faceviewer.registration.quality import no_face
@@ -34,7 +35,7 @@ MAX_SITTERS = 8
 THOROUGH_EVERY = 15  # of a clip's frames in a row with no face, one gets the whole search
 # A scene with no face is not searched again until this share of it has moved by this much.
 MOVED_SHARE, MOVED, EMPTY_STEP = 0.002, 0.05, 4
-EXTRA_FITS, MAX_JUMP_MM, MAX_JUMP_DEG, VERIFIED_EVERY = 2, 16.0, 13.0, 60
+EXTRA_FITS, MAX_JUMP_MM, MAX_JUMP_DEG, VERIFIED_EVERY = 2, 13.0, 13.0, 60
 # Live, a search waits this long for someone to stop walking, or they are gone when it ends.
 WALKING_SHARE, MAX_WAIT_S = 0.01, 0.5
 RETRY_S = 3.0  # or until this much later, in case a face that keeps still was missed
@@ -179,7 +180,8 @@ class Tracker:
 
 def _is_near(fit: FitState, expected: FitState) -> bool:
     """A larger jump may be a cut to someone else, whom one noisy frame would not give away."""
-    is_in_place = np.linalg.norm(fit.translation - expected.translation) < MAX_JUMP_MM
+    shift_mm = fit.to_scan(HEAD_CENTRE_MM) - expected.to_scan(HEAD_CENTRE_MM)
+    is_in_place = np.linalg.norm(shift_mm) < MAX_JUMP_MM
     return bool(is_in_place) and angle_between_deg(fit.rotation, expected.rotation) < MAX_JUMP_DEG
 
 
