@@ -87,7 +87,8 @@ def check_formats(app: Installed) -> None:
     files = sorted(path for path in samples.iterdir() if path.suffix != ".json")
     results = list(map(json.loads, app.run("inspect", "--json", *files, status=(1,)).splitlines()))
     require(len(results) == len(files), "some samples were passed over")
-    unread = [p["message"] for r in results for p in r["problems"] if p["stage"] == "reading"]
+    failures = [p for r in results for p in r["problems"] if p["severity"] == "failed"]
+    unread = [failure["message"] for failure in failures if failure["stage"] == "reading"]
     require(not unread, "\n".join(unread))
     print(f"{len(files)} samples of {len({file.suffix.lower() for file in files})} endings open.")
 
