@@ -38,7 +38,8 @@ def trials_of(person: str, shots: Sequence[Shot], settings: fv.Settings) -> Iter
     return zip(probes, as_member, as_stranger, strict=True)
 
 
-def held_out_trials(folder: Path, shots: Sequence[Shot]) -> Iterator[Trial]:
+def held_out_shots(folder: Path, shots: Sequence[Shot]) -> Iterator[tuple[str, list[Shot]]]:
+    """Yield each person, with their shots and the gallery's as the other five would teach."""
     samples, simulated = samples_of(folder), simulated_part(load_variation())
     for person in samples:
         variation = with_real_people(simulated, (s for p, s in samples.items() if p != person))
@@ -49,7 +50,12 @@ def held_out_trials(folder: Path, shots: Sequence[Shot]) -> Iterator[Trial]:
             for shot in shots
             if shot.is_enrolled or shot.subject == person
         ]
-        yield from trials_of(person, measured, naming.DEFAULT)
+        yield person, measured
+
+
+def held_out_trials(folder: Path, shots: Sequence[Shot]) -> Iterator[Trial]:
+    for person, theirs in held_out_shots(folder, shots):
+        yield from trials_of(person, theirs, naming.DEFAULT)
 
 
 def cells(trials: Sequence[Trial]) -> list[str]:

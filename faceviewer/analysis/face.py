@@ -16,6 +16,7 @@ from faceviewer.core.problems import Cause, Status, casts_doubt
 from faceviewer.core.scan import Scan
 from faceviewer.core.settings import Settings
 from faceviewer.features.depth import DepthImage
+from faceviewer.features.texture import unwrap_texture
 from faceviewer.model.face_model import fingerprint_of, load_model
 from faceviewer.registration.result import Confidence, Registration, Sensor
 
@@ -31,7 +32,7 @@ STORED_NAMES = {
     "from_model": "from_model", "coefficients": "coefficients", "offsets_mm": "offsets_mm",
     "sensor": "sensor", "identity_covariance_factor": "identity_spread", "status": "status",
     "confidence": "confidence", "doubtful": "doubtful", "ambiguous": "ambiguous",
-    "fingerprint": "fingerprint", "min_noise_mm": "min_noise_mm",
+    "fingerprint": "fingerprint", "min_noise_mm": "min_noise_mm", "texture": "texture",
 }  # fmt: skip
 _HALF_PRECISION = ("points_mm", "offsets_mm", "identity_spread", "z_mm")
 
@@ -73,6 +74,8 @@ class Face:
         The registration may be wrong, so this scan must not name anyone.
     ambiguous : bool
         The scan has several faces and another may be meant, so it must not name anyone.
+    texture : ndarray of shape (75, 72) or None
+        A grey picture of the face, if the scan has colour and the matcher of its settings reads it.
     """
 
     points_mm: np.ndarray
@@ -96,14 +99,17 @@ class Face:
     ambiguous: bool
     fingerprint: str
     min_noise_mm: float = 0.0
+    texture: np.ndarray | None = None
 
     @classmethod
-    def of(cls, analysis: Analysis) -> Face:
+    def of(cls, analysis: Analysis, with_texture: bool | None = None) -> Face:
         """Keep of an analysis what matching needs.
 
         Parameters
         ----------
         analysis : Analysis
+        with_texture : bool, optional
+            Keep a picture of the face. By default, only if the analysis's matcher reads colour.
 
         Returns
         -------
@@ -129,6 +135,7 @@ class Face:
         to_points = rigid(rotation.T, rotation @ origin_mm) @ registration.transform
         missing, min_noise_mm = np.full(3, np.nan), analysis.scan.capture.min_noise_mm
         radii = {region.number > 1: region.radius_mm for region in analysis.regions}
+        with_texture = analysis.settings.reads_colour if with_texture is None else with_texture
         face = cls(
             points_mm=points_mm,
             guides_mm=apply(to_points, np.array(guides)),
@@ -153,6 +160,7 @@ class Face:
             doubtful=casts_doubt(analysis.problems),
             ambiguous=any(problem.cause is Cause.UNCLEAR_FACE for problem in analysis.problems),
             fingerprint=analysis_fingerprint(analysis.settings),
+            texture=unwrap_texture(analysis.scan, fit) if with_texture else None,
         )
         return cls.from_arrays(face.to_arrays())
 
@@ -172,12 +180,13 @@ class Face:
         return {
             k: np.asarray(v, np.float16 if k in _HALF_PRECISION else None)
             for k, v in values.items()
+            if v is not None
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Face:
         stored: dict[str, Any] = {k: a.item() if a.ndim == 0 else a for k, a in arrays.items()}
-        stored.setdefault("min_noise_mm", 0.0)
+        stored = {"min_noise_mm": 0.0, "texture": None} | stored
         values = {name: stored[key] for name, key in STORED_NAMES.items()}
         z_mm = stored["z_mm"].astype(np.float32)
         values["depth"] = DepthImage(z_mm, stored["cells"], stored["pixel_mm"])

@@ -73,6 +73,8 @@ def enroll(
     outcomes: Counter[str] = Counter(result.outcome for result in results)
     totals = (f"{outcomes[kind]:,} {words}" for kind, words in TOTALS.items() if outcomes[kind])
     tell(f"{gallery}: {', '.join(totals)}.")
+    if bare := sum(enrolment.NO_COLOUR in result.problems for result in results):
+        say(f"No colour in {counted(bare, 'scan')}, so only the shape of each can be matched.")
     if outcomes["held"]:
         say(
             "Enrol what was held back under its right name or, if the name is right, add --confirm."

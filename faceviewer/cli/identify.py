@@ -51,7 +51,7 @@ def identify(
                 f"{c.subject} {c.distance:.3g}" + " (corrected by hand)" * corrected[c.scan]
                 for c in best
             )
-            words = f"{_answer(found)}  [{nearest}]"
+            words = f"{_answer(found)}  [{nearest}]  {found.remark}".rstrip()
         tally.scan(
             result,
             words,

@@ -116,7 +116,7 @@ MATCHERS = Registry(
     {
         "fused": (
             "matching.fused:FusedMatcher",
-            "The most accurate: weighs the whole surface against what the sensor can tell",
+            "The most accurate by shape: weighs the whole surface against what the sensor can tell",
         ),
         "statistical": (
             "matching.statistical:StatisticalMatcher",
@@ -134,6 +134,14 @@ MATCHERS = Registry(
         "icp": (
             "matching.icp:IcpMatcher",
             "The baseline: aligns each pair of scans. Slow on a large gallery",
+        ),
+        "texture": (
+            "matching.multimodal:TextureMatcher",
+            "Compares the colour or infrared picture. Keeps a picture of each face",
+        ),
+        "multimodal": (
+            "matching.multimodal:MultimodalMatcher",
+            "Weighs the picture and the shape together. Keeps a picture of each face",
         ),
         "ssd": (
             "matching.ssd:SsdMatcher",

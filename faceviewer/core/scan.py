@@ -17,7 +17,7 @@ Units = Literal["mm", "cm", "m"]
 
 @dataclass(frozen=True, eq=False)
 class Texture:
-    """Pictures on a mesh. They stay undecoded until `faceviewer.io.textures.unwrap` is called.
+    """Pictures on a mesh. They stay undecoded until `faceviewer.core.colours.unwrap` is called.
 
     Attributes
     ----------

@@ -141,6 +141,11 @@ class Settings:
     def has_outside_code(self) -> bool:
         return self.has_outside_registration or self.matcher not in MATCHERS.built_in
 
+    @property
+    def reads_colour(self) -> bool:
+        """Only then does a `Face`, and so a gallery or the cache, hold a picture."""
+        return self.matcher in ("texture", "multimodal")
+
     def repairs(self, name: str) -> bool:
         """Tell whether the repair of this name, one of `REPAIRS`, is made."""
         choice = getattr(self, name)

@@ -20,8 +20,6 @@ from faceviewer.matching.recogniser import MIN_SUPPORT
 from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch, ProgressMeter
 from faceviewer.pipeline.result import ScanResult
 
-# Lower, and more strangers pass under a name; higher, and more of a noisy camera's scans are held.
-MAX_DIFFERENT_LOG_RATIO = np.log(1 / 300)
 # A name is given at one stranger in a hundred. To hold back as many would be a nuisance.
 SAME_FALSE_ACCEPT_RATE = 0.001
 REFIT_GROWTH = 1.25
@@ -74,11 +72,11 @@ class CrossCheck:
                 own, rival = (_best(ratios, chosen) for chosen in (is_own, ~is_own))
                 if rival[1] > max(min_same, own[1]):
                     found.append(_contradiction("same face", entry, self._entries, *rival))
-                elif peers is None and own[1] < MAX_DIFFERENT_LOG_RATIO:
+                elif peers is None and own[1] < evidence.DIFFERENT_LOG_RATIO:
                     found.append(_contradiction("different face", entry, self._entries, *own))
                 elif peers is not None and len(scans) > 1:
                     ratios = peers.log_ratios(scan)
-                    if np.median(np.delete(ratios, place) < MAX_DIFFERENT_LOG_RATIO) == 1:
+                    if np.median(np.delete(ratios, place) < evidence.DIFFERENT_LOG_RATIO) == 1:
                         worst = int(ratios.argmin()), ratios.min()
                         found.append(_contradiction("different face", entry, entries, *worst))
         return found

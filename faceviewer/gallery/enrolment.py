@@ -11,6 +11,7 @@ from typing import Literal
 from faceviewer.analysis.face import Face
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.errors import CannotMatchError, FaceviewerError
+from faceviewer.core.problems import Cause, Problem, Stage, Status
 from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.datasets.grouping import Scans, grouped
 from faceviewer.datasets.labels import LabelledScan
@@ -28,6 +29,13 @@ from faceviewer.pipeline.summary import ScanSummary
 # Scans are saved in small groups, since each commit waits for the disk.
 SAVE_EVERY_S = 1.0
 SAVED_TOGETHER = 64
+NO_COLOUR = Problem(
+    Stage.MATCHING,
+    Cause.INCOMPLETE_FILES,
+    "It has no colour, so only its shape can be matched.",
+    "Enrol a scan with a texture, vertex colours, or NAME.colour.png beside its depth picture.",
+    Status.OK,
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,7 +46,7 @@ class Enrolment(ScanResult):
     ----------
     outcome : str
         "added"; "known" if the gallery had the scan; "updated" if it had it with other manual
-        corrections; "held" if it was held back for its `contradiction`; or "failed".
+        corrections, or without its picture; "held" if it was held back for its `contradiction`; or "failed".
     enrolled_as : str or None
         Whom the gallery holds the scan under. A known scan keeps its person.
     """
@@ -148,7 +156,7 @@ class _Enroller:
         self, gallery: Path | str, settings: Settings, batch: Batch, confirmed: bool
     ) -> None:
         self.done: list[Enrolment] = []
-        self._checking = checking_settings(settings)
+        self._checking, self._reads_colour = checking_settings(settings), settings.reads_colour
         self._kind, self._checking_kind = template_kind(settings), template_kind(self._checking)
         self._store, self._confirmed = GalleryFile(gallery, create=True), confirmed
         enrolled = [] if confirmed else entries_of_gallery(self._store.path, self._checking, batch)
@@ -164,7 +172,7 @@ class _Enroller:
         }
         held = {found.scan.index: found for found in self._cross_check.check([*checked.values()])}
         self._cross_check.accept([entry for index, entry in checked.items() if index not in held])
-        for r in results:
+        for r in map(self._remarked, results):
             templates = (
                 {self._checking_kind: checked[r.index].template} if r.index in checked else {}
             )
@@ -190,6 +198,10 @@ class _Enroller:
                 replace(light, outcome=outcome, enrolled_as=enrolled_as, contradiction=found)
             )
         self._waiting, self._saved_at = [], time.monotonic()
+
+    def _remarked(self, result: ScanResult) -> ScanResult:
+        lacks_colour = self._reads_colour and result.face and result.face.texture is None
+        return replace(result, problems=(*result.problems, NO_COLOUR)) if lacks_colour else result
 
     def _checking_template(self, result: ScanResult) -> Template | None:
         if self._confirmed or result.face is None or result.template is None:

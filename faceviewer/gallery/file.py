@@ -20,7 +20,7 @@ from faceviewer.core.signatures import SIGNATURE_TOLERANCE, MomentSignature, sam
 from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery import database
 from faceviewer.storage.cache import clear_cache
-from faceviewer.storage.packed import pack
+from faceviewer.storage.packed import pack, unpack
 
 if TYPE_CHECKING:
     from faceviewer.analysis.face import Face
@@ -221,13 +221,14 @@ def _add(
     corrected = scan.face.corrections != NO_CORRECTIONS  # those that are set aside count too
     change: Change = "added"
     known = db.execute(
-        """SELECT id, subject, corrected, data = ? FROM scans JOIN faces ON scan = id
-           WHERE key = ?""",
-        (face, scan.key),
+        "SELECT id, subject, corrected, data FROM scans JOIN faces ON scan = id WHERE key = ?",
+        (scan.key,),
     ).fetchone()
     if known:
-        old_id, enrolled_as, was_corrected, unchanged = known
-        if unchanged or enrolled_as != subject or not (corrected or was_corrected):
+        old_id, enrolled_as, was_corrected, old_face = known
+        if enrolled_as != subject or not _supersedes(
+            scan.face, old_face, corrected or was_corrected
+        ):
             return "known", enrolled_as
         # It gets a new id, so that a template still being built from the old face is not kept.
         db.execute("DELETE FROM scans WHERE id = ?", (old_id,))
@@ -252,6 +253,19 @@ def _add(
         [(scan_id, *signature) for signature in scan.signatures],
     )
     return change, subject
+
+
+def _supersedes(face: Face, stored: bytes, is_corrected: bool) -> bool:
+    """Tell whether a scan that is enrolled again brings other corrections, or a new picture."""
+    if not is_corrected and face.texture is None:
+        return False
+    try:
+        old = unpack(stored)
+    except ValueError:
+        return True
+    arrays = face.to_arrays()
+    names = arrays if is_corrected else ["texture"]
+    return any(name not in old or old[name].tobytes() != arrays[name].tobytes() for name in names)
 
 
 def _owner_of_copy(db: sqlite3.Connection, signatures: Iterable[MomentSignature]) -> str | None:

@@ -94,7 +94,7 @@ class OpenGallery:
         label = LabelledScan(analysis.scan.source or Path(), "")
         found = Search.of(label, brief, gallery=self, analysis=analysis)
         try:
-            face = Face.of(analysis)
+            face = Face.of(analysis, with_texture=self.settings.reads_colour)
             return replace(found, face=face, identification=self.identify(face))
         except CannotMatchError as error:
             return found if found.failed else found.failing(problem_of(error, found.path))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ from faceviewer.io.text import read_numbers
 from faceviewer.io.textures import find_beside
 
 TEXAS_STEP_MM = 0.32  # of a pixel and of a grey level
+COLOUR_ENDINGS = (".colour.png", ".color.png", ".colour.jpg", ".color.jpg")
 _TEXAS_NAME = re.compile(r"(.*_\d{4}_\d{3}_\d{14})_Range\.png", re.IGNORECASE)
 _DEPTH_MODES = ("I;16", "I;16B", "I;16L", "I", "F")
 _PGM_HEADER = re.compile(rb"P([25])" + rb"(?:\s|#[^\r\n]*+)++(\d++)" * 3 + rb"\s")
@@ -25,14 +28,20 @@ _TIFF_DESCRIPTION = 270
 def is_scan(path: Path) -> bool:
     if _TEXAS_NAME.fullmatch(path.name):
         return True
-    if path.name.lower().endswith("_portrait.png"):
+    if path.name.lower().endswith(("_portrait.png", *COLOUR_ENDINGS)):
         return False
     with _open(path) as image:
         return image.mode in _DEPTH_MODES and not _is_our_export(image)
 
 
 def notices(path: Path) -> list[Notice]:
-    return [] if _TEXAS_NAME.fullmatch(path.name) else unit_notices(path)
+    if _TEXAS_NAME.fullmatch(path.name):
+        return []
+    picture = _colour_picture(path)
+    if picture is None or _covers(picture, path):
+        return unit_notices(path)
+    message = f"{picture.name} is damaged, or not of the same view, so the shape is bare."
+    return [*unit_notices(path), Notice(message, "Save it aligned to the depth picture's pixels.")]
 
 
 def read(path: Path) -> Scan:
@@ -40,7 +49,8 @@ def read(path: Path) -> Scan:
         with _open(path) as image:
             check_count(image.width * image.height)
             return _texas_scan(image, find_beside(path.parent, f"{texas[1]}_Portrait.png"))
-    return depth_scan(read_samples(path), path)
+    samples, picture = read_samples(path), _colour_picture(path)
+    return depth_scan(samples, path, picture if picture and _covers(picture, path) else None)
 
 
 def read_samples(path: Path) -> np.ndarray:
@@ -58,6 +68,19 @@ def read_samples(path: Path) -> np.ndarray:
             raise FormatError(f"it holds {frames:,} frames", "Save each as a file of its own.")
         is_pgm = image.format == "PPM" and image.mode == "I"
         return _pgm_samples(read_bytes(path)) if is_pgm else np.asarray(image)
+
+
+def _colour_picture(depth: Path) -> Path | None:
+    """Not by `find_beside`, which would list the whole folder for each frame that has none."""
+    endings = (spelt for ending in COLOUR_ENDINGS for spelt in (ending, ending.upper()))
+    return next(filter(os.path.isfile, map(depth.with_suffix, endings)), None)
+
+
+def _covers(picture: Path, depth: Path) -> bool:
+    """Tell whether a picture has a depth picture's proportions, as an aligned one does."""
+    with suppress(OSError, FormatError), _open(picture, "JPEG") as colour, _open(depth) as image:
+        return abs(colour.width / colour.height * image.height / image.width - 1) < 0.005
+    return False
 
 
 def _is_our_export(image: Image.Image) -> bool:
@@ -92,9 +115,9 @@ def _texas_scan(image: Image.Image, portrait: Path | None) -> Scan:
     return grid_scan(xyz, values > 0, units="mm", picture=portrait)
 
 
-def _open(path: Path) -> Image.Image:
+def _open(path: Path, *more_formats: str) -> Image.Image:
     try:
-        return Image.open(path, formats=("PNG", "TIFF", "PPM"))
+        return Image.open(path, formats=("PNG", "TIFF", "PPM", *more_formats))
     except UnidentifiedImageError:
         raise not_a("a picture") from None
     except Image.DecompressionBombError:

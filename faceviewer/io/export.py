@@ -14,6 +14,7 @@ import numpy as np
 
 from faceviewer.analysis.landmarks import landmarks_of, registration_of
 from faceviewer.analysis.stages import Analysis
+from faceviewer.core.colours import point_colours
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.geometry import apply
 from faceviewer.core.scan import Scan
@@ -23,7 +24,6 @@ from faceviewer.io.ply import ply_bytes
 from faceviewer.io.protection import check_outputs
 from faceviewer.io.reading import REGISTERED_ENDING, registered_comment, stem_of
 from faceviewer.io.tables import table_text
-from faceviewer.io.textures import point_colours
 
 FORMAT_VERSION = 1
 

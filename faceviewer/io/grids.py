@@ -72,12 +72,13 @@ def _median_spacing(points: np.ndarray, indices: np.ndarray) -> float:
     return max(medians)
 
 
-def depth_scan(values: np.ndarray, path: Path) -> Scan:
+def depth_scan(values: np.ndarray, path: Path, picture: Path | None = None) -> Scan:
     """Unproject the values (rows, columns) of the file `path`, with its intrinsics."""
     check_count(values.size)
     intrinsics = read_intrinsics(path)
     depth = depth_in_mm(values, intrinsics)
-    return grid_scan(intrinsics.unproject(depth), units="mm" if intrinsics.unit_mm else None)
+    units: Units | None = "mm" if intrinsics.unit_mm else None
+    return grid_scan(intrinsics.unproject(depth), units=units, picture=picture)
 
 
 def frame_scan(frame: Frame) -> Scan:

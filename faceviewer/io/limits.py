@@ -18,7 +18,6 @@ MAX_UNPACKED_BYTES = 500_000_000
 MAX_SIDE_FILE_BYTES = 200_000_000  # manifests, landmarks, materials
 MAX_FRAMES = 200_000  # of a clip: nearly two hours at 30 a second
 MAX_LANDMARKS = 10_000
-MAX_TEXTURE_PIXELS = 12_000**2
 
 MAKE_SMALLER = "If it is not damaged, crop it to the head or thin it out, in MeshLab for example."
 _GZIP_MAGIC = b"\x1f\x8b\x08"

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from faceviewer.core.colours import UNTEXTURED_RGB
 from faceviewer.core.scan import Scan, Texture, Units
 from faceviewer.io.failures import FormatError
 from faceviewer.io.limits import MAX_TRIANGLES, check_count
-from faceviewer.io.textures import UNTEXTURED_RGB, make_texture
+from faceviewer.io.textures import make_texture
 
 NO_MEASUREMENT = 1e9  # Scanners mark missing points with NaN or with numbers at least this large.
 _MAX_CORNERS_AT_ORIGIN = 32  # A mesh that repeats a vertex for each face may have a real one there.

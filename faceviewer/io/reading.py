@@ -21,7 +21,7 @@ from faceviewer.io.intrinsics import intrinsics_files
 from faceviewer.io.limits import check_file, read_bytes, read_head
 from faceviewer.io.meshes import make_scan
 
-READER_VERSION = 2  # Raise it when a file would give another `Scan`, so that it is read again.
+READER_VERSION = 3  # Raise it when a file would give another `Scan`, so that it is read again.
 
 # Each module of this package is imported when first needed, and has read(path) -> Scan. Those
 # for _SHARED_SUFFIXES, which side files have too, also have is_scan(path). Any may have

@@ -13,6 +13,8 @@ MARKOV_SHARE = 0.6
 MIN_ASSUMED_SCANS = 5  # fewer cannot show how alike their population is
 MIN_MARGIN = np.log(20)  # of the best candidate's log ratio over the next one's
 VERBAL_SCALE = ((0.0, "moderate"), (np.log(100), "strong"), (np.log(100_000), "very strong"))
+# Lower, and more strangers pass under a name; higher, and more of a noisy camera's scans do not.
+DIFFERENT_LOG_RATIO = np.log(1 / 300)
 EXCLUSION_LOG_RATIO = np.log(1 / 20)  # if even the best candidate is, the person is unknown
 
 

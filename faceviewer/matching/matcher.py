@@ -65,6 +65,14 @@ class Matcher(ABC):
         """Return the scores as if the scans marked in `skip` (G,) were not in the gallery."""
         return replace(scores, distances=np.where(skip, np.inf, scores.distances))
 
+    def remark(self, probe: Template, enrolled: Template, scores: Scores, scan: int) -> str:
+        """Say what the comparison with the gallery's scan number `scan` had to go without."""
+        return ""
+
+    def objection(self, scores: Scores, scan: int) -> str:
+        """Return a verdict against naming the person of this scan, however near it is."""
+        return ""
+
     def explain(self, probe: Face, enrolled: Face) -> Explanation:
         """Show where the two faces agree and differ, as this matcher sees them."""
         return explain_rigidly(probe, enrolled)

@@ -72,6 +72,8 @@ class Identification:
         stranger. None unless the matcher weighs evidence.
     strength : str or None
         Of such a matcher's match: "weak", "moderate", "strong" or "very strong".
+    remark : str
+        What the comparison went without, such as colour. The `verdict` ends with it.
     """
 
     candidates: tuple[Candidate, ...]
@@ -82,6 +84,7 @@ class Identification:
     outcome: Outcome
     likelihood_ratio: float | None = None
     strength: str | None = None
+    remark: str = ""
 
     def __repr__(self) -> str:
         return f"<Identification: match={self.match!r}. {self.verdict}>"
@@ -169,9 +172,16 @@ class Recogniser:
                 break
             left_out.append(nearest)
             again = self._decide(template, scores, left_out)
-        if again is found or again.match != best:
+        if again is not found and again.match == best:
+            found = replace(again, scores=replace(again.scores, distances=found.scores.distances))
+        return self._remarked(found, template)
+
+    def _remarked(self, found: Identification, template: Template) -> Identification:
+        if not found.candidates:
             return found
-        return replace(again, scores=replace(again.scores, distances=found.scores.distances))
+        scan = found.candidates[0].scan
+        remark = self.matcher.remark(template, self._templates[scan], found.scores, scan)
+        return replace(found, verdict=f"{found.verdict} {remark}".strip(), remark=remark)
 
     def _decide(self, template: Template, scores: Scores, skip: Collection[int]) -> Identification:
         if len(skip):
@@ -197,6 +207,8 @@ class Recogniser:
             whose = "this" if template["support"] < MIN_SUPPORT else "the nearest enrolled"
             verdict = f"No match: {whose} scan is too doubtful or incomplete to name anyone."
             return replace(found, threshold=0.0, verdict=verdict, outcome=Outcome.TOO_POOR)
+        if best.distance <= self.threshold and (why := self.matcher.objection(scores, best.scan)):
+            return replace(found, threshold=0.0, verdict=why)
         if self.matcher.weighs_evidence:
             return _by_log_ratio(found, evidence.log_ratio_of(distances[nearest]), len(distances))
         threshold = self.threshold

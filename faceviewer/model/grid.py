@@ -36,10 +36,21 @@ class Grid:
         return np.where(self.inside, np.cumsum(self.inside).reshape(self.inside.shape) - 1, -1)
 
     @cached_property
+    def nearest(self) -> np.ndarray:
+        """The vertex at each place of the lattice, or else the nearest one."""
+        from scipy.ndimage import distance_transform_edt  # here, as in `blur`
+
+        return self.index[tuple(distance_transform_edt(~self.inside, return_indices=True)[1])]
+
+    @cached_property
+    def angles_deg(self) -> tuple[np.ndarray, np.ndarray]:
+        """The azimuth and elevation of each place's ray, as images."""
+        across, up = self.lattice
+        return 48 * across + 38 * across**3, -7 + 46 * up + 12 * up**3
+
+    @cached_property
     def directions(self) -> np.ndarray:
-        across, up = (image[self.inside] for image in self.lattice)
-        azimuth = np.radians(48 * across + 38 * across**3)
-        elevation = np.radians(-7 + 46 * up + 12 * up**3)
+        azimuth, elevation = (np.radians(image[self.inside]) for image in self.angles_deg)
         level = np.cos(elevation)
         return np.column_stack(
             [level * np.sin(azimuth), np.sin(elevation), level * np.cos(azimuth)]

@@ -98,7 +98,7 @@ def _triangles() -> np.ndarray:
 @cache
 def _resampler(grid: Grid, blur: float) -> Any:
     """Return a sparse matrix that carries values on `grid` to `MESH`, whose rim is rounded."""
-    from scipy import ndimage, sparse  # here, to spare start-up a quarter of a second
+    from scipy import sparse  # here, to spare start-up a quarter of a second
 
     across, up = (image.ravel() for image in MESH.lattice)
     outwards = np.maximum(np.abs(across), np.abs(up))
@@ -109,8 +109,7 @@ def _resampler(grid: Grid, blur: float) -> Any:
     steps = np.arange(-2, 4)
     near_rows, near_columns = rows.astype(int) + steps[:, None], columns.astype(int) + steps
     weights = np.exp(-((near_rows - rows) ** 2 + (near_columns - columns) ** 2) / (2 * blur**2))
-    closest = tuple(ndimage.distance_transform_edt(~grid.inside, return_indices=True)[1])
-    vertices = np.pad(grid.index[closest], 3, mode="edge")[near_rows + 3, near_columns + 3]
+    vertices = np.pad(grid.nearest, 3, mode="edge")[near_rows + 3, near_columns + 3]
     weights /= weights.sum(axis=(1, 2), keepdims=True)
     starts = np.arange(len(across) + 1) * len(steps) ** 2
     return sparse.csr_array(

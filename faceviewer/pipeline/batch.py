@@ -178,7 +178,8 @@ def _request(
 
 
 def _task(request: Request, result: ScanResult, action: Any) -> ScanTask:
-    stamp = _stamp(result.path) if request.cache else None
+    # Only reading a scan tells which pictures it has, and so whether one has changed.
+    stamp = _stamp(result.path) if request.cache and not request.settings.reads_colour else None
     link = request.cache.read(stamp) if request.cache and stamp else None
     words = (link or b"").decode(errors="replace").split()
     is_whole = [len(word) for word in words if word.isalnum()] == [32, 32]

@@ -15,6 +15,7 @@ import numpy as np
 
 from faceviewer.analysis.face import Face
 from faceviewer.analysis.stages import Analysis
+from faceviewer.core.colours import colour_parts
 from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.problems import Cause, Status
@@ -161,7 +162,7 @@ def _analysed(task: ScanTask, parts: dict[str, bytes]) -> tuple[ScanResult, Cont
         face = restore_face(task.stored_face, request.settings, result.corrected, plain)
         return replace(result, face=face), None
     if request.cache and content is None:
-        content = _content_of(scan := read_source(result.path))
+        content = _content_of(scan := read_source(result.path), request.settings)
     if content and (known := recall(task, content) or recall(task, content, with_template=False)):
         return known, content
     if content and scan is None:  # the file may have changed since its stamp was taken
@@ -184,10 +185,14 @@ def _analysed(task: ScanTask, parts: dict[str, bytes]) -> tuple[ScanResult, Cont
     return result, content
 
 
-def _content_of(scan: Scan) -> Content:
+def _content_of(scan: Scan, settings: Settings) -> Content:
     digest = hashlib.sha256(str(scan.units).encode())
     if scan.capture.frames:
         digest.update(repr(scan.capture).encode())
-    for array in (scan.points, scan.triangles):
-        digest.update(np.ravel(array).data)
+    for part in (
+        scan.points,
+        scan.triangles,
+        *(colour_parts(scan) if settings.reads_colour else ()),
+    ):
+        digest.update(part if isinstance(part, bytes) else np.ravel(part).data)
     return Content(scan.key, digest.hexdigest()[:32])

@@ -78,6 +78,7 @@ def _reanalysed(
         patch_mm=arrays.get("patch_mm", face.patch_mm[:0]),
         ambiguous=face.ambiguous or bool(arrays.get("ambiguous", False)),
         fingerprint=analysis_fingerprint(settings),
+        texture=arrays.get("texture"),
     )
 
 

@@ -8,11 +8,11 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from faceviewer.core.colours import point_colours
 from faceviewer.datasets.finding import find_scans
 from faceviewer.io import limits
 from faceviewer.io.failures import ScanReadError
 from faceviewer.io.reading import READERS, is_scan, notices_of, read_scan
-from faceviewer.io.textures import point_colours
 from tests.io import samples
 from tests.io.samples import FILES, POINTS, lines
 

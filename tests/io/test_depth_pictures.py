@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
 
+from faceviewer.core.colours import unwrap
 from faceviewer.datasets.finding import find_scans
 from faceviewer.io.failures import ScanReadError
 from faceviewer.io.reading import notices_of, read_scan
-from faceviewer.io.textures import unwrap
 from tests.io import samples
 from tests.io.test_textures import PIXELS, TEXTURED
 

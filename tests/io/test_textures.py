@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from faceviewer.core.colours import UNTEXTURED_RGB, point_colours, unwrap
 from faceviewer.io.reading import read_scan
-from faceviewer.io.textures import UNTEXTURED_RGB, point_colours, unwrap
 from tests.io import samples
 from tests.io.samples import COLOURS, COLUMNS, POINTS, QUADS, ROWS, TRIANGLES, lines
 

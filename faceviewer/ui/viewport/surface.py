@@ -9,9 +9,9 @@ import pyvista as pv
 from pykdtree.kdtree import KDTree
 from vtkmodules.vtkFiltersCore import vtkTriangleMeshPointNormals
 
+from faceviewer.core.colours import point_colours, unwrap
 from faceviewer.core.geometry import rigid, unit
 from faceviewer.core.scan import Scan
-from faceviewer.io.textures import point_colours, unwrap
 
 MOVING_POINTS = 20_000
 STILL_POINTS = 700_000  # a screen shows no more

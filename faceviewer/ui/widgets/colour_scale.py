@@ -33,6 +33,8 @@ class ColourScale:
 RAMP = {0.0: SAME_PERSON, 0.16: "#8CC3EC", 0.36: "#F1EBDD", 0.68: OTHER_PERSON, 1.0: "#C2410C"}
 NEUTRALISING_MATCHERS = (
     "fused",
+    "texture",
+    "multimodal",
     "statistical",
 )  # these matchers undo the expression before they compare
 # The more a matcher explains away, the smaller the gaps that it leaves between two people.
