@@ -37,7 +37,7 @@ CAMERAS = ("phone", "stereo")
 
 
 def pairs_of(trials: Sequence[Trial]) -> np.ndarray:
-    """Return rows of: whether a pair is of one person, its picture's lead, its shape's log ratio."""
+    """Return a row a pair: whether of one person, the picture's lead, the shape's log ratio."""
     rows = []
     for shot, *searches in trials:
         if shot.template and shot.template["support"] >= MIN_SUPPORT:

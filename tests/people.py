@@ -4,6 +4,7 @@ Each is the mean face, stretched, bent by smooth random fields and given bumps, 
 simulated range scanner. Expressions are made by hand, so the model has never met those either.
 """
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -38,6 +39,21 @@ def scan_of(person, sitting=0, *, yaw_deg=0, pitch_deg=0, expression="neutral"):
     grid[np.isnan(z)] = np.nan
     points, triangles = triangulate(grid, 6 * SPACING_MM)
     return Scan(points + NOSE_TIP_MM, triangles.astype(np.int32))
+
+
+def painted(scan, person, yaw_deg=0):
+    """Return a `scan_of` with this person's own markings as vertex colours."""
+    xy = ((scan.points - NOSE_TIP_MM) @ turn(yaw_deg))[:, :2]
+    return replace(scan, colours=np.repeat(markings(xy, person)[:, None], 3, axis=1))
+
+
+def markings(xy_mm, person):
+    """Return grey levels at places (N, 2) of the frontal face: dark brows, and faint blotches."""
+    rng = np.random.default_rng([person, 3])
+    folded = np.column_stack([np.abs(xy_mm[:, 0]), xy_mm[:, 1]])
+    blotches = np.cos(folded @ rng.normal(0, 0.15, (2, 30)) + rng.uniform(0, 7, 30)).sum(axis=1)
+    brows = np.exp(-(((folded - (32, 50)) / (20, 5)) ** 2).sum(axis=1))
+    return np.clip(170 + 5 * blotches - 90 * brows, 1, 255).astype(np.uint8)
 
 
 def frame_with(noses, camera="flight"):

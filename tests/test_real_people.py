@@ -33,12 +33,13 @@ def test_noses_are_found_and_few_frames_get_a_warning(folder, probes):
     assert np.mean([result.status is fv.Status.OK for result in results]) > 0.85
 
 
-def test_members_are_named_from_one_frame_and_strangers_are_not(folder, probes):
+@pytest.mark.parametrize(("matcher", "min_named"), [("fused", 0.55), ("multimodal", 0.75)])
+def test_members_are_named_from_one_frame_and_strangers_are_not(folder, probes, matcher, min_named):
     scans, answers = fv.group_scans([folder / "gallery"]).scans, {True: [], False: []}
     for half in (scans[:3], scans[3:]):
-        gallery = fv.open_gallery(half)
+        gallery = fv.open_gallery(half, fv.Settings(matcher=matcher))
         searches = fv.identify(gallery, [folder / row["file"] for row in probes])
         for row, search in zip(probes, searches, strict=True):
             assert search.match in (None, row["subject"])
             answers[row["subject"] in gallery.people].append(search.match is not None)
-    assert np.mean(answers[True]) > 0.55
+    assert np.mean(answers[True]) > min_named

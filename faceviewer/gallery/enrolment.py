@@ -33,7 +33,7 @@ NO_COLOUR = Problem(
     Stage.MATCHING,
     Cause.INCOMPLETE_FILES,
     "It has no colour, so only its shape can be matched.",
-    "Enrol a scan with a texture, vertex colours, or NAME.colour.png beside its depth picture.",
+    "Enrol a scan with a texture or vertex colours, or a depth picture with NAME.colour.png.",
     Status.OK,
 )
 
@@ -46,7 +46,8 @@ class Enrolment(ScanResult):
     ----------
     outcome : str
         "added"; "known" if the gallery had the scan; "updated" if it had it with other manual
-        corrections, or without its picture; "held" if it was held back for its `contradiction`; or "failed".
+        corrections, or without its picture; "held" if it was held back for its `contradiction`; or
+        "failed".
     enrolled_as : str or None
         Whom the gallery holds the scan under. A known scan keeps its person.
     """

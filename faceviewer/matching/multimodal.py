@@ -40,7 +40,7 @@ class MultimodalMatcher(FusedMatcher):
     """
 
     # Slope and offset, by logistic regression on real frames. `benchmarks.texture` prints them.
-    calibration_line: ClassVar[tuple[float, float]] = (4.8, -6.0)
+    calibration_line: ClassVar[tuple[float, float]] = (4.9, -5.6)
     shape_share: ClassVar[float] = 1.0
 
     def measure(self, face: Face) -> Template:
@@ -96,7 +96,7 @@ class MultimodalMatcher(FusedMatcher):
 class TextureMatcher(MultimodalMatcher):
     """The picture's evidence alone. The shape only stands in for it, or objects to a name."""
 
-    calibration_line, shape_share = (3.2, -4.0), 0.0
+    calibration_line, shape_share = (3.6, -5.4), 0.0
 
 
 class EnrolledPictures:

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from faceviewer.core.colours import unwrap
+from faceviewer.core.colours import point_colours, unwrap
 from faceviewer.datasets.finding import find_scans
 from faceviewer.io.failures import ScanReadError
 from faceviewer.io.reading import notices_of, read_scan
@@ -162,3 +162,21 @@ def test_reading_pictures_never_changes_the_filters_that_all_threads_share(read,
     save("a.png", samples.picture(PIXELS))
     unwrap(read_scan(save("a.bnt", TEXTURED["a.bnt"])))
     assert [filters is warnings.filters for filters in during] == [True, True]
+
+
+@pytest.mark.parametrize("name", ["depth.colour.png", "depth.color.png", "depth.COLOUR.PNG"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_the_picture_beside_a_depth_picture_is_its_colour_and_no_scan(read, save, name, dtype):
+    light = np.where(COLUMN < 16, 0, np.iinfo(dtype).max // 2).astype(dtype)
+    save(name, samples.picture(light))
+    scan = read(CAMERA)
+    assert ((point_colours(scan)[:, 0] > 100) == (COLUMN.ravel() >= 16)).all()
+    assert find_scans(scan.source.parent) == [scan.source]
+
+
+@pytest.mark.parametrize("content", [samples.picture(np.zeros((18, 32), np.uint8)), b"damaged"])
+def test_a_picture_of_another_view_is_left_out_with_a_notice(read, save, content):
+    save("depth.colour.png", content)
+    scan = read(CAMERA | {"depth_unit_mm": 1})
+    assert scan.texture is None
+    assert "depth.colour.png" in notices_of(scan.source)[0].message

@@ -60,9 +60,8 @@ def test_a_model_fitted_to_unmarked_scans_registers_and_recognises_others(tmp_pa
     model = fit_model(scans)
     (tmp_path / "ours.npz").write_bytes(model.to_bytes())
     assert model.fingerprint != load_model().fingerprint
-    assert all(
-        any(key.startswith(name) for key in model.matching) for name in [*MATCHERS.built_in][1:]
-    )
+    by_threshold = [name for name in MATCHERS.built_in if not MATCHERS.load(name).weighs_evidence]
+    assert all(any(key.startswith(name) for key in model.matching) for name in by_threshold)
 
     settings = fv.Settings(model=str(tmp_path / "ours.npz"))
     analysis = fv.analyse(synthetic_scan(203, 5, yaw_deg=25, roll_deg=100), settings)
