@@ -105,8 +105,9 @@ class EnrolledPictures:
     def __init__(self, templates: Sequence[Template], subjects: Sequence[str]) -> None:
         self.people = _numbered(subjects)
         self._scans = np.flatnonzero(["picture" in template for template in templates])
-        self._set = PictureSet([templates[scan] for scan in self._scans])
-        self._oddness = self._oddness_among([templates[scan] for scan in self._scans])
+        pictured = [template for template in templates if "picture" in template]
+        self._set = PictureSet(pictured)
+        self._oddness = self._oddness_among(pictured)
 
     def distances(self, probe: Template) -> np.ndarray:
         """Return (G,): infinite where either scan has no picture, or they share too little."""
