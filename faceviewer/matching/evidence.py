@@ -12,6 +12,7 @@ LOG_RATIO_SCALE = 16.0  # of the logistic curve in `distance_of`
 MARKOV_SHARE = 0.6
 MIN_ASSUMED_SCANS = 5  # fewer cannot show how alike their population is
 MIN_MARGIN = np.log(20)  # of the best candidate's log ratio over the next one's
+MAX_QUOTED_RATIO = 1e6  # no test has had the pairs to bear out a larger one
 VERBAL_SCALE = ((0.0, "moderate"), (np.log(100), "strong"), (np.log(100_000), "very strong"))
 # Lower, and more strangers pass under a name; higher, and more of a noisy camera's scans do not.
 DIFFERENT_LOG_RATIO = np.log(1 / 300)
@@ -30,6 +31,13 @@ def log_ratio_of(distances: np.ndarray | float) -> np.ndarray:
 def min_log_ratio(false_accept_rate: float, scans: int) -> float:
     """Return the log-likelihood ratio that an impostor reaches, in any of `scans`, at this rate."""
     return max(float(np.log(MARKOV_SHARE * max(scans, MIN_ASSUMED_SCANS) / false_accept_rate)), 1)
+
+
+def ratio_in_words(log_ratio: float) -> str:
+    """Round a likelihood ratio, or its inverse if that is larger, to one figure."""
+    ratio = float(f"{np.exp(abs(log_ratio)):.1g}")
+    times = "over a million" if ratio > MAX_QUOTED_RATIO else f"about {ratio:,.0f}"
+    return f"{times} to 1"
 
 
 def strength_of(log_ratio: float, scans: int) -> str:

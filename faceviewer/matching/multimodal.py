@@ -71,12 +71,20 @@ class MultimodalMatcher(FusedMatcher):
             return NO_COLOUR
         if "picture" not in enrolled:
             return NONE_ENROLLED
-        is_weighed = PICTURE in scores.parts and np.isfinite(scores.parts[PICTURE][scan])
-        return "" if is_weighed else NOT_WEIGHED
+        return "" if self.log_ratios(scores, scan) else NOT_WEIGHED
 
     def objection(self, scores: Scores, scan: int) -> str:
         """A picture is easy to copy, so it never outweighs a shape that is someone else's."""
         return OTHER_SHAPE if log_ratio_of(scores.parts[SHAPE][scan]) < DIFFERENT_LOG_RATIO else ""
+
+    def log_ratios(self, scores: Scores, scan: int) -> dict[str, float]:
+        """Return the evidence of the "Picture" and the "Shape"; none if no picture was weighed."""
+        if PICTURE not in scores.parts or np.isinf(scores.parts[PICTURE][scan]):
+            return {}
+        total, by_shape = (
+            float(log_ratio_of(d[scan])) for d in (scores.distances, scores.parts[SHAPE])
+        )
+        return {"Picture": total - self.shape_share * by_shape, "Shape": by_shape}
 
     def _scores(self, shape: np.ndarray, picture: np.ndarray, people: np.ndarray) -> Scores:
         slope, offset = self.calibration_line

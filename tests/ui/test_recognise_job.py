@@ -8,8 +8,10 @@ from PySide6.QtTest import QTest
 
 from faceviewer.core.registry import MATCHERS
 from faceviewer.core.settings import Settings
+from faceviewer.io.ply import write_ply
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.widgets.colour_scale import difference_scale, gaps_nearby
+from tests.people import painted, scan_of
 from tests.ui.driving import open_scan, press
 from tests.ui.searching import (
     PEOPLE,
@@ -79,6 +81,25 @@ def test_every_matcher_ranks_and_explains(window):
     assert [bar.name for bar in compare.regions.chart.bars] == [f"R{n}" for n in range(1, 10)]
     assert list(finding(window).votes.values()) == ["Cyrus"] * 4
     assert max(finding(window).scores_of("Cyrus", "classifier").values()) < 1
+
+
+def test_choosing_a_matcher_of_colour_shows_the_pictures_or_that_there_are_none(window, tmp_path):
+    for person, name in enumerate(PEOPLE):
+        write_ply(tmp_path / "gallery" / name / "first.ply", painted(scan_of(person), person))
+    write_ply(tmp_path / "probe.ply", painted(scan_of(2, 1), 2))
+    compare = start(window, "recognise", tmp_path / "probe.ply", tmp_path / "gallery").compare
+    assert not compare.textures.isVisible() and finding(window).face.texture is None
+
+    choose_matcher(window, "multimodal")
+    assert compare.verdict.headline.text() == "Cyrus"
+    assert compare.textures.isVisible() and not compare.votes.isVisible()
+    assert not any(place.pixmap().isNull() for place in compare.textures.pictures)
+    assert compare.textures.words.text().count("to 1 for") == 2
+
+    write_ply(tmp_path / "bare.ply", scan_of(2, 1))
+    start(window, "recognise", tmp_path / "bare.ply", tmp_path / "gallery")
+    assert "no colour, so only its shape" in compare.verdict.detail.text()
+    assert compare.textures.pictures[0].text() == "No picture"
 
 
 def test_a_stranger_gets_no_name_and_a_wall_no_candidates(window, tmp_path):

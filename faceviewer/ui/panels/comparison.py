@@ -14,6 +14,7 @@ from faceviewer.features.depth import DepthImage
 from faceviewer.gallery.members import face_of
 from faceviewer.gallery.search import Search
 from faceviewer.io.reading import read_scan
+from faceviewer.matching.multimodal import MultimodalMatcher
 from faceviewer.model.grid import lattice_triangles
 from faceviewer.ui.viewport.scene import Scene
 from faceviewer.ui.viewport.surface import Surface, prepare_surface
@@ -26,13 +27,23 @@ OUTLINE_BLUR_MM, OUTLINE_LEVEL = 3.0, 0.8
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`regions_mm` holds the RMS gap in each part of the face that was compared."""
+    """What the matcher made of the two.
+
+    Attributes
+    ----------
+    regions_mm : dict
+        The RMS gap in each part of the face that was compared.
+    textures, log_ratios
+        If it weighed their pictures: the probe's and the candidate's, and each kind of evidence.
+    """
 
     finding: Search
     rank: int
     candidate: Scene
     difference: Scene
     regions_mm: dict[str, float]
+    textures: tuple[np.ndarray | None, np.ndarray | None]
+    log_ratios: dict[str, float]
 
     @property
     def subject(self) -> str:
@@ -44,7 +55,8 @@ def compare(finding: Search, rank: int, surface: Surface) -> Comparison:
     probe, gallery, analysis = finding.face, finding.gallery, finding.analysis
     assert probe and analysis and analysis.registration
     registration = analysis.registration
-    explanation = gallery.matcher.explain(probe, gallery.face(finding.candidates[rank].scan))
+    matcher, scan, found = gallery.matcher, finding.candidates[rank].scan, finding.identification
+    explanation = matcher.explain(probe, enrolled := gallery.face(scan))
     points_mm = apply(registration.transform, analysis.scan.points)
     depth, xy_mm = probe.depth, points_mm[:, :2]
     gaps_mm = depth.sample(xy_mm, gaps_nearby(explanation.difference_mm, depth.pixel_mm))
@@ -56,8 +68,17 @@ def compare(finding: Search, rank: int, surface: Surface) -> Comparison:
     difference = Scene(
         surface, registration.transform, caption=caption, rgb=scale.rgb(gaps_mm), scale=scale
     )
-    regions_mm = dict(explanation.regions_mm)
-    return Comparison(finding, rank, enrolled_scene(finding, rank), difference, regions_mm)
+    return Comparison(
+        finding,
+        rank,
+        enrolled_scene(finding, rank),
+        difference,
+        dict(explanation.regions_mm),
+        (probe.texture, enrolled.texture),
+        matcher.log_ratios(found.scores, scan)
+        if found and isinstance(matcher, MultimodalMatcher)
+        else {},
+    )
 
 
 def enrolled_scene(finding: Search, rank: int) -> Scene:

@@ -27,6 +27,7 @@ from faceviewer.ui.widgets.colour_scale import difference_scale
 from faceviewer.ui.widgets.layout import column, frame, row
 from faceviewer.ui.widgets.makers import action, button, label, tool_button
 from faceviewer.ui.workspaces.recognise.regions import RegionScores
+from faceviewer.ui.workspaces.recognise.textures import TexturesView
 
 FRONT = Camera(y_mm=0, reach_mm=110)
 CARD_SHARES = (8, 5, 7)
@@ -43,6 +44,7 @@ class CompareView(QWidget):
         add_camera_keys(self, self.view)
         self.regions, self.gauge = RegionScores(), Gauge()
         self.votes = VotesView(state, scored=True)
+        self.textures = TexturesView()
         self.synthetic = label(role="chip")
         self._steps = [
             action(
@@ -69,7 +71,7 @@ class CompareView(QWidget):
         cards = row(
             _card(self.regions, top=6),
             _card(frame(distances)),
-            _card(self.votes),
+            _card(frame(column(self.votes, self.textures))),
             spacing=10,
             margins=(12, 0, 12, 12),
         )
@@ -95,8 +97,10 @@ class CompareView(QWidget):
         self._draw()
 
     def _suit_matcher(self) -> None:
-        votes = self._state.document.settings.matcher in VOTING_MATCHERS
-        self.regions.kind.set_current("ssd" if votes else "gap")
+        settings = self._state.document.settings
+        self.regions.kind.set_current("ssd" if settings.matcher in VOTING_MATCHERS else "gap")
+        self.votes.setHidden(settings.reads_colour)
+        self.textures.setHidden(not settings.reads_colour)
 
     @property
     def comparison(self) -> Comparison | None:
@@ -121,6 +125,7 @@ class CompareView(QWidget):
         self.regions.show_scores(shown.regions_mm if shown else {}, scale, scores)
         has_scores = bool(self._gallery.voters.value or not self._gallery.voters.error)
         self.regions.kind.buttons["ssd"].setEnabled(has_scores)
+        self.textures.show_comparison(shown)
         self.gauge.show_finding(finding, shown.rank if shown else None)
         self._evidence.setHidden(finding is not None and not finding.candidates)
         for step in self._steps:
