@@ -61,23 +61,26 @@ def words_for(step: Step, trial: Trial, state: AppState) -> Words:
     assert trial.take is not None
     outcome = trial.outcome
     analysis = (outcome or trial.take.opened).analysis
+    found = trial.finding and trial.finding.identification
+    has_colour = analysis.scan.texture is not None or analysis.scan.colours is not None
+    by_picture = analysis.settings.reads_colour and has_colour and not (found and found.remark)
     if step is Step.SCAN and trial.take.look_alike:
         how = (
             "Nobody has this face. It is a synthetic stranger's, morphed towards a person on file."
         )
         return Words("A look-alike", how)
     if step is Step.SCAN:
-        count = len(trial.take.scan.points)
-        return Words(
-            "A face, in 3‑D",
-            f"A scanner measured {count:,} points. Only their shape is used: no colour, no photo.",
-        )
+        count, used = len(trial.take.scan.points), "Only their shape is used: no colour, no photo."
+        if by_picture:
+            used = "Its picture of the skin is used too."
+        return Words("A face, in 3‑D", f"A scanner measured {count:,} points. {used}")
     if step is Step.SEARCH:
         gallery = state.gallery.opened.value
         count = len(gallery.people) if gallery else 0
         everyone = {0: "everyone", 1: "the one person"}.get(count, f"all {count:,} people")
         by_flower = analysis.settings.matcher in VOTING_MATCHERS
         what = "The nine patches are" if by_flower else "The shape of the whole face is"
+        what = "The face's picture and its shape are" if by_picture else what
         return Words("Who is it?", f"{what} compared with {everyone} on file.")
     if step is Step.RESULT:
         return result_in_words(trial, state)
@@ -107,11 +110,11 @@ def words_for(step: Step, trial: Trial, state: AppState) -> Words:
             f"Like a contour on a map, it joins the places that lie {depth} behind the tip.",
         )
     count = len(analysis.regions)
-    found = "Nine patches grow" if count == 9 else f"Here only {count} of its nine patches grow"
+    grown = "Nine patches grow" if count == 9 else f"Here only {count} of its nine patches grow"
     use = "They change least with expression, so only they are compared."
     if analysis.settings.matcher not in VOTING_MATCHERS:
         use = "They show that the face is lined up. The search itself uses the whole face."
-    return Words("The flower", f"{found} from the tip and that line. {use}")
+    return Words("The flower", f"{grown} from the tip and that line. {use}")
 
 
 def result_in_words(trial: Trial, state: AppState) -> Words:
