@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from faceviewer.core.settings import Settings
 from faceviewer.evaluation.pages import Page, pages_of
-from faceviewer.evaluation.protocols import Experiment
+from faceviewer.evaluation.protocols import TWO_SETS, Experiment
 from faceviewer.evaluation.study import Study, run_study, variants_of
 from faceviewer.pipeline.progress import Progress
 from faceviewer.ui.state.document import Document
@@ -21,16 +21,52 @@ from faceviewer.ui.state.jobs import Job, Jobs
 LANE = "evaluate"
 
 
+@dataclass(frozen=True)
+class StudySetup:
+    """What the user has asked to evaluate, as paths and plain values.
+
+    Attributes
+    ----------
+    protocol : str
+        Also decides which paths count: `gallery` and `probes`, `database`, or `score_file`.
+    variants : tuple of str or None
+        The ticked matchers and presets; None for the matcher in use. The window runs only those
+        that it offers, so a name here never causes an import.
+    sweep_setting, sweep_values : str
+        A setting's name, or nothing; and its values, as they were typed.
+    score_kind : str
+        "distance", "similarity", or nothing if the file is to tell.
+    """
+
+    protocol: str = TWO_SETS
+    gallery: Path | None = None
+    probes: Path | None = None
+    database: Path | None = None
+    manifest: Path | None = None
+    training: Path | None = None
+    score_file: Path | None = None
+    score_kind: str = ""
+    variants: tuple[str, ...] | None = None
+    settings_files: tuple[Path, ...] = ()
+    sweep_setting: str = ""
+    sweep_values: str = ""
+    parts: bool = False
+    baseline: bool = False
+    corrections: bool = True
+
+
 class StudyState(QObject):
     """A study is run on request, since it may take an hour. A change only marks it as outdated."""
 
     changed = Signal()
+    setup_changed = Signal()
     finished = Signal()
     progressed = Signal(Progress)
 
     def __init__(self, jobs: Jobs, document: Document) -> None:
         super().__init__(jobs)
         self._jobs, self._document = jobs, document
+        self.setup = StudySetup()
         self.study: Study | None = None
         self.pages: dict[str, dict[str, Page]] = {}
         self._ran_with: list[Settings] = []
@@ -53,6 +89,11 @@ class StudyState(QObject):
         if not self._files.isdisjoint(self._document.revisions - self._revisions):
             return "a scan's corrections have changed"
         return "the gallery has changed" * self._is_gallery_changed
+
+    def set_up(self, setup: StudySetup) -> None:
+        if setup != self.setup:
+            self.setup = setup
+            self.setup_changed.emit()
 
     def run(
         self, experiment: Experiment, names: list[str], corrections: bool, **options: bool
