@@ -26,7 +26,9 @@ from .datasets.labels import LabelledScan as LabelledScan
 from .datasets.truth import Truth as Truth
 from .datasets.truth import read_truth as read_truth
 from .evaluation.export import export_study as export_study
+from .evaluation.loading import load_scores as load_scores
 from .evaluation.lookalike import look_alike as look_alike
+from .evaluation.operating_point import apply_threshold as apply_threshold
 from .evaluation.protocols import Experiment as Experiment
 from .evaluation.protocols import plan_experiment as plan_experiment
 from .evaluation.protocols import select_scans as select_scans
@@ -38,6 +40,7 @@ from .evaluation.study import evaluate as evaluate
 from .evaluation.study import run_study as run_study
 from .evaluation.summary import summarise as summarise
 from .evaluation.summary_page import write_summary as write_summary
+from .evaluation.sweep import plan_sweep as plan_sweep
 from .gallery.contradictions import audit_gallery as audit_gallery
 from .gallery.enrolment import enroll as enroll
 from .gallery.enrolment import enroll_analysis as enroll_analysis

@@ -19,10 +19,13 @@ from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.registry import names_code
 from faceviewer.core.settings import Settings
 from faceviewer.evaluation import tables
+from faceviewer.evaluation.loading import load_scores
+from faceviewer.evaluation.operating_point import check_threshold
 from faceviewer.evaluation.protocols import plan_experiment
 from faceviewer.evaluation.records import study_record
 from faceviewer.evaluation.study import Study, run_study, variants_of
 from faceviewer.evaluation.summary import summarise
+from faceviewer.evaluation.sweep import Sweep, plan_sweep
 from faceviewer.evaluation.tables import Table
 from faceviewer.gallery.search import open_gallery
 from faceviewer.io.atomic import check_targets
@@ -30,15 +33,15 @@ from faceviewer.pipeline.progress import Batch
 
 
 def evaluate(
+    settings: Settings,
+    batch: Batch,
     gallery: Annotated[
-        Path,
+        Path | None,
         Argument(
             metavar="GALLERY",
             help="A gallery file or a folder. With no PROBES, a whole database or its manifest.",
         ),
-    ],
-    settings: Settings,
-    batch: Batch,
+    ] = None,
     probes: Annotated[Path | None, Argument(metavar="PROBES", help="A folder of scans.")] = None,
     matcher: MatcherName = None,
     protocol: Annotated[
@@ -52,6 +55,20 @@ def evaluate(
     compare: Annotated[
         list[str] | None,
         Option(metavar="NAMES", help="More matchers, presets or .toml files, by commas; or all."),
+    ] = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=A,B,C", help="Evaluate again at each of these values of a setting."),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        Option(metavar="SCORE", help="Show whom this threshold alone would name, miss or mistake."),
+    ] = None,
+    from_scores: Annotated[
+        Path | None, Option(metavar="CSV", help="Evaluate a matrix of scores, in place of scans.")
+    ] = None,
+    scores_are: Annotated[
+        str | None, Option(metavar="KIND", help="With --from-scores: distances or similarities.")
     ] = None,
     parts: Annotated[
         bool, Option("--parts", help="Evaluate each classifier and region too.")
@@ -70,7 +87,19 @@ def evaluate(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> int:
-    settings = with_matcher(settings, matcher)
+    if from_scores is not None:
+        for_scans = {
+            "scans": gallery, "--matcher": matcher, "--protocol": protocol, "--training": training,
+            "--compare": compare, "--sweep": sweep, "--parts": parts, "--baseline": baseline,
+            "--faces": faces, "--summary": summary, "settings": settings != Settings(),
+        }  # fmt: skip
+        if extra := [name for name, value in for_scans.items() if value]:
+            raise FaceviewerError(f"--from-scores reads only scores. Leave out the {extra[0]}.")
+    elif scores_are is not None:
+        raise FaceviewerError("--scores-are describes the file of --from-scores CSV.")
+    settings, swept = with_matcher(settings, matcher), _sweep_of(sweep) if sweep else None
+    if threshold is not None:
+        check_threshold(threshold)
     if out is None and (scores or faces):
         raise FaceviewerError("--scores and --faces write files, so they need --out FOLDER.")
     for path in (gallery, probes, training):
@@ -86,8 +115,17 @@ def evaluate(
         from faceviewer.evaluation import summary_page  # only --summary waits for matplotlib
 
         summary_page.check_summary_target(summary, overwrite)
-    plan = plan_experiment(gallery, probes, protocol=protocol, training=training, manifest=manifest)
-    study = run_study(plan, variants, batch, parts=parts, baseline=baseline)
+    if from_scores is not None:
+        study = load_scores(from_scores, scores_are, batch, manifest=manifest)
+    elif gallery is not None:
+        plan = plan_experiment(
+            gallery, probes, protocol=protocol, training=training, manifest=manifest
+        )
+        study = run_study(plan, variants, batch, parts=parts, baseline=baseline, sweep=swept)
+    else:
+        raise FaceviewerError("Name a GALLERY and its PROBES, a database, or --from-scores CSV.")
+    if threshold is not None:
+        study = study.with_threshold(threshold)
 
     if as_json:
         show_json(study_record(study))
@@ -108,8 +146,19 @@ def evaluate(
         page = summarise(enrolled, first, batch, training=plan.training)
         summary_page.write_summary(page, summary, overwrite)
         say(f"Wrote {summary}.")
-    failed = any(entry.failed for run in study.matchers for entry in (*run.gallery, *run.probes))
+    runs = (*study.matchers, *study.swept)
+    failed = any(entry.failed for run in runs for entry in (*run.gallery, *run.probes))
     return SOME_FAILED if failed or study.refused else 0
+
+
+def _sweep_of(options: list[str]) -> Sweep:
+    name, _, values = options[0].partition("=")
+    if len(options) > 1 or not values:
+        raise FaceviewerError("Sweep one setting, as in --sweep smoothing_mm=0,1,2.")
+    sweep = plan_sweep(name, values)
+    for value in sweep.values if sweep.setting == "matcher" else ():
+        method_name(str(value))  # lets its module lie in the working folder
+    return sweep
 
 
 def _show_study(study: Study) -> None:
@@ -130,18 +179,22 @@ def _show_study(study: Study) -> None:
         show_table(lines[0], lines[1:], numeric=[1])
     else:
         _show(results)
-    factors = tables.factor_summaries(study)
-    for table in factors:
+    more = [*tables.factor_summaries(study), *tables.experiment_tables(study)]
+    for table in more:
         _show(table)
+    if study.operating_point:
+        show(tables.pair_rates_in_words(study.operating_point))
+        if (errors := tables.threshold_probe_table(study)).rows:
+            _show(errors)
     if study.baseline:
         _show(tables.profile_table(study))
     show()
     failed = {e.label: e for run in study.matchers for e in (*run.gallery, *run.probes) if e.failed}
     for label, entry in failed.items():
         show(f"Failed: {label}. {entry.reason}")
-    for note in study.notes:
+    for note in (*dict.fromkeys(table.note for table in more if table.note), *study.notes):
         show(note)
-    if any(row.too_few for table in (results, *factors) for row in table.rows):
+    if any(row.too_few for table in (results, *more) for row in table.rows):
         show(f"{tables.TOO_FEW} Too few trials for this figure.")
 
 

@@ -14,7 +14,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from faceviewer.evaluation.metrics import Roc
+from faceviewer.evaluation.metrics import Estimate, Roc
+from faceviewer.evaluation.operating_point import OperatingPoint
 from faceviewer.evaluation.profile import VarianceBand
 from faceviewer.evaluation.results import TITLES, Evaluation, Figures
 from faceviewer.evaluation.study import Study
@@ -24,6 +25,8 @@ _NORMAL = NormalDist()
 _deviates = np.vectorize(_NORMAL.inv_cdf, otypes=[float])
 BINS = 50
 MAX_POINTS = 2000
+SWEPT_FIGURES = ("rank1", "eer")
+LOGARITHMIC_FROM = 50  # the ratio of a sweep's largest value to its smallest
 
 Ticks = tuple[tuple[float, str], ...]
 
@@ -51,16 +54,23 @@ class Axis:
 
 
 class Picked(NamedTuple):
-    """The probes behind a point of a chart, and the place along x that they belong to."""
+    """The probes behind a point of a chart, and the place along x that they belong to.
+
+    `evaluation` is theirs, if it is not the one that was asked about.
+    """
 
     caption: str
     probes: np.ndarray
     x: float
+    evaluation: Evaluation | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """One plot. `pick` finds an evaluation's probes behind a point; `notes` are (text, x, y)."""
+    """One plot. `pick` finds an evaluation's probes behind a point; `notes` are (text, x, y).
+
+    `threshold` is a place along x, which the window lets the user drag.
+    """
 
     name: str
     title: str
@@ -69,6 +79,7 @@ class Chart:
     series: tuple[Series, ...]
     pick: Callable[[Evaluation, float, float], Picked] | None = None
     notes: tuple[tuple[str, float, float], ...] = ()
+    threshold: float | None = None
 
 
 def all_charts(study: Study) -> list[Chart]:
@@ -79,7 +90,10 @@ def all_charts(study: Study) -> list[Chart]:
             chart = draw(runs)
             name, title = f"{chart.name}-{family}", f"{chart.title}: {family}"
             charts.append(chart if family == "matchers" else replace(chart, name=name, title=title))
-    charts += [*map(histogram_chart, study.matchers), *factor_charts(study)]
+    point = study.operating_point
+    for run in study.matchers:
+        charts.append(histogram_chart(run, point if point and point.evaluation is run else None))
+    charts += [*sweep_charts(study), *factor_charts(study)]
     charts += map(variance_chart, study.variance)
     return [chart for chart in charts if chart.series]
 
@@ -164,10 +178,11 @@ def det_chart(evaluations: Sequence[Evaluation]) -> Chart:
 CURVE_CHARTS = {"cmc": cmc_chart, "roc": roc_chart, "det": det_chart, "open_set": open_set_chart}
 
 
-def histogram_chart(evaluation: Evaluation) -> Chart:
-    scored = ~np.isnan(evaluation.distances)
+def histogram_chart(evaluation: Evaluation, point: OperatingPoint | None = None) -> Chart:
+    scores, word = evaluation.sign * evaluation.distances, evaluation.score_kind.capitalize()
+    scored = ~np.isnan(scores)
     masks = {"Genuine": scored & evaluation.is_genuine, "Impostor": scored & ~evaluation.is_genuine}
-    kinds = {kind: evaluation.distances[mask] for kind, mask in masks.items() if mask.any()}
+    kinds = {kind: scores[mask] for kind, mask in masks.items() if mask.any()}
     # The last bar takes in the far tail, which would otherwise squeeze all the rest.
     lowest = min((float(d.min()) for d in kinds.values()), default=0)
     samples = (d[:: len(d) // 10**5 + 1] for d in kinds.values())
@@ -182,20 +197,28 @@ def histogram_chart(evaluation: Evaluation) -> Chart:
         # Where two bars overlap, the shorter is the one under the pointer.
         heights = {kind: share[bar] for kind, share in shares.items() if share[bar]}
         if not heights:
-            return Picked("No pair at this distance", np.empty(0, int), centres[bar])
+            return Picked(f"No pair at this {word.lower()}", np.empty(0, int), centres[bar])
         reaching = [kind for kind in heights if heights[kind] >= y]
         kind = min(reaching or heights, key=heights.__getitem__)
-        inside = (run.distances >= bounds[bar]) & (run.distances < bounds[bar + 1]) & masks[kind]
+        inside = run.sign * run.distances
+        inside = (inside >= bounds[bar]) & (inside < bounds[bar + 1]) & masks[kind]
         span = f"{edges[bar]:.3g} to {edges[bar + 1]:.3g}".replace("to inf", "or more")
         return Picked(f"{kind} pairs at {span}", np.flatnonzero(inside.any(axis=1)), centres[bar])
 
     series = tuple(Series(kind, centres, share, "bars") for kind, share in shares.items())
     half = (centres[1] - centres[0]) / 2
-    x = Axis("Distance", (centres[0] - half, centres[-1] + half), None, "Distance {:.3g}".format)
+    threshold = point.threshold if point else None
+    ends = [centres[0] - half, centres[-1] + half, *([point.threshold] if point else [])]
+    x = Axis(word, (min(ends), max(ends)), None, f"{word} {{:.3g}}".format)
     top = max((share.max() for share in shares.values()), default=1)
     y = Axis("Share of pairs (%)", (0, top), None, _percentage)
-    title = f"Distances: {evaluation.label}"
-    return Chart(f"histogram-{evaluation.label}", title, x, y, series, pick)
+    title = f"{'Distances' if evaluation.sign > 0 else 'Similarities'}: {evaluation.label}"
+    return Chart(f"histogram-{evaluation.label}", title, x, y, series, pick, (), threshold)
+
+
+def sweep_charts(study: Study) -> list[Chart]:
+    """Rank-1 and the EER against the swept setting, each on a scale of its own."""
+    return [_sweep_chart(study, figure) for figure in SWEPT_FIGURES if study.swept]
 
 
 def factor_charts(study: Study) -> list[Chart]:
@@ -222,8 +245,6 @@ def _factor_chart(study: Study, name: str) -> Chart:
     first = next(iter(factors.values()))
     labels = list(dict.fromkeys(level.label for f in factors.values() for level in f.levels))
     places = {text: _place(name, text, order) for order, text in enumerate(labels)}
-    step = min(np.diff(sorted(places.values())), default=1)
-    usual_step = max(np.ptp(list(places.values())) / max(len(places) - 1, 1), step)
     names = ("rank1", "nearest_neighbour", "eer") if len(factors) == 1 else ("rank1",)
     lines = {
         TITLES[figure] if len(factors) == 1 else label: points
@@ -231,23 +252,68 @@ def _factor_chart(study: Study, name: str) -> Chart:
         for figure in names
         if (points := [(v.label, f) for v in factor.levels if (f := v.figures.get(figure))])
     }
-    series = []
-    for order, (label, points) in enumerate(lines.items()):
-        aside = (order - (len(lines) - 1) / 2) * min(0.1, 0.5 / len(lines)) * step
-        x = np.array([places[text] for text, _ in points]) + aside
-        y, low, high = 100 * np.transpose([(f.value, f.low, f.high) for _, f in points])
-        series.append(Series(label, x, y, "joined" if first.ordered else "points", low, high))
+    axis, series = _along_levels(first.title, places, lines, first.ordered)
 
     def pick(run: Evaluation, x: float, y: float) -> Picked:
         level = min(factors[run.label].levels, key=lambda level: abs(places[level.label] - x))
         return Picked(f"{first.title}: {level.label}", level.probes, places[level.label])
 
+    y_axis = _percent_axis("Rate (%)" if len(factors) == 1 else "Rank-1 (%)", series)
+    return Chart(f"by-{name}", f"By {first.title.lower()}", axis, y_axis, series, pick)
+
+
+def _sweep_chart(study: Study, figure: str) -> Chart:
+    sweep, title = study.sweeps[0].sweep, TITLES[figure]
+    numbers = np.array([value for value in sweep.values if not isinstance(value, str)])
+    if len(numbers) and 0 < LOGARITHMIC_FROM * numbers.min() <= numbers.max():
+        numbers = np.log10(numbers)
+    order = numbers.tolist() or range(len(sweep.values))
+    places = dict(sorted(zip(sweep.words, order, strict=True), key=lambda place: place[1]))
+    runs = {
+        each.label: {word: run for word, run in zip(sweep.words, each.runs, strict=True) if run}
+        for each in study.sweeps
+    }
+    lines = {
+        label: points
+        for label, ran in runs.items()
+        if (
+            points := [(w, f) for w in places if w in ran and (f := ran[w].figures.by_name[figure])]
+        )
+    }
+    axis, series = _along_levels(sweep.setting, places, lines, bool(len(numbers)))
+
+    def pick(run: Evaluation, x: float, y: float) -> Picked:
+        word = min(runs[run.label], key=lambda word: abs(places[word] - x))
+        chosen = runs[run.label][word]
+        return Picked("All probes", chosen.figures.rows, places[word], chosen)
+
+    y_axis = _percent_axis(f"{title} (%)", series)
+    if figure == "eer":
+        top = max((float(s.high.max()) for s in series if s.high is not None), default=100)
+        y_axis = replace(y_axis, limits=(0, top))
+    return Chart(f"sweep-{figure}", f"{title} by {sweep.setting}", axis, y_axis, series, pick)
+
+
+def _along_levels(
+    title: str,
+    places: dict[str, float],
+    lines: dict[str, list[tuple[str, Estimate]]],
+    ordered: bool,
+) -> tuple[Axis, tuple[Series, ...]]:
+    """Set figures with their intervals at named places, each line a little aside from the next."""
+    step = min(np.diff(sorted(places.values())), default=1)
+    usual_step = max(np.ptp(list(places.values())) / max(len(places) - 1, 1), step)
+    series = []
+    for order, (label, points) in enumerate(lines.items()):
+        aside = (order - (len(lines) - 1) / 2) * min(0.1, 0.5 / len(lines)) * step
+        x = np.array([places[text] for text, _ in points]) + aside
+        y, low, high = 100 * np.transpose([(f.value, f.low, f.high) for _, f in points])
+        series.append(Series(label, x, y, "joined" if ordered else "points", low, high))
     room = 0.35 * usual_step
     limits = (min(places.values()) - room, max(places.values()) + room)
     ticks = tuple((place, text) for text, place in places.items())
-    axis = Axis(first.title, limits, ticks, lambda x: min(labels, key=lambda t: abs(places[t] - x)))
-    y_axis = _percent_axis("Rate (%)" if len(factors) == 1 else "Rank-1 (%)", series)
-    return Chart(f"by-{name}", f"By {first.title.lower()}", axis, y_axis, tuple(series), pick)
+    axis = Axis(title, limits, ticks, lambda x: min(places, key=lambda t: abs(places[t] - x)))
+    return axis, tuple(series)
 
 
 def _place(factor: str, level: str, order: int) -> float:

@@ -71,6 +71,8 @@ def _figure(chart: Chart, spelled: dict[int, str]) -> Figure:
     axes = figure.add_subplot()
     axes.set_title(chart.title.translate(spelled), loc="left", fontweight="bold")
     marks = [_add(axes, s, *LINE_STYLES[i % len(LINE_STYLES)]) for i, s in enumerate(chart.series)]
+    if chart.threshold is not None:
+        axes.axvline(chart.threshold, color=COLOURS[-1], linestyle="--", linewidth=1)
     sides = (axes.xaxis, chart.x, axes.set_xlim), (axes.yaxis, chart.y, axes.set_ylim)
     for axis, ours, limit in sides:
         axis.set_label_text(ours.title.translate(spelled))

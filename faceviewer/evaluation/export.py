@@ -23,6 +23,7 @@ from faceviewer.core.settings import Settings
 from faceviewer.evaluation import tables
 from faceviewer.evaluation.charts import Chart, all_charts
 from faceviewer.evaluation.drawing import PLOT_FORMATS, draw
+from faceviewer.evaluation.latex import latex_of
 from faceviewer.evaluation.records import SCORE_FILES, study_record
 from faceviewer.evaluation.results import Evaluation
 from faceviewer.evaluation.study import Study
@@ -34,6 +35,7 @@ from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch, ProgressMeter
 from faceviewer.pipeline.result import ScanResult
 
 EXPORT_PARTS = ("report", "plots", "tables", "scores")
+TABLE_ENDINGS = (".csv", ".tex")
 MAX_PICTURED, MAX_LISTED = 24, 500  # of a matcher's mistakes, in the report
 
 
@@ -92,7 +94,8 @@ def export_study(
     if "tables" in parts:
         plan("results", ".json", partial(_write_record, study))
         for table in _tables(study):
-            plan(table.name, ".csv", partial(_write_table, table), "tables")
+            for ending in TABLE_ENDINGS:
+                plan(table.name, ending, partial(save_table, table), "tables")
     for chart in charts if "plots" in parts else ():
         for file_format in PLOT_FORMATS:
             plan(chart.name, f".{file_format}", partial(write_drawn, chart), "plots")
@@ -103,7 +106,7 @@ def export_study(
     if "report" in parts:  # Last, when its plots are drawn.
         plan("report", ".html", write_page)
 
-    check_targets(writers, overwrite, study.experiment.inputs)
+    check_targets(writers, overwrite, [study.source] if study.source else study.experiment.inputs)
     meter = ProgressMeter(batch, "Exporting", len(writers))
     for path, write in writers.items():
         write(path)
@@ -125,9 +128,22 @@ def write_plot(chart: Chart, path: Path | str) -> None:
     write_bytes(path, draw(chart, [file_format])[file_format])
 
 
+def save_table(table: Table, path: Path) -> None:
+    """Save a table as CSV or LaTeX, as `path` ends."""
+    if path.suffix.lower() not in TABLE_ENDINGS:
+        raise FaceviewerError(f"{path} must end in .csv or .tex.")
+    if path.suffix.lower() == ".tex":
+        write_text(path, latex_of(table))
+    else:
+        write_table(path, *table.flattened())
+
+
 def _tables(study: Study) -> list[Table]:
     every = [
         tables.comparison_table(study.all_evaluations),
+        *tables.experiment_tables(study),
+        tables.disagreement_table(study),
+        tables.threshold_probe_table(study),
         *tables.factor_tables(study),
         tables.profile_table(study),
         tables.variance_table(study),
@@ -139,10 +155,6 @@ def _tables(study: Study) -> list[Table]:
 
 def _write_record(study: Study, path: Path) -> None:
     write_text(path, json.dumps(study_record(study), allow_nan=False, indent=1) + "\n")
-
-
-def _write_table(table: Table, path: Path) -> None:
-    write_table(path, *table.flattened())
 
 
 def _write_lines(chunks: Iterable[str], batch: Batch, path: Path) -> None:
@@ -170,9 +182,9 @@ def report_html(
     for chart, svg in drawn or ((c, draw(c, ["svg"])["svg"]) for c in all_charts(study)):
         check()
         plots[chart.name] = (chart.title, _data_url("svg+xml", svg))
-    mistakes = []
+    mistakes, point = [], study.operating_point
     for run in study.matchers:
-        trios = list(_trios(run, check)) if faces else []
+        trios = list(_trios(run, check)) if faces and not run.source else []
         mistakes.append((run.label, tables.probe_table([run], mistakes_only=True), trios))
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("faceviewer", "evaluation"),
@@ -189,6 +201,12 @@ def report_html(
         results=tables.comparison_table([*study.matchers, *filter(None, [study.baseline])]),
         parts={name: tables.comparison_table(runs) for name, runs in study.parts.items()},
         factors=list(zip(tables.factor_summaries(study), tables.factor_tables(study), strict=True)),
+        paired=tables.paired_tables(study),
+        disagreements=tables.disagreement_table(study),
+        sweeps=tables.sweep_tables(study),
+        threshold=point and tables.threshold_table(point),
+        pair_rates=point and tables.pair_rates_in_words(point),
+        threshold_errors=tables.threshold_probe_table(study),
         profile=tables.profile_table(study),
         variance=tables.variance_table(study),
         mistakes=mistakes,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -65,6 +66,12 @@ class ScoreMatrix:
         Whom the matcher named for each probe. None for a classifier or region: they name nobody.
     family : str
         What it is compared with: "matchers", or a kind of part such as "ssd regions".
+    base_threshold : float or None
+        The distance that the matcher's rule for naming starts from.
+    source : Path or None
+        The file of scores that were made elsewhere. Then `settings` mean nothing.
+    sign : int
+        A score is this times its distance: -1 if that file holds similarities.
     """
 
     label: str
@@ -77,6 +84,16 @@ class ScoreMatrix:
     matches: tuple[str | None, ...] | None
     remarks: tuple[str, ...] = ()
     family: str = "matchers"
+    base_threshold: float | None = None
+    source: Path | None = None
+    sign: int = 1
+
+    @property
+    def score_kind(self) -> str:
+        return "distance" if self.sign > 0 else "similarity"
+
+    def score_of(self, distance: float | None) -> float | None:
+        return None if distance is None else self.sign * distance
 
     @cached_property
     def people(self) -> tuple[str, ...]:
@@ -137,6 +154,18 @@ class ScoreMatrix:
         own = _min_where(self.distances, self.is_genuine)
         return own < _min_where(self.distances, ~self.is_genuine)
 
+    @cached_property
+    def sorted_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The genuine and the impostor distances that were scored, each rising."""
+        scored, own = ~np.isnan(self.distances), self.is_genuine
+        return np.sort(self.distances[scored & own]), np.sort(self.distances[scored & ~own])
+
+    def by_person(self, distances: np.ndarray) -> np.ndarray:
+        """Reduce (probes, gallery scans) to (probes, people): each is as near as their nearest."""
+        order = np.argsort(self.owners, kind="stable")
+        starts = np.searchsorted(self.owners[order], np.arange(len(self.people)))
+        return np.fmin.reduceat(distances[:, order], starts, axis=1)
+
     def outcome(self, index: int) -> ProbeOutcome:
         """Tell what became of `probes[index]`."""
         row, subject = self.distances[index], self.subjects[index]
@@ -161,7 +190,7 @@ class ScoreMatrix:
 
     def name_of(self, entry: ScanResult) -> str:
         """Tell a scan from the others, without the folders that they all share."""
-        is_file = entry.id is None
+        is_file = entry.id is None and self.source is None
         return os.path.relpath(entry.path, self._root) if is_file and self._root else entry.label
 
     @cached_property

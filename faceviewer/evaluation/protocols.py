@@ -17,6 +17,7 @@ LEAVE_ONE_OUT = "leave-one-out"
 FIRST_NEUTRAL = "first-neutral"
 BY_ROLE = "roles"
 TWO_SETS = "gallery-and-probes"
+SCORE_FILE = "score-file"  # no scans: the scores were made elsewhere
 
 
 @dataclass(frozen=True)

@@ -262,18 +262,17 @@ class Evaluation(ScoreMatrix):
         return [*notes, *self.remarks, *self.figures.too_few.values()]
 
     def of_part(self, name: str, distances: np.ndarray) -> Evaluation:
-        """Evaluate one classifier or region alone. A person is as near as their nearest scan."""
-        order = np.argsort(self.owners, kind="stable")
-        starts = np.searchsorted(self.owners[order], np.arange(len(self.people)))
+        """Evaluate one classifier or region alone."""
         kind, _, part = name.rpartition("/")
         return replace(
             self,
             label=f"{self.label}: {part}",
             family=f"{self.label} {kind or 'part'}s",
             distances=distances,
-            person_distances=np.fmin.reduceat(distances[:, order], starts, axis=1),
+            person_distances=self.by_person(distances),
             matches=None,
             remarks=(),
+            base_threshold=None,
         )
 
 

@@ -41,6 +41,7 @@ class _ProbeScores:
     people: np.ndarray
     match: str | None
     parts: dict[str, np.ndarray]
+    base_threshold: float
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def score(
         return np.full((len(probes), columns), np.nan, np.float32)
 
     scans, by_person, parts = unscored(len(gallery)), unscored(len(people)), {}
-    probes = list(probes)
+    probes, thresholds = list(probes), []
     matches: list[str | None] = [None] * len(probes)
     meter = ProgressMeter(batch, f"Comparing ({label})", sum(len(chosen) for chosen, _ in folds))
     for chosen, fold_training in folds:
@@ -113,6 +114,7 @@ def score(
                 continue
             scans[index, usable], by_person[index] = row.scans, row.people
             matches[index] = row.match
+            thresholds.append(row.base_threshold)
             for name, distances in row.parts.items():
                 if name not in parts:
                     parts[name] = unscored(len(gallery))
@@ -122,6 +124,8 @@ def score(
         distances[is_copy | ~np.isfinite(distances)] = np.nan
     sets = _without_templates(gallery), _without_templates(probes)
     whole = Evaluation(label, settings, *sets, is_copy, scans, by_person, tuple(matches), notes)
+    if thresholds:  # folds may differ
+        whole = replace(whole, base_threshold=float(np.median(thresholds)) or None)
     return [whole, *(whole.of_part(name, distances) for name, distances in parts.items())]
 
 
@@ -164,7 +168,7 @@ def _search(task: _ScoringTask) -> dict[int, _ProbeScores | CannotMatchError]:
             rows[index] = error
         else:
             parts = dict(scores.parts) if task.with_parts else {}
-            rows[index] = _ProbeScores(scores.distances, people, match, parts)
+            rows[index] = _ProbeScores(scores.distances, people, match, parts, recogniser.threshold)
     return rows
 
 

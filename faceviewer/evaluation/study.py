@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,11 +14,20 @@ from faceviewer.core.registry import MATCHERS, names_code
 from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.datasets.grouping import Scans
 from faceviewer.evaluation.factors import Factor, factors_of
+from faceviewer.evaluation.operating_point import OperatingPoint, apply_threshold
+from faceviewer.evaluation.paired import PairedTest, paired_tests
 from faceviewer.evaluation.profile import Quartiles, VarianceBand, profile_of, variance_bands
 from faceviewer.evaluation.protocols import Experiment, plan_experiment
 from faceviewer.evaluation.results import Evaluation
 from faceviewer.evaluation.scoring import score
-from faceviewer.gallery.members import entries_of_files, entries_of_gallery
+from faceviewer.evaluation.sweep import Sweep, SweepResult
+from faceviewer.gallery.members import (
+    entries_of_files,
+    entries_of_files_under,
+    entries_of_gallery,
+    entries_of_gallery_under,
+    template_kind,
+)
 from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch, ProgressMeter
 from faceviewer.pipeline.result import ScanResult
 from faceviewer.storage.settings_file import load_settings
@@ -44,6 +54,12 @@ class Study:
         The `icp` matcher on a sample, as a measure of the database's difficulty.
     refused : dict of str
         Why a variant could not run, by its label.
+    paired : tuple of PairedTest
+        Of every two variants.
+    sweeps : tuple of SweepResult
+        One for each variant, if a setting was swept.
+    operating_point : OperatingPoint or None
+        A threshold to report on: see `with_threshold`.
 
     Examples
     --------
@@ -59,9 +75,25 @@ class Study:
     variance: tuple[VarianceBand, ...]
     baseline: Evaluation | None
     refused: Mapping[str, str]
+    paired: tuple[PairedTest, ...] = ()
+    sweeps: tuple[SweepResult, ...] = ()
+    operating_point: OperatingPoint | None = None
 
     def __repr__(self) -> str:
         return f"<Study of {', '.join(run.label for run in self.matchers)}>"
+
+    def with_threshold(self, threshold: float) -> Study:
+        """Return this study with the first variant at a threshold, for its report and tables."""
+        return replace(self, operating_point=apply_threshold(self.matchers[0], threshold))
+
+    @property
+    def source(self) -> Path | None:
+        """The file of scores, if they were made elsewhere."""
+        return self.matchers[0].source
+
+    @property
+    def swept(self) -> list[Evaluation]:
+        return [run for result in self.sweeps for run in result.runs if run]
 
     @property
     def families(self) -> dict[str, list[Evaluation]]:
@@ -102,6 +134,12 @@ class Study:
                 f"The icp baseline ran on a sample: {len(self.baseline.probes):,} probes against "
                 f"one scan each of {len(self.baseline.people):,} people."
             )
+        notes += [
+            f"Under {each.label}, every value of {each.sweep.setting} gave the same scores and "
+            "names. It may not use that setting."
+            for each in self.sweeps
+            if each.is_flat
+        ]
         return [*refusals, *self.experiment.notes, *notes]
 
 
@@ -160,6 +198,7 @@ def run_study(
     *,
     parts: bool = False,
     baseline: bool = False,
+    sweep: Sweep | None = None,
 ) -> Study:
     """Evaluate each variant on the same scans, and work out every figure.
 
@@ -173,6 +212,8 @@ def run_study(
         Also evaluate each classifier and region of a matcher alone.
     baseline : bool
         Also run `icp` on a sample of the scans.
+    sweep : Sweep, optional
+        From `plan_sweep`. Also evaluate each variant at each of its values.
 
     Returns
     -------
@@ -185,11 +226,18 @@ def run_study(
     """
     if not isinstance(variants, Mapping):
         variants = variants_of(variants, PRESETS["default"])
-    evaluations, refused = [], {}
+    if sweep:
+        sweep.load_what_it_names()
+    evaluations, sweeps, refused = [], [], dict[str, str]()
     for label, settings in variants.items():
         try:
-            sets = _prepare(experiment, settings, batch)
-            evaluations += _run(label, settings, sets, batch, parts)
+            values = sweep.applied_to(settings) if sweep else []
+            sets = _prepare_each(experiment, [settings, *values], batch)
+            found = _run(label, settings, sets[settings], batch, parts)
+            evaluations += found
+            if sweep:
+                runs = tuple(_run_sweep(found[0], sweep, sets, batch, refused))
+                sweeps.append(SweepResult(sweep, label, runs))
         except (CannotMatchError, PlugInError) as error:
             refused[label] = str(error)
     if not evaluations:
@@ -204,15 +252,18 @@ def run_study(
 
     factors = {}
     every = [*evaluations, *([difficulty] if difficulty else [])]
-    meter = ProgressMeter(batch, "Working out the figures", len(every))
-    for run in every:
+    swept = [run for result in sweeps for run in result.runs if run]
+    meter = ProgressMeter(batch, "Working out the figures", len(every) + len(swept))
+    for run in (*every, *swept):
         run.figures.by_name  # noqa: B018  (now, so that whoever shows them need not wait)
-        if run.matches is not None and run is not difficulty:
+        if run.matches is not None and run in evaluations:
             factors[run.label] = factors_of(run, batch.check)
         meter.advance()
     summaries = {e.key: e.summary for e in (*first.gallery, *first.probes) if e.id is None}.values()
     described = profile_of(summaries), variance_bands(summaries)
-    return Study(experiment, tuple(evaluations), factors, *described, difficulty, refused)
+    paired = paired_tests([run for run in evaluations if run.matches is not None], batch.check)
+    more = difficulty, refused, paired, tuple(sweeps)
+    return Study(experiment, tuple(evaluations), factors, *described, *more)
 
 
 def _prepare(experiment: Experiment, settings: Settings, batch: Batch) -> Sets:
@@ -222,6 +273,29 @@ def _prepare(experiment: Experiment, settings: Settings, batch: Batch) -> Sets:
         entries += entries_of_files(others, settings, batch)
     else:
         entries = entries_of_files(gallery + others, settings, batch)
+    return _divided(experiment, entries)
+
+
+def _prepare_each(
+    experiment: Experiment, variants: Sequence[Settings], batch: Batch
+) -> dict[Settings, Sets]:
+    """Prepare the scans under several settings, with no stage run twice on the same inputs."""
+    kinds = {settings: template_kind(settings) or settings for settings in variants}
+    distinct = {kind: settings for settings, kind in kinds.items()}
+    if len(distinct) == 1:
+        return dict.fromkeys(variants, _prepare(experiment, variants[0], batch))
+    wanted, gallery = list(distinct.values()), experiment.gallery
+    others = experiment.probes + experiment.training
+    if isinstance(gallery, Path):
+        enrolled = entries_of_gallery_under(gallery, wanted, batch)
+        entries = [*map(operator.add, enrolled, entries_of_files_under(others, wanted, batch))]
+    else:
+        entries = entries_of_files_under(gallery + others, wanted, batch)
+    sets = {kind: _divided(experiment, each) for kind, each in zip(distinct, entries, strict=True)}
+    return {settings: sets[kind] for settings, kind in kinds.items()}
+
+
+def _divided(experiment: Experiment, entries: list[ScanResult]) -> Sets:
     end_of_probes = len(entries) - len(experiment.training)
     end_of_gallery = end_of_probes - len(experiment.probes)
     return entries[:end_of_gallery], entries[end_of_gallery:end_of_probes], entries[end_of_probes:]
@@ -238,6 +312,26 @@ def _run(
             "A scan is never matched with itself, so give other scans of the same people."
         )
     return evaluations
+
+
+def _run_sweep(
+    base: Evaluation,
+    sweep: Sweep,
+    sets: Mapping[Settings, Sets],
+    batch: Batch,
+    refused: dict[str, str],
+) -> Iterator[Evaluation | None]:
+    """Evaluate each value. One that cannot run is added to `refused`."""
+    for word, settings in zip(sweep.words, sweep.applied_to(base.settings), strict=True):
+        label = f"{base.label} at {sweep.setting} = {word}"
+        try:
+            if settings == base.settings:
+                yield replace(base, label=label)
+            else:
+                yield _run(label, settings, sets[settings], batch)[0]
+        except CannotMatchError as error:
+            refused[label] = str(error)
+            yield None
 
 
 def _baseline(experiment: Experiment, settings: Settings, batch: Batch) -> Evaluation:

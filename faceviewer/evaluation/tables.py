@@ -3,28 +3,38 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from faceviewer.evaluation.metrics import Estimate
+from faceviewer.evaluation.operating_point import FATES, OperatingPoint, fates_of
+from faceviewer.evaluation.outcomes import ProbeOutcome
+from faceviewer.evaluation.paired import METHOD, SUCCESSES, PairedTest
 from faceviewer.evaluation.results import MEANINGS, TITLES, Evaluation
 from faceviewer.evaluation.study import Study
 
 Cell = str | int | float | Estimate | None
+SeenAs = Callable[[int], tuple[Evaluation, ProbeOutcome]]
 TOO_FEW = "*"
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """Cells, the `probes` of `evaluation` behind them, and the columns with too few trials."""
+    """Cells, the `probes` of `evaluation` behind them, and the columns with too few trials.
+
+    `seen_as` gives a probe's evaluation and outcome, where they are not simply `evaluation`'s.
+    Such probes are already in order. If the row `compares` two, each is seen by the one that erred.
+    """
 
     cells: tuple[Cell, ...]
     evaluation: Evaluation | None = None
     probes: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     too_few: frozenset[int] = frozenset()
     caption: str = "All probes"
+    seen_as: SeenAs | None = None
+    compares: bool = False
 
     def text(self, column: int) -> str:
         """The cell as people read it, without its interval."""
@@ -48,6 +58,7 @@ class Table:
     title: str
     header: tuple[str, ...]
     rows: tuple[Row, ...]
+    note: str = ""
 
     def about(self, column: int) -> str:
         """Say what a column means."""
@@ -86,6 +97,15 @@ def percent(fraction: float) -> str:
     if margin < 1e-9:
         return f"{100 * fraction:.0f}"
     return f"{100 * fraction:.{max(1 + (margin < 1), -math.floor(math.log10(margin)))}f}"
+
+
+def on_two_lines(title: str) -> list[str]:
+    """Break a long heading at the space nearest its middle."""
+    spaces = [place for place, letter in enumerate(title) if letter == " "]
+    if len(title) <= 10 or not spaces:
+        return [title]
+    middle = min(spaces, key=lambda place: abs(place - len(title) / 2))
+    return [title[:middle], title[middle + 1 :]]
 
 
 def comparison_table(evaluations: Sequence[Evaluation]) -> Table:
@@ -137,6 +157,111 @@ def factor_summaries(study: Study) -> list[Table]:
     return summaries
 
 
+def sweep_tables(study: Study) -> list[Table]:
+    """Return the sweep's table, if there is one, with a row for each variant and value."""
+    if not study.swept:
+        return []
+    setting, skip = study.sweeps[0].sweep.setting, int(len(study.sweeps) == 1)
+    names = _present(run.figures.by_name for run in study.swept)
+    names = [name for name in names if name != "nearest_neighbour"]  # to leave room for the value
+    rows = (
+        _row((each.label, word)[skip:], names, of.by_name, of.too_few, run, of.rows)
+        for each in study.sweeps
+        for word, run in zip(each.sweep.words, each.runs, strict=True)
+        if run and (of := run.figures)
+    )
+    header = ("Matcher", setting, *(TITLES[name] for name in names))[skip:]
+    return [Table("sweep", f"Sweep of {setting}", header, tuple(rows))]
+
+
+def paired_tables(study: Study) -> list[Table]:
+    """Return a table for each tested figure, with a row for every two variants."""
+    header = ("A", "B", "Only A right", "Only B right", "People who differ", "p", "Adjusted p")
+    return [
+        Table(f"paired-{name}", f"Paired test: {TITLES[name]}", (*header, "Better"), rows, METHOD)
+        for name in SUCCESSES
+        if (rows := tuple(_paired_row(test) for test in study.paired if test.figure == name))
+    ]
+
+
+def _paired_row(test: PairedTest) -> Row:
+    def by_the_one_that_erred(index: int) -> tuple[Evaluation, ProbeOutcome]:
+        run = test.second if index in test.only_first else test.first
+        return run, run.outcome(index)
+
+    first, second = test.first, test.second
+    cells = (
+        first.label, second.label, len(test.only_first), len(test.only_second), test.people,
+        test.p_value, test.adjusted_p, test.better.label if test.better else "Not shown",
+    )  # fmt: skip
+    probes = np.r_[second.worst_first(test.only_first), first.worst_first(test.only_second)]
+    caption = f"Where {first.label} and {second.label} disagree"
+    return Row(cells, first, probes, caption=caption, seen_as=by_the_one_that_erred, compares=True)
+
+
+def threshold_table(point: OperatingPoint) -> Table:
+    """Set a plain threshold beside the matcher's own rule, if it has one."""
+    run, at = point.evaluation, f"{point.threshold:.9g}"
+    header, rules = ["Outcome", "Out of", f"Probes at {at}", f"Rate at {at}"], [point.probes]
+    if run.matches is not None:
+        whose = "the file's names" if run.source else "identify's rule"
+        header += [f"Probes by {whose}", f"Rate by {whose}"]
+        rules.append(fates_of(run, run.is_named, run.is_named_rightly))
+    rows = []
+    for fate, title in FATES.items():
+        trials = run.figures.strangers if fate == "strangers_named" else run.figures.members
+        cells: list[Cell] = [title, len(trials)]
+        for probes in (rule[fate] for rule in rules):
+            cells += [len(probes), run.figures.rate(np.isin(run.figures.rows, probes), trials)]
+        row = Row(tuple(cells), run, run.worst_first(point.probes[fate]))
+        rows.append(
+            replace(row, caption=f"{title} at {at}", seen_as=lambda i: (run, point.outcome(i)))
+        )
+    title = f"{run.label} at a {run.score_kind} of {at}"
+    return Table("threshold", title, tuple(header), tuple(rows), point.rule)
+
+
+def pair_rates_in_words(point: OperatingPoint) -> str:
+    rates = (point.false_accept_rate, "false accepts"), (point.false_reject_rate, "false rejects")
+    words = (f"{percent(rate)}% {name}" for rate, name in rates if rate is not None)
+    return f"Of pairs: {', '.join(words) or 'none was scored'}."
+
+
+def experiment_tables(study: Study) -> list[Table]:
+    """Return those of the paired tests, the sweep and the threshold that the study has."""
+    point = study.operating_point
+    at_threshold = [threshold_table(point)] if point else []
+    return [*paired_tables(study), *sweep_tables(study), *at_threshold]
+
+
+def disagreement_table(study: Study) -> Table:
+    header = ("Figure", "Right", "Wrong", "Probe", "Subject", "Outcome when wrong", "Named")
+    rows = []
+    for test in study.paired:
+        first, second = test.first, test.second
+        sides = (first, second, test.only_first), (second, first, test.only_second)
+        for right, wrong, probes in sides:
+            for found in map(wrong.outcome, probes):
+                cells = (
+                    TITLES[test.figure], right.label, wrong.label, wrong.name_of(found.probe),
+                    found.probe.subject, found.verdict, found.match,
+                )  # fmt: skip
+                rows.append(Row(cells))
+    return Table("disagreements", "Probes on which two variants disagree", header, tuple(rows))
+
+
+def threshold_probe_table(study: Study) -> Table:
+    """List the probes that the study's threshold gets wrong."""
+    rows = []
+    if point := study.operating_point:
+        for fate in ("mistaken", "strangers_named", "missed"):
+            for found in map(point.outcome, point.probes[fate]):
+                name = point.evaluation.name_of(found.probe)
+                rows.append(Row((FATES[fate], name, found.probe.subject, found.match)))
+    header = ("Outcome", "Probe", "Subject", "Named")
+    return Table("threshold-errors", "Errors at that threshold", header, tuple(rows))
+
+
 def profile_table(study: Study) -> Table:
     header = ("Property", "Scans", "Least", "Lower quartile", "Median", "Upper quartile", "Most")
     rows = tuple(Row((each.title, each.scans, *each.quartiles)) for each in study.profile)
@@ -154,8 +279,9 @@ def variance_table(study: Study) -> Table:
 
 
 def probe_table(evaluations: Sequence[Evaluation], mistakes_only: bool = False) -> Table:
+    kind = evaluations[0].score_kind
     header = (
-        "Matcher", "Probe", "Subject", "Outcome", "Own distance", "Nearest other", "Their distance",
+        "Matcher", "Probe", "Subject", "Outcome", f"Own {kind}", "Nearest other", f"Their {kind}",
         "Named", "Problem",
     )  # fmt: skip
     rows = []
@@ -164,8 +290,8 @@ def probe_table(evaluations: Sequence[Evaluation], mistakes_only: bool = False) 
             found = run.outcome(index)
             cells = (
                 run.label, run.name_of(found.probe), found.probe.subject, found.verdict,
-                found.own_distance, found.rival.subject if found.rival else None,
-                found.rival_distance, found.match, found.probe.reason or None,
+                run.score_of(found.own_distance), found.rival.subject if found.rival else None,
+                run.score_of(found.rival_distance), found.match, found.probe.reason or None,
             )  # fmt: skip
             rows.append(Row(cells, run, np.array([index])))
     title = "Failures and mistakes" if mistakes_only else "Probes"

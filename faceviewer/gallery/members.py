@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from faceviewer.analysis.face import Face, analysis_fingerprint
 from faceviewer.core.errors import CannotMatchError, FaceviewerError
 from faceviewer.core.settings import Settings
+from faceviewer.core.signatures import MomentSignature
 from faceviewer.datasets.grouping import Scans, grouped
 from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery.file import GalleryFile
@@ -19,7 +20,7 @@ from faceviewer.io.clip_files import is_clip
 from faceviewer.io.reading import READERS, suffix_of
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.matcher import Template
-from faceviewer.pipeline.batch import analyse_files
+from faceviewer.pipeline.batch import analyse_files, templates_under
 from faceviewer.pipeline.examine import digest_of
 from faceviewer.pipeline.progress import Batch
 from faceviewer.pipeline.result import ScanResult
@@ -64,7 +65,38 @@ def entries_of_files(
 ) -> list[ScanResult]:
     """Analyse and describe scan files, each file once however often it is listed."""
     paths = dict.fromkeys(scan.path for scan in scans)
-    results = {r.path: r for r in analyse_files(paths, settings, batch, templates=True, task=task)}
+    return _labelled_as(scans, analyse_files(paths, settings, batch, templates=True, task=task))
+
+
+def entries_of_files_under(
+    scans: Sequence[LabelledScan], variants: Sequence[Settings], batch: Batch
+) -> list[list[ScanResult]]:
+    """Return `entries_of_files` for each of several settings, sharing the stages that they can."""
+    files = list({scan.path: scan for scan in scans}.values())
+    return [_labelled_as(scans, results) for results in templates_under(files, variants, batch)]
+
+
+def entries_of_gallery_under(
+    path: Path, variants: Sequence[Settings], batch: Batch
+) -> list[list[ScanResult]]:
+    """Likewise for a gallery file. Nothing is stored, which would push out its own templates."""
+    gallery = GalleryFile(path)
+    signatures = gallery.signatures()
+    return [
+        [_enrolled(built, built.template, signatures.get(built.id, ())) for built in results]
+        for results in templates_under(gallery.scans(), variants, batch, gallery.packed_face)
+    ]
+
+
+def _enrolled(
+    scan: LabelledScan, template: Template | None, signatures: Sequence[MomentSignature]
+) -> ScanResult:
+    in_force = template is not None and bool(template["corrected"])
+    return ScanResult.of(scan, template=template, corrected=in_force, signatures=signatures)
+
+
+def _labelled_as(scans: Sequence[LabelledScan], found: Iterable[ScanResult]) -> list[ScanResult]:
+    results = {result.path: result for result in found}
     return [
         replace(results[s.path], subject=s.subject, role=s.role, conditions=s.conditions)
         for s in scans
@@ -80,11 +112,7 @@ def entries_of_gallery(path: Path, settings: Settings, batch: Batch) -> list[Sca
     entries: dict[int | None, ScanResult] = {}
 
     def take(scan: LabelledScan, template: Template | None) -> None:
-        in_force = template is not None and bool(template["corrected"])
-        known = signatures.get(scan.id, ())
-        entries[scan.id] = ScanResult.of(
-            scan, template=template, corrected=in_force, signatures=known
-        )
+        entries[scan.id] = _enrolled(scan, template, signatures.get(scan.id, ()))
 
     for scan in scans:
         with contextlib.suppress(KeyError, ValueError):

@@ -57,12 +57,20 @@ def parse_table(
     text: str, required: Sequence[str], aliases: Mapping[str, Sequence[str]]
 ) -> list[CsvRow] | None:
     """Do the work of `read_table` on text; None if no row can be the header."""
+    table = stream_table(text, required, aliases)
+    return None if table is None else list(table[1])
+
+
+def stream_table(
+    text: str, required: Sequence[str], aliases: Mapping[str, Sequence[str]]
+) -> tuple[list[str], Iterator[CsvRow]] | None:
+    """As `parse_table`, but return the header as it is written, and the rows one at a time."""
     for separator in SEPARATORS:
         rows = split_rows(text, separator)
         for _, header in islice(rows, _MAX_HEADER_ROW):
             columns = _column_names(header, aliases)
             if set(required) <= set(columns):
-                return _body(rows, header, columns)
+                return header, _body(rows, header, columns)
     return None
 
 
@@ -93,11 +101,10 @@ def _column_names(header: list[str], aliases: Mapping[str, Sequence[str]]) -> li
 
 def _body(
     rows: Iterator[tuple[int, list[str]]], header: list[str], columns: list[str]
-) -> list[CsvRow]:
+) -> Iterator[CsvRow]:
     for index, name in enumerate(columns):
         if name and name in columns[:index]:
             raise FormatError(f"two columns are named {name!r}", "Rename or remove one.")
-    table = []
     for line, cells in rows:
         if cells == header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
@@ -105,9 +112,8 @@ def _body(
             cause = f"line {line:,} has more cells than the header"
             raise FormatError(cause, "Put quotes around cells that hold the separator.")
         cells += [""] * (len(columns) - len(cells))
-        named = zip(columns, map(_unescape_formula, cells), strict=False)
-        table.append(CsvRow(line, {name: cell for name, cell in named if name}))
-    return table
+        named = zip(columns, map(unescape_formula, cells), strict=False)
+        yield CsvRow(line, {name: cell for name, cell in named if name})
 
 
 def without_thousands_marks(text: bytes) -> bytes:
@@ -158,5 +164,5 @@ def _escape_formula(cell: object) -> object:
     return None if cell != cell else cell
 
 
-def _unescape_formula(cell: str) -> str:
+def unescape_formula(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import fields, replace
 from itertools import chain
@@ -27,6 +27,7 @@ from faceviewer.pipeline.examine import (
     TaskOutput,
     digest_of,
     examine,
+    examine_each,
     recall,
 )
 from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch, ProgressMeter
@@ -81,8 +82,7 @@ def analyse_files(
     [True, False]
     """
     scans = [*map(_labelled, paths)]
-    if any(name.startswith("__main__:") for name in (settings.matcher, settings.registration)):
-        batch = replace(batch, workers=1, executor=None)  # no worker can import a script's function
+    batch = _within_reach(batch, [settings])
     meter = ProgressMeter(batch, task, len(scans))
     batch = replace(batch, cache=batch.cache and not (actions or stored_face))
     request = _request(settings, batch, templates, faces, stored_face is not None)
@@ -99,6 +99,50 @@ def analyse_files(
             yield from _merged(len(tasks), ready, computed, meter)
         else:
             yield from chain((_recalled(each, meter) for each in ready.values()), computed)
+
+
+def templates_under(
+    scans: Sequence[LabelledScan],
+    variants: Sequence[Settings],
+    batch: Batch,
+    stored_face: Callable[[int], bytes] | None = None,
+) -> list[list[ScanResult]]:
+    """Return, for each of the `variants`, every scan's result with its template.
+
+    One worker takes a scan through all of them, so it repeats only the stages that they change.
+    """
+    batch = replace(_within_reach(batch, variants), cache=batch.cache and not stored_face)
+    meter = ProgressMeter(batch, "Analysing scans for the sweep", len(scans))
+    requests = [_request(each, batch, True, False, stored_face is not None) for each in variants]
+    found: dict[int, list[ScanResult]] = {}
+    due = []
+    for index, scan in enumerate(map(_labelled, scans)):
+        tasks = [_task(request, ScanResult.of(scan, index=index), None) for request in requests]
+        known = [task.content and recall(task, task.content) for task in tasks]
+        if all(known):
+            found[index] = [result for result in known if result]
+        else:
+            due.append(tasks)
+        meter.advance(index in found)
+
+    def with_face(tasks: list[ScanTask]) -> list[ScanTask]:
+        face = stored_face(tasks[0].result.id or 0) if stored_face else None
+        return [replace(task, stored_face=face) for task in tasks]
+
+    meter.restart_clock()
+    few = FEW_TASKS // len(variants)
+    with closing(run_tasks(examine_each, map(with_face, due), len(due), meter, few)) as done:
+        for tasks, outputs in done:
+            found[tasks[0].result.index] = [*map(_kept, tasks, outputs or [None] * len(tasks))]
+            meter.advance()
+    return [[found[index][place] for index in range(len(scans))] for place in range(len(variants))]
+
+
+def _within_reach(batch: Batch, variants: Sequence[Settings]) -> Batch:
+    """Keep the work here if it calls a script's function, which no worker can import."""
+    names = (name for each in variants for name in (each.matcher, each.registration))
+    is_in_script = any(name.startswith("__main__:") for name in names)
+    return replace(batch, workers=1, executor=None) if is_in_script else batch
 
 
 def _labelled(scan: Path | str | LabelledScan) -> LabelledScan:

@@ -23,7 +23,7 @@ from faceviewer.core.scan import Scan
 from faceviewer.core.settings import Settings
 from faceviewer.matching.function import get_matcher
 from faceviewer.pipeline.result import ScanResult, problem_of
-from faceviewer.pipeline.source import analyse, read_source, remarks_on
+from faceviewer.pipeline.source import Resumer, remarks_on
 from faceviewer.pipeline.stored import restore_face
 from faceviewer.pipeline.summary import ScanSummary
 from faceviewer.storage.cache import Cache
@@ -117,12 +117,18 @@ class TaskOutput:
     blobs: dict[str, bytes] = field(default_factory=dict)
 
 
-def examine(task: ScanTask) -> TaskOutput:
+def examine_each(tasks: list[ScanTask]) -> list[TaskOutput]:
+    """Do several tasks on one scan, which share the stages that their settings agree on."""
+    resumer = Resumer()
+    return [examine(task, resumer) for task in tasks]
+
+
+def examine(task: ScanTask, resumer: Resumer | None = None) -> TaskOutput:
     """Do one task. Whatever goes wrong becomes a problem of that scan."""
     request, parts = task.request, dict[str, bytes]()
     result, content = task.result, None
     try:
-        result, content = _analysed(task, parts)
+        result, content = _analysed(task, parts, resumer or Resumer())
         if request.wants_template and result.template is None and result.face is not None:
             template = get_matcher(request.settings).describe(result.face)
             result = replace(result, template=template)
@@ -154,20 +160,23 @@ def digest_of(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
 
 
-def _analysed(task: ScanTask, parts: dict[str, bytes]) -> tuple[ScanResult, Content | None]:
+def _analysed(
+    task: ScanTask, parts: dict[str, bytes], resumer: Resumer
+) -> tuple[ScanResult, Content | None]:
     """Return a result with its face. What the cache should keep of it is added to `parts`."""
     request, result, content, scan = task.request, task.result, task.content, None
     if task.stored_face is not None:
         plain = request.corrections is None
-        face = restore_face(task.stored_face, request.settings, result.corrected, plain)
+        face = restore_face(task.stored_face, request.settings, result.corrected, plain, resumer)
         return replace(result, face=face), None
     if request.cache and content is None:
-        content = _content_of(scan := read_source(result.path), request.settings)
+        content = _content_of(scan := resumer.read(result.path), request.settings)
     if content and (known := recall(task, content) or recall(task, content, with_template=False)):
         return known, content
     if content and scan is None:  # the file may have changed since its stamp was taken
-        return _analysed(replace(task, content=None), parts)
-    analysis = analyse(scan or result.path, request.settings, request.corrections_of)
+        return _analysed(replace(task, content=None), parts, resumer)
+    scan = resumer.read(result.path)
+    analysis = resumer.analyse(scan, request.settings, request.corrections_of(scan.key))
     is_failed = analysis.status is Status.FAILED
     if task.action:
         brief = ScanSummary(

@@ -53,6 +53,24 @@ def analyse(
     return analyse_scan(scan, settings, found, previous)
 
 
+class Resumer:
+    """Serves one source under several settings: reads it once, and repeats no stage needlessly."""
+
+    def __init__(self) -> None:
+        self._scan: Scan | None = None
+        self._last: dict[object, Analysis] = {}
+
+    def read(self, source: ScanSource) -> Scan:
+        self._scan = self._scan or read_source(source)
+        return self._scan
+
+    def analyse(self, source: ScanSource, settings: Settings, corrections: Corrections) -> Analysis:
+        guides = corrections.eye_corners  # a stored face may be tried with and without them
+        found = analyse(self.read(source), settings, corrections, self._last.get(guides))
+        self._last[guides] = found
+        return found
+
+
 def read_source(source: ScanSource) -> Scan:
     """Return a file's scan, with its remarks and the time taken. A `Scan` passes as it is."""
     if isinstance(source, Scan):

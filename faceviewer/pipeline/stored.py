@@ -15,14 +15,20 @@ from faceviewer.core.geometry import angles_of, rotation_in
 from faceviewer.core.problems import Cause
 from faceviewer.core.scan import Capture, Scan
 from faceviewer.core.settings import Settings
-from faceviewer.pipeline.source import analyse
+from faceviewer.pipeline.source import Resumer
 from faceviewer.storage.packed import unpack
 
 LASTING = {"points_mm", "guides_mm", "true_size"}  # the arrays that every release stores
 _NEED_GUIDES = {Cause.NO_FACE, Cause.DOUBTFUL_FIT, Cause.SEVERAL_FACES, Cause.UNCLEAR_FACE}
 
 
-def restore_face(packed: bytes, settings: Settings, corrected: bool, plain: bool = False) -> Face:
+def restore_face(
+    packed: bytes,
+    settings: Settings,
+    corrected: bool,
+    plain: bool = False,
+    resumer: Resumer | None = None,
+) -> Face:
     """Unpack a stored face. One from other settings or another release is analysed again.
 
     Parameters
@@ -45,31 +51,31 @@ def restore_face(packed: bytes, settings: Settings, corrected: bool, plain: bool
         raise CannotMatchError(
             "The stored scan is damaged. Remove it and enrol it again."
         ) from error
-    return _reanalysed(arrays, settings, corrections)
+    return _reanalysed(arrays, settings, corrections, resumer or Resumer())
 
 
 def face_under(face: Face, settings: Settings) -> Face:
     """Return a face as `settings` would have made it."""
     if face.fingerprint == analysis_fingerprint(settings):
         return face
-    return _reanalysed(face.to_arrays(), settings, face.corrections)
+    return _reanalysed(face.to_arrays(), settings, face.corrections, Resumer())
 
 
 def _reanalysed(
-    arrays: Mapping[str, np.ndarray], settings: Settings, corrections: Corrections
+    arrays: Mapping[str, np.ndarray], settings: Settings, corrections: Corrections, resumer: Resumer
 ) -> Face:
     """Analyse the stored points. What only the whole file could tell is carried over."""
     spacing_mm = float(arrays.get("spacing_mm", 0)) or None
     capture = Capture(min_noise_mm=float(arrays.get("min_noise_mm", 0)))
     scan = Scan(arrays["points_mm"].astype(float), resampled_mm=spacing_mm, capture=capture)
     in_mm = replace(settings, units="mm")
-    analysis = analyse(scan, in_mm, corrections)
+    analysis = resumer.analyse(scan, in_mm, corrections)
     corrections = analysis.corrections
     tip, right_eye, left_eye = map(tuple, arrays["guides_mm"].tolist())
     if any(p.cause in _NEED_GUIDES for p in analysis.problems) and not corrections.eye_corners:
         tip = corrections.nose_tip or tip
         guided = replace(corrections, nose_tip=tip, eye_corners=(right_eye, left_eye))
-        analysis = analyse(scan, in_mm, guided)
+        analysis = resumer.analyse(scan, in_mm, guided)
     face = Face.of(analysis)
     return replace(
         face,

@@ -41,7 +41,7 @@ def test_workers_give_what_this_process_gives_in_the_order_asked(samples, ada):
 
 
 def test_a_fault_in_the_analysis_fails_only_its_scan(monkeypatch, ada):
-    monkeypatch.setattr(examine, "analyse", lambda *_: 1 / 0)
+    monkeypatch.setattr(examine.Resumer, "analyse", lambda *_: 1 / 0)
     result = one(ada)
     assert result.status is Status.FAILED
     assert "ZeroDivisionError" in result.problems[0].message

@@ -94,11 +94,14 @@ class ChartPlot(Plot):
     """Its `key` is a widget of its own, for the caller to place."""
 
     clicked_at = Signal(str, float, float)  # the nearest series' label, and the point
+    threshold_dragged = Signal(float)
 
     def __init__(self) -> None:
         super().__init__()
         self.shown: Chart | None = None
         self._mark: float | None = None
+        self._mark_line = pg.InfiniteLine()
+        self._handle: pg.InfiniteLine | None = None
         self.key = ChartKey()
         self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
@@ -111,6 +114,12 @@ class ChartPlot(Plot):
         self.key.set_chart(chart)
         self.redraw()
 
+    def follow_threshold(self, chart: Chart) -> None:
+        """Take a chart that differs only in its threshold, without cutting a drag short."""
+        self.shown = chart
+        if self._handle is not None and not self._handle.moving:
+            self._handle.setValue(chart.threshold)
+
     def set_text_pixels(self, pixels: int) -> None:
         if pixels != self.text_pixels:
             self.text_pixels = pixels
@@ -119,7 +128,8 @@ class ChartPlot(Plot):
     def mark(self, x: float | None) -> None:
         """Show where along the chart the listed probes come from."""
         self._mark = x
-        self.redraw()
+        self._mark_line.setVisible(x is not None)  # not by a redraw, which would end a drag
+        self._mark_line.setValue(x or 0)
 
     def draw(self) -> None:
         if (chart := self.shown) is None:
@@ -132,8 +142,9 @@ class ChartPlot(Plot):
             self._add(series, colour, dashed, self.text_pixels / 5.5 * (1 + 1.5 * min(covers, 2)))
         for text, x, y in chart.notes:
             self.add_text(f" {text}", x, y, colours().muted, (0, 0))
-        if self._mark is not None:
-            self.chart.addItem(pg.InfiniteLine(self._mark, pen=pen(colours().muted, 1, True)))
+        self._mark_line = self._add_item(pg.InfiniteLine(pen=pen(colours().muted, 1, True)))
+        self.mark(self._mark)
+        self._handle = None if chart.threshold is None else self._add_handle(chart)
         if not chart.series:
             x, y = sum(chart.x.limits) / 2, sum(chart.y.limits) / 2
             self.add_text("There are no trials for this plot.", x, y, colours().muted, (0.5, 0.5))
@@ -179,6 +190,27 @@ class ChartPlot(Plot):
             reach = {"top": series.high - y, "bottom": y - series.low}
             self.chart.addItem(pg.ErrorBarItem(x=x, y=y, pen=pen(faded(colour, 0.6), 1.2), **reach))
             self.chart.plot(x, y, pen=line, symbolBrush=colour, symbolPen=None, symbolSize=8)
+
+    def _add_handle(self, chart: Chart) -> pg.InfiniteLine:
+        ink = colours().text
+        words = {"position": 0.95, "color": ink, "fill": faded(colours().panel, 0.85)}
+        handle = pg.InfiniteLine(
+            chart.threshold,
+            pen=pen(ink, 2),
+            hoverPen=pen(ink, 4),
+            movable=True,
+            bounds=chart.x.limits,
+            label="Threshold",
+            labelOpts=words,
+        )
+        handle.label.setFont(font(self.text_pixels))
+        handle.addMarker("<|>", 0.5, 12)
+        handle.setCursor(Qt.CursorShape.SizeHorCursor)
+        handle.sigDragged.connect(self._announce_drag)
+        return self._add_item(handle, ignoreBounds=True)
+
+    def _announce_drag(self, handle: pg.InfiniteLine) -> None:
+        self.threshold_dragged.emit(handle.value())
 
     def _hover(self, place: QPointF) -> None:
         self.key.read_at(self.chart.vb.mapSceneToView(place).x())

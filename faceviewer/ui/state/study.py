@@ -9,11 +9,17 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.registry import names_code
 from faceviewer.core.settings import Settings
-from faceviewer.evaluation.pages import Page, pages_of
+from faceviewer.evaluation.loading import load_scores
+from faceviewer.evaluation.operating_point import apply_threshold
+from faceviewer.evaluation.pages import Page, page_at, pages_of
 from faceviewer.evaluation.protocols import TWO_SETS, Experiment
 from faceviewer.evaluation.study import Study, run_study, variants_of
-from faceviewer.pipeline.progress import Progress
+from faceviewer.evaluation.sweep import Sweep, plan_sweep
+from faceviewer.pipeline.progress import Batch, Progress
+from faceviewer.storage.settings_file import load_settings
 from faceviewer.ui.state.document import Document
 from faceviewer.ui.state.gallery_watch import GalleryWatch
 from faceviewer.ui.state.jobs import Job, Jobs
@@ -54,12 +60,38 @@ class StudySetup:
     baseline: bool = False
     corrections: bool = True
 
+    @property
+    def sweep(self) -> Sweep | None:
+        """Raises `FaceviewerError` if it is faulty, or names code, as a project file never may."""
+        if not self.sweep_setting:
+            return None
+        sweep = plan_sweep(self.sweep_setting, self.sweep_values)
+        if any(map(names_code, sweep.words)):
+            raise FaceviewerError("The window never runs code by name. Install it as a plug-in.")
+        return sweep
+
+    def carried_out(self, experiment: Experiment | None, settings: Settings, batch: Batch) -> Study:
+        """Evaluate the scans of `experiment`; without one, the file of scores."""
+        if experiment is None:
+            assert self.score_file is not None
+            return load_scores(self.score_file, self.score_kind, batch, manifest=self.manifest)
+        variants = variants_of(self.variants or (), settings)
+        for path in self.settings_files:
+            variants[str(path) if path.name in variants else path.name] = load_settings(
+                path, settings
+            )
+        batch = replace(batch, corrections=self.corrections)
+        return run_study(
+            experiment, variants, batch, parts=self.parts, baseline=self.baseline, sweep=self.sweep
+        )
+
 
 class StudyState(QObject):
     """A study is run on request, since it may take an hour. A change only marks it as outdated."""
 
     changed = Signal()
     setup_changed = Signal()
+    threshold_moved = Signal()
     finished = Signal()
     progressed = Signal(Progress)
 
@@ -84,6 +116,8 @@ class StudyState(QObject):
     @property
     def outdated_by(self) -> str:
         settings = self._document.settings
+        if self.study and self.study.source:
+            return ""
         if not any(replace(s, matcher=settings.matcher) == settings for s in self._ran_with):
             return "the settings have changed"
         if not self._files.isdisjoint(self._document.revisions - self._revisions):
@@ -95,22 +129,21 @@ class StudyState(QObject):
             self.setup = setup
             self.setup_changed.emit()
 
-    def run(
-        self, experiment: Experiment, names: list[str], corrections: bool, **options: bool
-    ) -> None:
-        """Evaluate the named matchers and presets. The `options` are those of `run_study`."""
+    def run(self, experiment: Experiment | None, setup: StudySetup) -> None:
         self._document.save()  # so that the latest corrections count
         settings, revisions = self._document.settings, self._document.revisions.copy()
 
         def work(job: Job) -> tuple[Study, dict[str, dict[str, Page]], set[Path]]:
             report = partial(job.post, self.progressed.emit)
-            batch = replace(job.batch(), progress=report, corrections=corrections)
-            study = run_study(experiment, variants_of(names, settings), batch, **options)
-            return study, pages_of(study), {path.absolute() for path in experiment.inputs}
+            study = setup.carried_out(experiment, settings, replace(job.batch(), progress=report))
+            return study, pages_of(study), {path.absolute() for path in study.experiment.inputs}
 
         def accept(outcome: tuple[Study, dict[str, dict[str, Page]], set[Path]]) -> None:
             self.study, self.pages, self._files = outcome
-            self._ran_with = [settings, *(run.settings for run in self.study.matchers)]
+            self._ran_with = [
+                settings,
+                *(run.settings for run in (*self.study.matchers, *self.study.swept)),
+            ]
             self._revisions, self._is_gallery_changed = revisions, False
             self._watch_gallery(self.study)
             self.finished.emit()
@@ -124,6 +157,15 @@ class StudyState(QObject):
             LANE, work, accept, title="Evaluating", on_error=fail, on_cancel=self.changed.emit
         )
         self.changed.emit()
+
+    def move_threshold(self, label: str, threshold: float) -> None:
+        """Try a threshold on one variant. The report follows it; the settings never do."""
+        page = self.pages["distances"][label]
+        assert self.study and page.point and page.chart
+        point = apply_threshold(page.point.evaluation, threshold)
+        self.pages["distances"][label] = page_at(point, page.chart)
+        self.study = replace(self.study, operating_point=point)
+        self.threshold_moved.emit()
 
     def cancel(self) -> None:
         self._jobs.cancel(LANE)

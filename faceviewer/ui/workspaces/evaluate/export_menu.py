@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from faceviewer.core.problems import Status
 from faceviewer.evaluation.charts import Chart
+from faceviewer.evaluation.pages import Page
+from faceviewer.evaluation.tables import Table
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.exporting import News, run_export
 from faceviewer.ui.state.app_state import AppState
@@ -22,16 +24,23 @@ class ExportMenu(QMenu):
         super().__init__(parent)
         self._state = state
         self._chart: Chart | None = None
+        self._table: Table | None = None
         self.plot = self.addAction("This plot as PDF, SVG or PNG…", self._save_plot)
+        self.table = self.addAction("This table as CSV…", partial(self._save_table, ".csv"))
+        self.latex = self.addAction("This table as LaTeX…", partial(self._save_table, ".tex"))
         self.report = self.addAction("Report as one web page…", self._save_report)
         self.everything = self.addAction("Report, plots, tables and scores…", self._save_everything)
         self.addSeparator()
         self.faces = self.addAction("Show faces in the report")
         self.faces.setCheckable(True)
 
-    def set_chart(self, chart: Chart | None) -> None:
-        self._chart = chart
-        self.plot.setEnabled(chart is not None)
+    def set_page(self, page: Page) -> None:
+        self._chart, self._table = page.chart, page.table
+        self.plot.setEnabled(page.chart is not None)
+
+    def _save_table(self, ending: str) -> None:
+        table, kinds = self._table, dialogs.file_filter("Tables", [ending])
+        self._save(f"table{ending}", kinds, lambda path, _: _exports().save_table(table, path))
 
     def _save_plot(self) -> None:
         chart, kinds = self._chart, dialogs.file_filter("Plots", [".pdf", ".svg", ".png"])

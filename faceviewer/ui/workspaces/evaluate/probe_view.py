@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QWidget
 
 from faceviewer.analysis.face import Face
 from faceviewer.core.errors import FaceviewerError
-from faceviewer.core.settings import Settings
 from faceviewer.evaluation.outcomes import ProbeOutcome
+from faceviewer.evaluation.results import Evaluation
 from faceviewer.gallery.members import face_of
 from faceviewer.matching.function import get_matcher
 from faceviewer.pipeline.result import ScanResult
@@ -54,15 +54,15 @@ class ProbeView(QWidget):
     def show_outcome(
         self,
         found: ProbeOutcome | None,
-        settings: Settings | None = None,
+        run: Evaluation | None = None,
         names_of: Callable[[ScanResult], tuple[str, str]] | None = None,
     ) -> None:
         self._show([])
         self._waiting = found is not None
-        if found is None or settings is None or names_of is None:
+        if found is None or run is None or names_of is None:
             self._jobs.cancel(LANE)
         else:
-            self._jobs.submit(LANE, partial(_cards, found, settings, names_of), self._show)
+            self._jobs.submit(LANE, partial(_cards, found, run, names_of), self._show)
 
     def _show(self, cards: list[_FaceCard]) -> None:
         self.cards, self._waiting = cards, False
@@ -114,17 +114,19 @@ def _paint(painter: QPainter, box: QRectF, card: _FaceCard) -> None:
 
 def _cards(
     found: ProbeOutcome,
-    settings: Settings,
+    run: Evaluation,
     names_of: Callable[[ScanResult], tuple[str, str]],
     job: Job,
 ) -> list[_FaceCard]:
-
+    settings = run.settings
     scale = difference_scale(settings.matcher)
     steps = scale.rgb(np.linspace(0, scale.high, 64))
     ramp = image_of(np.c_[steps, np.full(64, 255)][None])
 
     def fetch(entry: ScanResult) -> Face | str:
         job.check()
+        if run.source:
+            return "A file of scores holds no faces."
         try:
             return face_of(entry, settings)
         except FaceviewerError as error:
@@ -136,7 +138,7 @@ def _cards(
         person, file = names_of(entry)
         words = (f"{title}: {person}", " · ".join(filter(None, [file, detail])), tone)
         if isinstance(face, str):
-            return _FaceCard(*words, excuse=face if file else "This scan failed.")
+            return _FaceCard(*words, excuse=face if file or run.source else "This scan failed.")
         picture = face_thumbnail(face.depth, PICTURE_PIXELS)
         with contextlib.suppress(FaceviewerError):
             if face is not probe and not isinstance(probe, str):
@@ -150,7 +152,7 @@ def _cards(
     ) -> _FaceCard:
         if entry is None:
             return _FaceCard(title, "", "muted", why)
-        detail = "" if distance is None else f"distance {distance:.3g}"
+        detail = "" if distance is None else f"{run.score_kind} {run.score_of(distance):.3g}"
         return card(title, tone, entry, detail, fetch(entry))
 
     is_wrong = found.member and found.rank != 1 or found.match not in (None, found.probe.subject)

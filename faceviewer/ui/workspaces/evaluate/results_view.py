@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import numpy as np
+from dataclasses import replace
+
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSplitter, QTabWidget, QWidget
 
-from faceviewer.evaluation.results import Evaluation
+from faceviewer.evaluation.operating_point import FATES, decimals_for
+from faceviewer.evaluation.pages import Page
 from faceviewer.evaluation.study import Study
+from faceviewer.evaluation.tables import Row
 from faceviewer.ui.plots.chart import ChartPlot
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.roster import is_synthetic
@@ -18,6 +21,7 @@ from faceviewer.ui.widgets.makers import button, label, set_tone
 from faceviewer.ui.workspaces.evaluate.export_menu import ExportMenu
 from faceviewer.ui.workspaces.evaluate.probe_view import ProbeView
 from faceviewer.ui.workspaces.evaluate.table_views import ProbesModel, ResultsModel, two_line_table
+from faceviewer.ui.workspaces.evaluate.threshold_field import ThresholdField
 
 VIEWS = {
     "cmc": "CMC",
@@ -25,9 +29,13 @@ VIEWS = {
     "det": "DET",
     "distances": "Distances",
     "open_set": "Open set",
+    "paired": "Paired",
+    "sweep": "Sweep",
     "factors": "Factors",
     "database": "Database",
 }
+ON_REQUEST = ("paired", "sweep")  # views that are hidden, not greyed, while they have no page
+MISSED_ROW = list(FATES).index("missed")
 LIST_WIDTH = 256
 HIDDEN_NOTE = "Show names (Ctrl+H) to read this note."
 
@@ -47,7 +55,7 @@ class ResultsView(QWidget):
         self.views = Segments(VIEWS)
         self.choice = QComboBox()
         self.choice.setAccessibleName("Plot")
-        self.choice.setFixedWidth(220)
+        self.choice.setFixedWidth(180)
         self.plot = ChartPlot()
         self.results = ResultsModel(self)
         self.table = two_line_table(self.results)
@@ -59,6 +67,9 @@ class ResultsView(QWidget):
         self.tabs.addTab(self.probe_view, "Side by side")
         self.tabs.addTab(scrolling(column(self.notes, STRETCH, margins=(6, 12, 6, 0))), "Notes")
         self.tabs.setMinimumHeight(250)
+        self.threshold = ThresholdField()
+        self.tabs.setCornerWidget(self.threshold)
+        self.about = label(role="small", wrap=True)
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self.figure = frame(column(self.plot.key, self.plot, spacing=0, margins=(0, 2, 0, 4)))
         halves.addWidget(self.figure)
@@ -69,6 +80,7 @@ class ResultsView(QWidget):
             heading,
             self.outdated,
             row(self.views, STRETCH, self.choice),
+            self.about,
             halves,
             margins=(14, 10, 14, 10),
         )
@@ -89,6 +101,9 @@ class ResultsView(QWidget):
         self.views.chosen.connect(self._show_view)
         self.choice.activated.connect(self._show_page)
         self.plot.clicked_at.connect(self._pick)
+        self.plot.threshold_dragged.connect(self._move_threshold)
+        self.threshold.edited.connect(self._move_threshold)
+        state.study.threshold_moved.connect(self._follow_threshold)
         self.table.clicked.connect(self._list_row)
         self.table.selectionModel().currentRowChanged.connect(self._list_row)
         self.list.clicked.connect(self._show_probe)
@@ -100,6 +115,10 @@ class ResultsView(QWidget):
     @property
     def study(self) -> Study | None:
         return self._state.study.study
+
+    @property
+    def _page(self) -> Page:
+        return self._state.study.pages[self.views.current][self.choice.currentText()]
 
     def _switch_names(self) -> None:
         self.probes.set_names_hidden(self._state.names_hidden)
@@ -116,7 +135,7 @@ class ResultsView(QWidget):
             self.notes.setText("\n".join(f"•  {note}" for note in notes))
 
     def forget(self) -> None:
-        self.probes.set_probes(None, np.empty(0, int))
+        self.probes.set_probes(Row(()))
         self._switch_names()
 
     def mark_outdated(self, why: str) -> None:
@@ -127,16 +146,18 @@ class ResultsView(QWidget):
         pages = self._state.study.pages
         first, notes = study.matchers[0], study.notes
         self.title.setText(f"{len(first.probes):,} probes against {len(first.people):,} people")
-        self.synthetic.setVisible(is_synthetic(study.experiment.probes[0].path))
+        self.synthetic.setVisible(not study.source and is_synthetic(first.probes[0].path))
         self._switch_names()
         self.tabs.setTabText(2, f"Notes ({len(notes)})")
         self.tabs.setCurrentIndex(0)
         for view, choice in self.views.buttons.items():
             choice.setEnabled(bool(pages[view]))
-        if not pages[self.views.current]:
-            self.views.set_current("cmc")
+            choice.setHidden(view in ON_REQUEST and not pages[view])
+        self.views.buttons["distances"].setText("Distances" if first.sign > 0 else "Similarities")
+        if pages["sweep"] or not pages[self.views.current]:
+            self.views.set_current("sweep" if pages["sweep"] else "cmc")
+        self._list(Row((), first, first.figures.rows))
         self._show_view()
-        self._list(first, "All probes", first.figures.rows)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_columns()
@@ -150,14 +171,37 @@ class ResultsView(QWidget):
         self._show_page()
 
     def _show_page(self) -> None:
-        page = self._state.study.pages[self.views.current][self.choice.currentText()]
+        page = self._page
         self.figure.setVisible(page.chart is not None)
         if page.chart is not None:
             self.plot.set_chart(page.chart)
-        self.menu.set_chart(page.chart)
+        self.about.setText(page.table.note)
+        self.about.setVisible(bool(page.table.note))
+        self._show_table(
+            page, MISSED_ROW if page.point else 0 if self.views.current == "paired" else None
+        )
+
+    def _show_table(self, page: Page, chosen_row: int | None) -> None:
+        self.menu.set_page(page)
         self.results.set_table(page.table)
+        self.threshold.setVisible(page.point is not None)
+        if page.point:
+            self.threshold.show_point(page.point)
+        if chosen_row is not None:
+            self.table.selectRow(chosen_row)
         self.tabs.setCurrentWidget(self.table)
         self._fit_columns()
+
+    def _move_threshold(self, threshold: float) -> None:
+        if point := self._page.point:
+            run = point.evaluation
+            self._state.study.move_threshold(run.label, round(threshold, decimals_for(run)))
+
+    def _follow_threshold(self) -> None:
+        page, chosen = self._page, self.table.currentIndex()
+        if page.chart and page.point:
+            self.plot.follow_threshold(page.chart)
+            self._show_table(page, chosen.row() if chosen.isValid() else MISSED_ROW)
 
     def _fit_columns(self) -> None:
         """Give each column what it needs, and share out the rest."""
@@ -169,45 +213,53 @@ class ResultsView(QWidget):
             header.resizeSection(section, header.sectionSize(section) + spare)
 
     def _pick(self, series: str, x: float, y: float) -> None:
-        chart, table = self.plot.shown, self.results.table
-        assert chart is not None and chart.pick is not None and table is not None
-        runs = {row.evaluation.label: row.evaluation for row in table.rows if row.evaluation}
-        run = runs.get(series) or runs.get(self.choice.currentText()) or next(iter(runs.values()))
+        chart, study = self.plot.shown, self.study
+        assert chart is not None and chart.pick is not None and study is not None
+        runs = {run.label: run for run in study.all_evaluations}
+        run = runs.get(series) or runs.get(self.choice.currentText()) or study.matchers[0]
         picked = chart.pick(run, x, y)
         self.table.clearSelection()
-        self._list(run, picked.caption, picked.probes)
+        self._list(Row((), picked.evaluation or run, picked.probes, caption=picked.caption))
         self.plot.mark(picked.x)
 
     def _list_row(self, index: QModelIndex) -> None:
         table = self.results.table
-        if table is not None and index.isValid() and (line := table.rows[index.row()]).evaluation:
-            self._list(line.evaluation, line.caption, line.probes)
+        if table is not None and index.isValid() and table.rows[index.row()].evaluation:
+            self._list(table.rows[index.row()])
             self.plot.mark(None)
 
-    def _list(self, run: Evaluation, caption: str, probes: np.ndarray) -> None:
-        self.probes.set_probes(run, run.worst_first(probes))
+    def _list(self, line: Row) -> None:
+        run, count = line.evaluation, len(line.probes)
+        assert run is not None
+        ordered = line if line.seen_as else replace(line, probes=run.worst_first(line.probes))
+        self.probes.set_probes(ordered)
         self.list.scrollToTop()
-        self.caption.setText(caption)
-        listed = f"{len(probes):,} under {run.label}" + ", worst first" * (len(probes) > 1)
-        none = f"None under {run.label}. Click a row of the table to list its probes."
-        self.count.setText(listed if len(probes) else none)
+        self.caption.setText(line.caption)
+        if line.compares:
+            self.count.setText(f"{count:,}, each under the one that erred" if count else "Nowhere.")
+        elif count:
+            self.count.setText(f"{count:,} under {run.label}" + ", worst first" * (count > 1))
+        else:
+            self.count.setText(
+                f"None under {run.label}. Click a row of the table to list its probes."
+            )
         self.probe_view.show_outcome(None)
         self.inspect.setEnabled(False)
 
     def _show_probe(self, index: QModelIndex) -> None:
-        if index.isValid() and (run := self.probes.evaluation) is not None:
-            found = self.probes.outcome(index.row())
-            self.probe_view.show_outcome(found, run.settings, self.probes.names_of)
+        if index.isValid() and self.probes.evaluation is not None:
+            run, found = self.probes.seen(index.row())
+            self.probe_view.show_outcome(found, run, self.probes.names_of)
             self.tabs.setCurrentWidget(self.probe_view)
-            self.inspect.setEnabled(True)
+            self.inspect.setEnabled(run.source is None)
 
     def _inspect(self) -> None:
         """Open the probe as the listed run saw it, which may take other settings."""
-        probe = self.probes.outcome(self.list.currentIndex().row()).probe
-        document, run = self._state.document, self.probes.evaluation
-        if run:
+        run, found = self.probes.seen(self.list.currentIndex().row())
+        if run.source is None:
+            document = self._state.document
             if run.settings != document.settings:
                 document.change_settings(run.settings, "Use the evaluation's settings")
                 self._state.notify(f"The settings are now those of {run.label}. Ctrl+Z undoes it.")
-            document.open(probe.path)
+            document.open(found.probe.path)
             self._state.show_workspace("inspect")

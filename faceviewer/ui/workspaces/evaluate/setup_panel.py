@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QGridLayout
+from PySide6.QtWidgets import QComboBox, QFrame
 
 from faceviewer.core.errors import FaceviewerError
-from faceviewer.core.registry import MATCHERS
 from faceviewer.datasets.databases import standard_splits
 from faceviewer.evaluation.protocols import (
     BY_ROLE,
     FIRST_NEUTRAL,
     LEAVE_ONE_OUT,
+    SCORE_FILE,
     TWO_SETS,
     Experiment,
     Selection,
@@ -25,15 +26,18 @@ from faceviewer.ui.panels.grouping_review import GroupingReview, grouping_in_wor
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.derived import Derived, Plan
 from faceviewer.ui.state.jobs import Job
+from faceviewer.ui.state.study import StudySetup
 from faceviewer.ui.widgets.layout import STRETCH, column, scrolling
-from faceviewer.ui.widgets.makers import button, label, plain_tip, set_tone
-from faceviewer.ui.widgets.words import shortened
+from faceviewer.ui.widgets.makers import button, label, set_tone
+from faceviewer.ui.workspaces.evaluate.choices import Choices
 from faceviewer.ui.workspaces.evaluate.path_field import PathField
 
 SUMMARY_HEIGHT = 46  # three lines, so that the controls under it stay put
-PRESET_TIPS = {
-    "variance": "The paper's registration and ssd, with every repair",
-    "paper": "The paper's registration and ssd, as they are written",
+SCORE_FILES = file_filter("Scores", [".csv", ".tsv"])
+SCORE_KINDS = {
+    "": "As headed, or as the scores show",
+    "distance": "Distances: lower is more alike",
+    "similarity": "Similarities: higher is more alike",
 }
 PROTOCOLS = {
     TWO_SETS: ("Gallery and probes", "Two folders, or a gallery file and a folder."),
@@ -43,6 +47,10 @@ PROTOCOLS = {
     ),
     LEAVE_ONE_OUT: ("Leave one out", "Every scan is searched for among all the others."),
     BY_ROLE: ("Roles as labelled", "From the manifest, or from folders named gallery and probes."),
+    SCORE_FILE: (
+        "Scores from a file",
+        "Another program's matrix, with a row for each probe, or its list of pairs.",
+    ),
 }
 
 
@@ -55,7 +63,7 @@ class SetupPanel(QFrame):
         super().__init__()
         self._state = state
         self._reviewed: dict[Selection | None, Selection] = {}
-        self._choose_protocol = False
+        self._choose_protocol = self._is_filling = False
 
         self.protocol = QComboBox()
         self.protocol.setAccessibleName("Protocol")
@@ -68,38 +76,27 @@ class SetupPanel(QFrame):
             "Manifest", "Optional CSV", False, file_filter("Manifests", [".csv"])
         )
         self.training = PathField("Training", "Optional folder")
-        fields = (self.gallery, self.probes, self.database, self.manifest, self.training)
+        self.score_file = PathField("Scores", "CSV", False, SCORE_FILES)
+        self._fields = {
+            "gallery": self.gallery, "probes": self.probes, "database": self.database,
+            "manifest": self.manifest, "training": self.training, "score_file": self.score_file,
+        }  # fmt: skip
+        self.score_kind = QComboBox()
+        self.score_kind.setAccessibleName("Kind of scores")
+        for kind, title in SCORE_KINDS.items():
+            self.score_kind.addItem(title, kind)
         self.summary = label(role="small", wrap=True)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.summary.setMinimumHeight(SUMMARY_HEIGHT)
         self.review = button("Review the grouping…", self._review, "users")
 
-        in_use = state.document.settings.matcher
-        ticks = {
-            name: _tick(shortened(name, 30), MATCHERS.about(name)) for name in (*MATCHERS, in_use)
-        }
-        self.variants = {name: ticks[name] for name in MATCHERS.built_in}
-        self.variants |= {name: _tick(f"{name} preset", tip) for name, tip in PRESET_TIPS.items()}
-        grid = QGridLayout()
-        grid.setVerticalSpacing(7)
-        for place, box in enumerate(self.variants.values()):
-            grid.addWidget(box, *divmod(place, 2))
-        for name in [name for name in ticks if name not in self.variants]:  # each plug-in has a row
-            self.variants[name] = ticks[name]
-            grid.addWidget(ticks[name], grid.rowCount(), 0, 1, 2)
-        self.variants[in_use].setChecked(True)
-        for box in self.variants.values():
-            box.toggled.connect(self.changed)
-        self.parts = _tick("Each classifier and region", "Of the matchers that have them")
-        self.baseline = _tick("Difficulty under icp", "The survey's baseline, on a sample")
-        self.corrections = _tick("Use manual corrections", "Those made in Inspect")
-        self.corrections.setChecked(True)
+        self.choices = Choices(state.document.settings.matcher)
+        self.variants, self.parts = self.choices.variants, self.choices.parts
 
         page = column(
-            label("Scans", "heading"), self.protocol, *fields, self.summary, self.review, 8,
-            label("Compare", "heading"), grid, 8,
-            label("Options", "heading"), self.parts, self.baseline, self.corrections, STRETCH,
-            spacing=7, margins=14,
+            label("Scans", "heading"), self.protocol, self.gallery, self.probes, self.database,
+            self.score_file, self.score_kind, self.manifest, self.training, self.summary,
+            self.review, self.choices, STRETCH, spacing=7, margins=(14, 14, 14, 6),
         )  # fmt: skip
         self.setLayout(column(scrolling(page)))
         self._selection = Derived(state.recomputer, self._plan_selection, has_error_view=True)
@@ -107,11 +104,31 @@ class SetupPanel(QFrame):
         self._selection.changed.connect(self._follow_selection)
         self._experiment.changed.connect(self._follow_experiment)
         self.protocol.currentIndexChanged.connect(self._refresh)
-        for field in fields:
+        self.score_kind.currentIndexChanged.connect(self._refresh)
+        self.choices.edited.connect(self._refresh)
+        for field in self._fields.values():
             field.changed.connect(self._refresh)
+        state.study.setup_changed.connect(self._follow_setup)
         state.names_switched.connect(self._follow_names)
+        self._follow_setup()
         self._follow_names()
-        self._refresh()
+
+    @property
+    def chosen(self) -> StudySetup:
+        """The setup as it is shown, which has only the variants that the window offers."""
+        paths: dict[str, Any] = {name: field.path for name, field in self._fields.items()}
+        kind = self.score_kind.currentData()
+        return self.choices.added_to(
+            StudySetup(self.protocol.currentData(), score_kind=kind, **paths)
+        )
+
+    @property
+    def is_ready(self) -> bool:
+        chosen = self.chosen
+        if chosen.protocol == SCORE_FILE:
+            return chosen.score_file is not None
+        has_variants = chosen.variants or chosen.settings_files
+        return bool(self.experiment and has_variants and not self.choices.fault)
 
     @property
     def selection(self) -> Selection | None:
@@ -124,7 +141,7 @@ class SetupPanel(QFrame):
 
     @property
     def variant_names(self) -> list[str]:
-        return [name for name, box in self.variants.items() if box.isChecked()]
+        return list(self.chosen.variants or ())
 
     def offer(self, gallery: Path | None, probes: Path | None) -> None:
         """Fill in the gallery that the rest of the window uses."""
@@ -141,14 +158,46 @@ class SetupPanel(QFrame):
         self.protocol.setCurrentIndex(self.protocol.findData(BY_ROLE))
         self._refresh()
 
+    def open_scores(self, path: Path) -> None:
+        self._state.study.set_up(
+            replace(self.chosen, protocol=SCORE_FILE, score_file=path, score_kind="", manifest=None)
+        )
+
     def _add_protocol(self, name: str, title: str, about: str) -> None:
         self.protocol.addItem(title, name)
         self.protocol.setItemData(self.protocol.count() - 1, about, Qt.ItemDataRole.ToolTipRole)
 
+    def _follow_setup(self) -> None:
+        if (setup := self._state.study.setup) == self.chosen:
+            return
+        self._is_filling = True
+        if self.protocol.findData(setup.protocol) < 0:  # until the database has been looked at
+            self._add_split(setup.protocol, "")
+        self.protocol.setCurrentIndex(self.protocol.findData(setup.protocol))
+        self.score_kind.setCurrentIndex(max(self.score_kind.findData(setup.score_kind), 0))
+        for name, field in self._fields.items():
+            field.set_path(getattr(setup, name))
+        self.choices.fill(setup)
+        self._is_filling = False
+        self._show_setup()
+
     def _refresh(self) -> None:
-        two_sets = self.protocol.currentData() == TWO_SETS
-        for field in (self.gallery, self.probes, self.database):
-            field.setHidden(two_sets == (field is self.database))
+        if not self._is_filling:
+            self._state.study.set_up(self.chosen)
+            self._show_setup()
+
+    def _show_setup(self) -> None:
+        protocol = self.protocol.currentData()
+        two_sets, has_scans = protocol == TWO_SETS, protocol != SCORE_FILE
+        for widgets, is_wanted in (
+            ((self.gallery, self.probes), two_sets),
+            ((self.database,), has_scans and not two_sets),
+            ((self.training, self.review, self.choices), has_scans),
+            ((self.score_file, self.score_kind), not has_scans),
+        ):
+            for widget in widgets:
+                widget.setHidden(not is_wanted)
+        self.choices.describe(self.chosen)
         self._state.recomputer.sync()
         self._describe()
 
@@ -158,7 +207,7 @@ class SetupPanel(QFrame):
         scans, probes = (
             (self.gallery.path, self.probes.path) if two_sets else (self.database.path, None)
         )
-        if scans is None or (two_sets and probes is None):
+        if scans is None or (two_sets and probes is None) or self.chosen.protocol == SCORE_FILE:
             return None
         training, manifest = self.training.path, self.manifest.path
 
@@ -218,7 +267,10 @@ class SetupPanel(QFrame):
             if splits.pop(self.protocol.itemData(place), None) is None:
                 self.protocol.removeItem(place)
         for name, about in splits.items():
-            self._add_protocol(name, f"Database's split: {name}", about)
+            self._add_split(name, about)
+
+    def _add_split(self, name: str, about: str) -> None:
+        self._add_protocol(name, f"Database's split: {name}", about)
 
     def _follow_names(self) -> None:
         for field in self.findChildren(PathField):
@@ -236,9 +288,3 @@ class SetupPanel(QFrame):
             self._reviewed = {self._selection.value and self._selection.value[0]: reviewed}
             self._refresh()
         dialog.deleteLater()
-
-
-def _tick(text: str, tip: str) -> QCheckBox:
-    box = QCheckBox(text)
-    box.setToolTip(plain_tip(tip))
-    return box

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from faceviewer.evaluation.outcomes import ProbeOutcome
 from faceviewer.evaluation.results import Evaluation
-from faceviewer.evaluation.tables import Table
+from faceviewer.evaluation.tables import Row, SeenAs, Table, on_two_lines
 from faceviewer.pipeline.result import ScanResult
 from faceviewer.ui.widgets.controls import plain_table
 from faceviewer.ui.widgets.makers import plain_tip
@@ -63,7 +63,7 @@ class ResultsModel(QAbstractTableModel):
             return None
         title = self.table.header[section]
         if role == DataRole.DisplayRole:
-            return _on_two_lines(title)
+            return "\n".join(on_two_lines(title))
         if role == DataRole.TextAlignmentRole:
             return self._alignment(section)
         return plain_tip(self.table.about(section)) if role == DataRole.ToolTipRole else None
@@ -96,7 +96,8 @@ class ProbesModel(QAbstractTableModel):
 
     evaluation: Evaluation | None = None
     probes = np.empty(0, int)
-    _names_hidden = False
+    _seen_as: SeenAs | None = None
+    _names_hidden = _compares = False
 
     def set_names_hidden(self, hidden: bool) -> None:
         self.beginResetModel()
@@ -111,14 +112,20 @@ class ProbesModel(QAbstractTableModel):
         is_enrolled = entry.subject in people
         return f"Person {people.index(entry.subject) + 1}" if is_enrolled else "Someone", ""
 
-    def set_probes(self, evaluation: Evaluation | None, probes: np.ndarray) -> None:
+    def set_probes(self, row: Row) -> None:
         self.beginResetModel()
-        self.evaluation, self.probes = evaluation, probes
+        self.evaluation, self.probes, self._seen_as = row.evaluation, row.probes, row.seen_as
+        self._compares = row.compares
         self.endResetModel()
 
-    def outcome(self, row: int) -> ProbeOutcome:
+    def seen(self, row: int) -> tuple[Evaluation, ProbeOutcome]:
+        """Return a probe's outcome, and the evaluation that it had it in."""
         assert self.evaluation is not None
-        return self.evaluation.outcome(int(self.probes[row]))
+        run, index = self.evaluation, int(self.probes[row])
+        return self._seen_as(index) if self._seen_as else (run, run.outcome(index))
+
+    def outcome(self, row: int) -> ProbeOutcome:
+        return self.seen(row)[1]
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.probes)
@@ -131,15 +138,15 @@ class ProbesModel(QAbstractTableModel):
             return RIGHT if index.column() else LEFT
         if role not in (LINES, DataRole.AccessibleTextRole, DataRole.ToolTipRole):
             return None
-        found = self.outcome(index.row())
+        run, found = self.seen(index.row())
         if role == DataRole.ToolTipRole:
             return None if self._names_hidden else plain_tip(found.probe.label)
-        names_anyone = bool(self.evaluation and self.evaluation.matches)
-        lines = (
-            _verdict(found, names_anyone)
-            if index.column()
-            else (*self.names_of(found.probe), "text")
-        )
+        lines = (*self.names_of(found.probe), "text")
+        if index.column():
+            lines = _verdict(found, bool(run.matches or self._seen_as))
+            if self._compares:
+                tone = "warning" if lines[2] == "ok" else lines[2]
+                lines = (lines[1].capitalize() or lines[0], run.label, tone)
         return lines if role == LINES else lines[0]
 
 
@@ -153,14 +160,6 @@ def _verdict(found: ProbeOutcome, names_anyone: bool) -> tuple[str, str, str]:
         return verdict, "", "warning"
     is_unnamed = names_anyone and found.member and found.match is None
     return verdict, "not named" * is_unnamed, "ok" if found.member else "muted"
-
-
-def _on_two_lines(title: str) -> str:
-    spaces = [place for place, letter in enumerate(title) if letter == " "]
-    if len(title) <= 10 or not spaces:
-        return title
-    middle = min(spaces, key=lambda place: abs(place - len(title) / 2))
-    return f"{title[:middle]}\n{title[middle + 1 :]}"
 
 
 class _TwoLines(QStyledItemDelegate):

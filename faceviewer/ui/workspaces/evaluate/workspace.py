@@ -16,7 +16,7 @@ from faceviewer.ui.widgets.controls import EmptyState
 from faceviewer.ui.widgets.layout import column, frame, row
 from faceviewer.ui.widgets.makers import action, button, label
 from faceviewer.ui.workspaces.evaluate.results_view import ResultsView
-from faceviewer.ui.workspaces.evaluate.setup_panel import SetupPanel
+from faceviewer.ui.workspaces.evaluate.setup_panel import SCORE_FILES, SetupPanel
 
 PANEL_WIDTH = 284
 DEMO_MATCHERS = ("fused", "pca", "ssd")
@@ -31,12 +31,14 @@ class EvaluateWorkspace(QWidget):
         self._study = state.study
         self.setup = SetupPanel(state)
         self.results = ResultsView(state)
+        self.load_scores = button("Load scores…", self._ask_scores, "file")
         self.empty = EmptyState(
             "chart-line",
             "Measure recognition",
             "Drop a database's folder here, or name a gallery and its probes, then run.\n"
             "You get the CMC, ROC and DET curves, results by pose and expression, and a report.",
             button("Choose a database…", self._ask_database, "folder-open"),
+            self.load_scores,
             button("Try it on the demo", state.open_demo, "play"),
         )
         self.waiting = EmptyState(
@@ -72,14 +74,10 @@ class EvaluateWorkspace(QWidget):
         return {"Workspace": self} | ({"Plot": self.results.figure} if self.results.study else {})
 
     def run(self) -> None:
-        setup = self.setup
-        if setup.experiment and setup.variant_names:
+        if self.setup.is_ready:
             self.task.setText("Starting…")
             self.bar.setValue(0)
-            options = {"parts": setup.parts.isChecked(), "baseline": setup.baseline.isChecked()}
-            self._study.run(
-                setup.experiment, setup.variant_names, setup.corrections.isChecked(), **options
-            )
+            self._study.run(self.setup.experiment, self.setup.chosen)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._take_offer()
@@ -96,6 +94,11 @@ class EvaluateWorkspace(QWidget):
         if folder := dialogs.ask_folder("Choose a database"):
             self.setup.open_database(folder)
 
+    def _ask_scores(self) -> None:
+        for path in dialogs.ask_files("Load scores", SCORE_FILES):
+            self.setup.open_scores(path)
+            self.run()
+
     def _note_gallery(self) -> None:
         self._offer_due = True
         if self.isVisible():
@@ -108,7 +111,7 @@ class EvaluateWorkspace(QWidget):
         is_due, self._offer_due = self._offer_due, False
         if not is_due or gallery is None:
             return
-        chosen = self.setup.probes.path or self.setup.database.path
+        chosen = self.setup.probes.path or self.setup.database.path or self.setup.score_file.path
         is_demo = probes is not None and is_synthetic(probes)
         if chosen is None or is_synthetic(chosen) or (is_demo and not self.results.study):
             self.setup.offer(gallery, probes)
@@ -146,4 +149,4 @@ class EvaluateWorkspace(QWidget):
         if self.results.study is None:
             self.pages.setCurrentWidget(self.waiting if running else self.empty)
         self.results.mark_outdated(self._study.outdated_by)
-        self.run_button.setEnabled(bool(self.setup.experiment and self.setup.variant_names))
+        self.run_button.setEnabled(self.setup.is_ready)
