@@ -106,7 +106,7 @@ def _pair_list(text: str, check: Callable[[], object]) -> ScoreFile | None:
         raise FormatError(f"line {line:,} repeats a pair", "Give each scan a name of its own.")
     scores = np.full((len(probes), len(gallery)), np.nan)
     scores.flat[flat] = _numbers(cells, lines)
-    sides = ([Heading(*map(_tidy, key)) for key in side] for side in (probes, gallery))
+    sides = ([Heading(_tidy(name), _tidy(who)) for name, who in side] for side in (probes, gallery))
     kind = kinds.pop() if len(kinds) == 1 else ""
     return ScoreFile(next(sides), next(sides), scores, np.zeros(scores.shape, bool), kind, True)
 

@@ -30,7 +30,7 @@ def registered(monkeypatch):
 @pytest.fixture(scope="module")
 def few(samples):
     plan = fv.plan_experiment(samples / "gallery", samples / "probes")
-    return replace(plan, gallery=plan.gallery[:2], probes=plan.probes[:1])
+    return replace(plan, gallery=plan.gallery[:3], probes=plan.probes[:1])
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def few(samples):
 )
 def test_a_sweep_registers_each_scan_once(few, registered, setting, values):
     study = fv.run_study(few, {"pca": PCA}, UNCACHED, sweep=fv.plan_sweep(setting, values))
-    assert len(registered) == 3
+    assert len(registered) == 4
     assert [getattr(run.settings, setting) for run in study.swept] == json.loads(f"[{values}]")
     assert any("may not use" in note for note in study.notes) or setting != "iso_depth_mm"
 
@@ -48,7 +48,7 @@ def test_a_swept_value_scores_as_a_run_of_its_own_and_is_cached(few, home, regis
     sweep = fv.plan_sweep("smoothing_mm", [3, 1])
     smooth, plain = fv.run_study(few, {"pca": PCA}, sweep=sweep).swept
     fv.run_study(few, {"pca": PCA}, sweep=sweep)
-    assert len(registered) == 3
+    assert len(registered) == 4
     (alone,) = fv.run_study(few, {"pca": smooth.settings}, UNCACHED).evaluations
     np.testing.assert_array_equal(smooth.distances, alone.distances)
     assert not np.array_equal(smooth.distances, plain.distances)
@@ -60,7 +60,7 @@ def test_a_sweep_leaves_a_gallery_file_as_it_was(few, tmp_path, registered):
     registered.clear()
     study = fv.run_study(replace(few, gallery=path), {"pca": PCA}, UNCACHED, sweep=sweep)
     assert [run.rank1 for run in study.swept] == [1, 1, 1]
-    assert len(registered) == 3 and path.read_bytes() == before
+    assert len(registered) == 4 and path.read_bytes() == before
 
 
 @pytest.mark.parametrize(
