@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from faceviewer.evaluation.tables import TOO_FEW, Table, on_two_lines
@@ -9,8 +10,6 @@ from faceviewer.evaluation.tables import TOO_FEW, Table, on_two_lines
 MAX_ROWS_ON_A_PAGE = 40
 _ESCAPES = str.maketrans(
     {letter: "\\" + letter for letter in "&%$#_{}"}
-    # After the end of a row, [ and * would be options. The rest would join into other letters.
-    | {letter: "{" + letter + "}" for letter in "[*-,'"}
     | dict.fromkeys(map(chr, [*range(32), *range(127, 160)]), " ")
     | {
         "\\": r"\textbackslash{}",
@@ -23,6 +22,8 @@ _ESCAPES = str.maketrans(
         '"': r"\texttt{\char34}",
     }
 )
+# After the end of a row, [ and * would be options; and these doubled marks would join into one.
+_NEEDS_A_BREAK = re.compile(r"^(?=\s*[\[*])|(?<=([-,']))(?=\1)")
 
 
 def latex_of(table: Table) -> str:
@@ -38,13 +39,13 @@ def latex_of(table: Table) -> str:
     titles = (r"\\".join(map(escaped, on_two_lines(title))) for title in table.header)
     header = (rf"\shortstack[{side}]{{{title}}}" for side, title in zip(sides, titles, strict=True))
     remarks = [
-        escaped(table.title),
+        table.title,
         r"Needs \usepackage{booktabs" + ",longtable" * is_long + "}",
-        escaped(table.note),
+        table.note,
         f"{TOO_FEW} Too few trials for this figure." * any(row.too_few for row in table.rows),
     ]
     lines = [
-        *(f"% {remark}" for remark in remarks if remark),
+        *("% " + " ".join(remark.split()) for remark in remarks if remark),
         rf"\begin{{{kind}}}{{{''.join(sides)}}}",
         r"\toprule",
         _line(header),
@@ -58,7 +59,7 @@ def latex_of(table: Table) -> str:
 
 def escaped(text: str) -> str:
     """Return LaTeX that prints `text` as it is."""
-    return text.translate(_ESCAPES)
+    return _NEEDS_A_BREAK.sub("{}", text.translate(_ESCAPES))
 
 
 def _line(cells: Iterable[str]) -> str:

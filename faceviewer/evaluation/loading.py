@@ -65,6 +65,7 @@ def load_scores(
     file = read_scores(path, batch.check)
     labels = _labels_in(Path(manifest)) if manifest else None
     gallery, probes = ([_entry(h, labels) for h in side] for side in (file.gallery, file.probes))
+    _refuse_near_namesakes(path, probes, gallery)
     is_copy = _self_pairs(file, probes, gallery)
     scores = np.where(is_copy, np.nan, file.scores)
     is_scored = ~np.isnan(scores)
@@ -125,6 +126,18 @@ def _entry(heading: Heading, labels: dict[str, list[LabelledScan]] | None) -> Sc
     return ScanResult(Path(path), subject, conditions=conditions)
 
 
+def _refuse_near_namesakes(path: Path, probes: list[ScanResult], gallery: list[ScanResult]) -> None:
+    """Stop where a spreadsheet's change of case or of zeros would make someone a stranger."""
+    enrolled = {entry.subject for entry in gallery}
+    loosely = {name.casefold().lstrip("0"): name for name in enrolled}
+    for name in (probe.subject for probe in probes if probe.subject not in enrolled):
+        if namesake := loosely.get(name.casefold().lstrip("0")):
+            raise FaceviewerError(
+                f"It is unclear whether {name!r} and {namesake!r} in {path} are one person. "
+                "Spell them alike, or further apart."
+            )
+
+
 def _self_pairs(file: ScoreFile, probes: list[ScanResult], gallery: list[ScanResult]) -> np.ndarray:
     """Find the pairs of a scan with itself, as on the diagonal of an all-against-all matrix."""
     numbers: dict[tuple[Path, str], int] = {}
@@ -139,7 +152,8 @@ def _self_pairs(file: ScoreFile, probes: list[ScanResult], gallery: list[ScanRes
         scores, diagonal = file.scores, np.diagonal(file.scores)
         is_constant = np.allclose(diagonal, diagonal[0], 1e-6, 1e-6, equal_nan=True)
         is_symmetric = np.allclose(scores, scores.T, equal_nan=True)
-        if is_symmetric or (is_constant and len(set(rows)) < len(rows)):
+        is_perfect = any(np.allclose(diagonal, best, atol=1e-6) for best in (0, 1))
+        if is_symmetric or is_perfect or (is_constant and len(set(rows)) < len(rows)):
             return file.is_self | np.eye(len(rows), dtype=bool)
     return file.is_self
 
@@ -155,7 +169,7 @@ def _direction(run: Evaluation, stated: str, headed: str) -> tuple[str, str]:
     if not len(genuine) or not len(impostor):
         raise FaceviewerError(
             f"{run.source} scores no two scans of {'two people' if len(genuine) else 'one person'}"
-            f", taking the first probe to be of {run.probes[0].subject!r} and the first gallery "
+            f"{' but for a scan and itself' * bool(run.is_copy.any())}, taking the first probe to be of {run.probes[0].subject!r} and the first gallery "
             f"scan of {run.gallery[0].subject!r}. Add a row and a column named subject, or give "
             "a manifest."
         )

@@ -48,6 +48,12 @@ class OperatingPoint:
         return fates_of(run, self._is_named, self._is_named & (run.ranks == 1))
 
     @property
+    def named_if_absent(self) -> np.ndarray:
+        """The probes of enrolled people who would get a name with their own person taken out."""
+        run = self.evaluation
+        return np.flatnonzero(run.is_member & (run.rival_distances <= self._distance))
+
+    @property
     def false_accept_rate(self) -> float | None:
         return self._accepted(self.evaluation.sorted_pairs[1])
 

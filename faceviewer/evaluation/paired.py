@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -61,17 +61,17 @@ def paired_tests(
     """Test every two evaluations of one experiment. `check` may raise to stop the work."""
     pairs, tests = list(combinations(evaluations, 2)), []
     for figure, successes in SUCCESSES.items():
-        found, p_values = [], []
+        found = []
         for first, second in pairs:
             check()
             is_mated = first.is_member & second.is_member
             gains = (successes(first).astype(int) - successes(second)) * is_mated
             by_person = np.bincount(first.subjects, gains)
             by_person = by_person[by_person != 0]
-            found.append((np.flatnonzero(gains > 0), np.flatnonzero(gains < 0), len(by_person)))
-            p_values.append(sign_flip_p(by_person))
-        for pair, probes, p, adjusted in zip(pairs, found, p_values, holm(p_values), strict=True):
-            tests.append(PairedTest(figure, *pair, *probes, p, adjusted))
+            only, p = (np.flatnonzero(gains > 0), np.flatnonzero(gains < 0)), sign_flip_p(by_person)
+            found.append(PairedTest(figure, first, second, *only, len(by_person), p, p))
+        adjusted = holm([test.p_value for test in found])
+        tests += [replace(test, adjusted_p=p) for test, p in zip(found, adjusted, strict=True)]
     return tuple(tests)
 
 

@@ -107,6 +107,7 @@ def _threshold_record(point: OperatingPoint) -> Record:
         "matcher": point.evaluation.label,
         "false_accept_rate": point.false_accept_rate,
         "false_reject_rate": point.false_reject_rate,
+        "named_if_absent": len(point.named_if_absent),
         **{fate: [*map(record, probes)] for fate, probes in point.probes.items()},
     }
 

@@ -262,8 +262,8 @@ def run_study(
     summaries = {e.key: e.summary for e in (*first.gallery, *first.probes) if e.id is None}.values()
     described = profile_of(summaries), variance_bands(summaries)
     paired = paired_tests([run for run in evaluations if run.matches is not None], batch.check)
-    more = difficulty, refused, paired, tuple(sweeps)
-    return Study(experiment, tuple(evaluations), factors, *described, *more)
+    study = Study(experiment, tuple(evaluations), factors, *described, difficulty, refused)
+    return replace(study, paired=paired, sweeps=tuple(sweeps))
 
 
 def _prepare(experiment: Experiment, settings: Settings, batch: Batch) -> Sets:

@@ -207,16 +207,27 @@ def threshold_table(point: OperatingPoint) -> Table:
         whose = "the file's names" if run.source else "identify's rule"
         header += [f"Probes by {whose}", f"Rate by {whose}"]
         rules.append(fates_of(run, run.is_named, run.is_named_rightly))
-    rows = []
-    for fate, title in FATES.items():
-        trials = run.figures.strangers if fate == "strangers_named" else run.figures.members
+    figures, rows = run.figures, []
+
+    def add(title: str, trials: np.ndarray, found: list[np.ndarray], seen_as: SeenAs) -> None:
         cells: list[Cell] = [title, len(trials)]
-        for probes in (rule[fate] for rule in rules):
-            cells += [len(probes), run.figures.rate(np.isin(run.figures.rows, probes), trials)]
-        row = Row(tuple(cells), run, run.worst_first(point.probes[fate]))
-        rows.append(
-            replace(row, caption=f"{title} at {at}", seen_as=lambda i: (run, point.outcome(i)))
-        )
+        for probes in found:
+            cells += [len(probes), figures.rate(np.isin(figures.rows, probes), trials)]
+        cells += [None] * (len(header) - len(cells))
+        probes, caption = run.worst_first(found[0]), f"{title} at {at}"
+        rows.append(Row(tuple(cells), run, probes, caption=caption, seen_as=seen_as))
+
+    def as_a_stranger(index: int) -> tuple[Evaluation, ProbeOutcome]:
+        found = run.outcome(index)
+        return run, replace(found, match=found.rival.subject if found.rival else None)
+
+    for fate, title in FATES.items():
+        trials = figures.strangers if fate == "strangers_named" else figures.members
+        if len(trials):
+            add(title, trials, [rule[fate] for rule in rules], lambda i: (run, point.outcome(i)))
+    if not len(figures.strangers):  # or a loose threshold would seem to cost nothing
+        usable = figures.members[~run.is_failed[figures.members]]
+        add("Named if not enrolled", usable, [point.named_if_absent], as_a_stranger)
     title = f"{run.label} at a {run.score_kind} of {at}"
     return Table("threshold", title, tuple(header), tuple(rows), point.rule)
 

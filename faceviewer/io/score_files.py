@@ -32,6 +32,7 @@ KIND_OF_HEADING = {
     "similarity": "similarity", "similarities": "similarity",
 }  # fmt: skip
 _SUBJECT_HEADINGS = (SUBJECT, "subject_id", "person", "identity")
+_TOTALS = ("total", "grand total", "sum", "mean", "average", "median")
 _PAIR_COLUMNS = {
     "probe": ("probe_file", "probe_key", "probe_id", "query"),
     "gallery": ("gallery_file", "gallery_id", "reference", "target"),
@@ -84,7 +85,7 @@ def _pair_list(text: str, check: Callable[[], object]) -> ScoreFile | None:
     if table is None:
         return None
     header, rows = table
-    kinds = {KIND_OF_HEADING.get(column_name(heading), "") for heading in header} - {""}
+    headings = {*map(column_name, header)} & {"score", *KIND_OF_HEADING}
     probes: dict[tuple[str, str], int] = {}
     gallery: dict[tuple[str, str], int] = {}
     places, lines, cells = [], [], []
@@ -107,7 +108,7 @@ def _pair_list(text: str, check: Callable[[], object]) -> ScoreFile | None:
     scores = np.full((len(probes), len(gallery)), np.nan)
     scores.flat[flat] = _numbers(cells, lines)
     sides = ([Heading(_tidy(name), _tidy(who)) for name, who in side] for side in (probes, gallery))
-    kind = kinds.pop() if len(kinds) == 1 else ""
+    kind = KIND_OF_HEADING.get(headings.pop(), "") if len(headings) == 1 else ""
     return ScoreFile(next(sides), next(sides), scores, np.zeros(scores.shape, bool), kind, True)
 
 
@@ -142,6 +143,11 @@ def _matrix(text: str, check: Callable[[], object]) -> ScoreFile:
         values = cells[start:width]
         selves.append([value == SELF_PAIR for value in values])
         scores.append(_numbers([v if v != SELF_PAIR else "nan" for v in values], [line] * width))
+    if probes and all(_is_fraction(probe.name) for probe in probes):
+        raise FormatError("its rows have no names", _LABEL_THEM)
+    for each in (*probes, *gallery):
+        if not each.subject and each.name.casefold() in _TOTALS:
+            raise FormatError(f"{each.name!r} seems to sum up the others", "Remove it.")
     kind = KIND_OF_HEADING.get(column_name(header[0]), "")
     return ScoreFile(probes, gallery, np.array(scores), np.array(selves), kind)
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import fields, replace
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -133,7 +133,8 @@ def templates_under(
     few = FEW_TASKS // len(variants)
     with closing(run_tasks(examine_each, map(with_face, due), len(due), meter, few)) as done:
         for tasks, outputs in done:
-            found[tasks[0].result.index] = [*map(_kept, tasks, outputs or [None] * len(tasks))]
+            pairs = zip_longest(tasks, outputs or ())  # there are none if the worker died
+            found[tasks[0].result.index] = [_kept(task, output) for task, output in pairs]
             meter.advance()
     return [[found[index][place] for index in range(len(scans))] for place in range(len(variants))]
 

@@ -136,6 +136,8 @@ def test_a_threshold_divides_the_probes():
         "50.0%",
     ]
     assert run.outcome(2).match is None
+    closed = fv.apply_threshold(evaluation_of(["Ada", "Ben"], ["Ada"] * 2, [[1, 2], [1, 5]]), 2)
+    assert threshold_table(closed).rows[3].cells[:3] == ("Named if not enrolled", 2, 1)
     with pytest.raises(fv.FaceviewerError, match="finite"):
         fv.apply_threshold(run, NAN)
 
@@ -146,7 +148,12 @@ AWKWARD = ["[a]", "*b", r"\input{x} 5% & $x_1^2$ #3 ~", 'Zoë <"|`> a--b\n\nc']
 def test_latex_keeps_names_as_text():
     text = latex_of(Table("t", "A\ntitle", ("Name",), tuple(Row((name,)) for name in AWKWARD)))
     assert r"\textbackslash{}input\{x\} 5\% \& \$x\_1\textasciicircum{}2\$ \#3" in text
-    assert text.startswith("% A title\n") and "\n{[}a] \\\\\n{*}b" in text and "\n\n" not in text
+    assert (
+        text.startswith("% A title\n")
+        and "\n{}[a] \\\\\n{}*b" in text
+        and "a-{}-b" in text
+        and "\n\n" not in text
+    )
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no pdflatex")

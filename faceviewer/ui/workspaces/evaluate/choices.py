@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QTabWidget
@@ -13,7 +15,7 @@ from faceviewer.core.registry import MATCHERS
 from faceviewer.evaluation.sweep import RULES, suggested_values
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.state.study import StudySetup
-from faceviewer.ui.widgets.layout import STRETCH, column, frame
+from faceviewer.ui.widgets.layout import STRETCH, Item, column, frame
 from faceviewer.ui.widgets.makers import button, label, plain_tip, set_tone
 from faceviewer.ui.widgets.words import shortened
 
@@ -61,11 +63,13 @@ class Choices(QTabWidget):
         self.parts = self._tick("Each classifier and region", "Of the matchers that have them")
         self.baseline = self._tick("Difficulty under icp", "The survey's baseline, on a sample")
         self.corrections = self._tick("Use manual corrections", "Those made in Inspect")
-        for title, items in {
+        tabs: dict[str, tuple[Item, ...]] = {
             "Compare": (grid, self._own_rows, self.add_file),
             "Sweep": (self.setting, self.values, self.about_sweep),
             "Options": (self.parts, self.baseline, self.corrections),
-        }.items():
+        }
+        self.tabBar().setStyleSheet("QTabBar::tab { padding-left: 8px; padding-right: 8px; }")
+        for title, items in tabs.items():
             self.addTab(frame(column(*items, STRETCH, spacing=7, margins=(0, 10, 0, 0))), title)
 
     def added_to(self, setup: StudySetup) -> StudySetup:
@@ -94,7 +98,8 @@ class Choices(QTabWidget):
 
     def describe(self, setup: StudySetup) -> None:
         """Check the sweep as it is typed, and count on each tab what it holds."""
-        rules, sweep, self.fault = RULES.get(setup.sweep_setting, {}), None, ""
+        rules: Mapping[str, Any] = RULES.get(setup.sweep_setting, {})
+        sweep, self.fault = None, ""
         try:
             sweep = setup.sweep
         except FaceviewerError as error:
@@ -104,8 +109,8 @@ class Choices(QTabWidget):
         set_tone(self.about_sweep, "failed" * bool(self.fault))
         self.values.setEnabled(bool(rules))
         count = len(setup.variants or ()) + len(setup.settings_files)
-        self.setTabText(0, "Compare" + f" {count}" * (count != 1))
-        self.setTabText(1, f"Sweep {len(sweep.values)}" if sweep else "Sweep" + " !" * bool(rules))
+        self.setTabText(0, "Compare" + f" ({count})" * (count != 1))
+        self.setTabText(1, "Sweep" + f" ({len(sweep.values) if sweep else '?'})" * bool(rules))
 
     def _suggest_values(self) -> None:
         name = self.setting.currentData()

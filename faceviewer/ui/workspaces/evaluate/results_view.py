@@ -66,7 +66,7 @@ class ResultsView(QWidget):
         self.tabs.addTab(self.table, "Table")
         self.tabs.addTab(self.probe_view, "Side by side")
         self.tabs.addTab(scrolling(column(self.notes, STRETCH, margins=(6, 12, 6, 0))), "Notes")
-        self.tabs.setMinimumHeight(250)
+        self.tabs.setMinimumHeight(258)
         self.threshold = ThresholdField()
         self.tabs.setCornerWidget(self.threshold)
         self.about = label(role="small", wrap=True)
