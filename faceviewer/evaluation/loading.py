@@ -167,11 +167,12 @@ def _direction(run: Evaluation, stated: str, headed: str) -> tuple[str, str]:
     """Return the kind of the scores, checked against the scores themselves, and a note on it."""
     genuine, impostor = run.sorted_pairs
     if not len(genuine) or not len(impostor):
+        whose = "two people" if len(genuine) else "one person"
         raise FaceviewerError(
-            f"{run.source} scores no two scans of {'two people' if len(genuine) else 'one person'}"
-            f"{' but for a scan and itself' * bool(run.is_copy.any())}, taking the first probe to be of {run.probes[0].subject!r} and the first gallery "
-            f"scan of {run.gallery[0].subject!r}. Add a row and a column named subject, or give "
-            "a manifest."
+            f"{run.source} scores no two scans of {whose}"
+            f"{' but for a scan and itself' * bool(run.is_copy.any())}. Its first probe was taken "
+            f"to be of {run.probes[0].subject!r}, and its first gallery scan of "
+            f"{run.gallery[0].subject!r}. Add a row and a column named subject, or give a manifest."
         )
     below = impostor.searchsorted(genuine) + impostor.searchsorted(genuine, "right")
     higher = float(below.mean()) / 2 / len(impostor)  # the area under the ROC, for similarities

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,9 @@ from faceviewer.io.failures import FormatError, read_errors
 from faceviewer.io.tables import (
     SEPARATORS,
     column_name,
+    find_table,
     parse_number,
     split_rows,
-    stream_table,
     unescape_formula,
 )
 from faceviewer.io.text import read_text
@@ -81,25 +82,25 @@ def read_scores(path: Path, check: Callable[[], object] = tuple) -> ScoreFile:
 
 def _pair_list(text: str, check: Callable[[], object]) -> ScoreFile | None:
     aliases = _PAIR_COLUMNS | {"score": tuple(KIND_OF_HEADING)}
-    table = stream_table(text, ("probe", "gallery", "score"), aliases)
+    table = find_table(text, ("probe", "gallery", "score"), aliases)
     if table is None:
         return None
-    header, rows = table
+    header, columns, rows = table
     headings = {*map(column_name, header)} & {"score", *KIND_OF_HEADING}
     probes: dict[tuple[str, str], int] = {}
     gallery: dict[tuple[str, str], int] = {}
     places, lines, cells = [], [], []
-    for row in rows:
+    wanted = ("probe", "probe_subject", "gallery", "gallery_subject", "score")
+    pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in wanted))
+    for line, row in rows:
         check()
-        probe = row.cells["probe"], row.cells.get("probe_subject", "")
-        enrolled = row.cells["gallery"], row.cells.get("gallery_subject", "")
-        if not probe[0] or not enrolled[0]:
-            raise FormatError(f"line {row.line:,} does not name both scans", "Fill them in.")
-        places.append(
-            (probes.setdefault(probe, len(probes)), gallery.setdefault(enrolled, len(gallery)))
-        )
-        lines.append(row.line)
-        cells.append(row.cells["score"])
+        probe, person, enrolled, owner, score = pick([*row, ""])
+        if not probe or not enrolled:
+            raise FormatError(f"line {line:,} does not name both scans", "Fill them in.")
+        places.append(probes.setdefault((probe, person), len(probes)))
+        places.append(gallery.setdefault((enrolled, owner), len(gallery)))
+        lines.append(line)
+        cells.append(score)
     _check_size(len(probes), len(gallery))
     flat = np.array(places, int).reshape(-1, 2) @ [len(gallery), 1]
     if len(firsts := np.unique(flat, return_index=True)[1]) < len(flat):
@@ -178,7 +179,7 @@ def _below_the_header(text: str) -> tuple[list[str], Rows]:
 
 def _numbers(cells: list[str], lines: Sequence[int]) -> np.ndarray:
     try:
-        return np.array([float(cell or "nan") for cell in cells])
+        return np.array([float(cell.replace(",", ".") or "nan") for cell in cells])
     except ValueError:
         return np.array([*map(parse_number, cells, lines)])
 

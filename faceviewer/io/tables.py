@@ -57,20 +57,26 @@ def parse_table(
     text: str, required: Sequence[str], aliases: Mapping[str, Sequence[str]]
 ) -> list[CsvRow] | None:
     """Do the work of `read_table` on text; None if no row can be the header."""
-    table = stream_table(text, required, aliases)
-    return None if table is None else list(table[1])
+    table = find_table(text, required, aliases)
+    if table is None:
+        return None
+    _, columns, body = table
+    return [
+        CsvRow(line, {n: unescape_formula(c) for n, c in zip(columns, cells, strict=False) if n})
+        for line, cells in body
+    ]
 
 
-def stream_table(
+def find_table(
     text: str, required: Sequence[str], aliases: Mapping[str, Sequence[str]]
-) -> tuple[list[str], Iterator[CsvRow]] | None:
-    """As `parse_table`, but return the header as it is written, and the rows one at a time."""
+) -> tuple[list[str], list[str], Iterator[tuple[int, list[str]]]] | None:
+    """For a long table: its header as written, its columns' names, and its rows one at a time."""
     for separator in SEPARATORS:
         rows = split_rows(text, separator)
         for _, header in islice(rows, _MAX_HEADER_ROW):
             columns = _column_names(header, aliases)
             if set(required) <= set(columns):
-                return header, _body(rows, header, columns)
+                return header, columns, _body(rows, header, columns)
     return None
 
 
@@ -101,7 +107,7 @@ def _column_names(header: list[str], aliases: Mapping[str, Sequence[str]]) -> li
 
 def _body(
     rows: Iterator[tuple[int, list[str]]], header: list[str], columns: list[str]
-) -> Iterator[CsvRow]:
+) -> Iterator[tuple[int, list[str]]]:
     for index, name in enumerate(columns):
         if name and name in columns[:index]:
             raise FormatError(f"two columns are named {name!r}", "Rename or remove one.")
@@ -111,9 +117,7 @@ def _body(
         if any(cells[len(columns) :]):
             cause = f"line {line:,} has more cells than the header"
             raise FormatError(cause, "Put quotes around cells that hold the separator.")
-        cells += [""] * (len(columns) - len(cells))
-        named = zip(columns, map(unescape_formula, cells), strict=False)
-        yield CsvRow(line, {name: cell for name, cell in named if name})
+        yield line, cells + [""] * (len(columns) - len(cells))
 
 
 def without_thousands_marks(text: bytes) -> bytes:
