@@ -41,7 +41,8 @@ def test_a_sweep_registers_each_scan_once(few, registered, setting, values):
     study = fv.run_study(few, {"pca": PCA}, UNCACHED, sweep=fv.plan_sweep(setting, values))
     assert len(registered) == 4
     assert [getattr(run.settings, setting) for run in study.swept] == json.loads(f"[{values}]")
-    assert any("may not use" in note for note in study.notes) or setting != "iso_depth_mm"
+    if setting == "iso_depth_mm":  # eigenfaces use no contour
+        assert "may not use that setting" in study.notes[-1]
 
 
 def test_a_swept_value_scores_as_a_run_of_its_own_and_is_cached(few, home, registered):

@@ -97,7 +97,9 @@ def test_every_view_of_a_comparison_fits_a_small_window(window, space, click):
     assert [series.label for series in results.plot.shown.series] == ["fused", "ssd"]
     click(**cell(results.table, 1))
     assert (results.probes.evaluation.label, len(listed(results))) == ("ssd", 5)
-    for view, choice in results.views.buttons.items():
+    views = dict(results.views.buttons)
+    assert views.pop("sweep").isHidden()
+    for view, choice in views.items():
         click(choice)
         assert (
             results.results.table
