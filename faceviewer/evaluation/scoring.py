@@ -19,7 +19,9 @@ from faceviewer.evaluation.results import Evaluation
 from faceviewer.gallery.search import nothing_usable
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.matcher import LabelledTemplates, Template
+from faceviewer.matching.multimodal import NOT_WEIGHED
 from faceviewer.matching.recogniser import Limits, Recogniser
+from faceviewer.matching.thresholds import MIN_COHORT
 from faceviewer.pipeline.pool import core_count
 from faceviewer.pipeline.progress import Batch, ProgressMeter
 from faceviewer.pipeline.result import ScanResult, problem_of
@@ -93,6 +95,9 @@ def score(
     is_copy = np.equal.outer([captures[e] for e in probes], [captures[e] for e in gallery])
     people = {name: i for i, name in enumerate(dict.fromkeys(e.subject for e in gallery))}
     folds, notes = _plan_folds(settings, gallery, probes, training, captures)
+
+    if settings.reads_colour:
+        notes += _colour_notes(gallery, probes)
 
     def unscored(columns: int) -> np.ndarray:
         return np.full((len(probes), columns), np.nan, np.float32)
@@ -170,6 +175,17 @@ def _search(task: _ScoringTask) -> dict[int, _ProbeScores | CannotMatchError]:
             parts = dict(scores.parts) if task.with_parts else {}
             rows[index] = _ProbeScores(scores.distances, people, match, parts, recogniser.threshold)
     return rows
+
+
+def _colour_notes(gallery: Sequence[ScanResult], probes: Sequence[ScanResult]) -> tuple[str, ...]:
+    """Say where a matcher of colour fell back to shape."""
+    notes = [
+        f"{what} with no colour, compared by shape alone: {count:,} of {len(entries):,}."
+        for what, entries in (("Gallery scans", gallery), ("Probes", probes))
+        if (count := sum("picture" not in e.template for e in entries if e.template))
+    ]
+    pictured = {e.subject for e in gallery if e.template and "picture" in e.template}
+    return (*notes, NOT_WEIGHED) if 0 < len(pictured) <= MIN_COHORT else tuple(notes)
 
 
 def _without_templates(entries: Sequence[ScanResult]) -> tuple[ScanResult, ...]:

@@ -204,3 +204,13 @@ def test_a_picture_is_stored_only_once_such_a_matcher_is_chosen(tmp_path):
     assert enrol(MULTIMODAL) == "updated"
     fv.GalleryFile(gallery).remove_person("One")
     assert not holds_picture(gallery, cache_folder())
+
+
+def test_an_evaluation_counts_the_scans_that_fell_back_to_shape(tmp_path):
+    for person in range(3):
+        save(tmp_path / "gallery" / f"p{person}" / "a.ply", person, skin=person)
+    write_ply(tmp_path / "probes" / "p1" / "b.ply", scan_of(1, 1))
+    experiment = fv.plan_experiment(tmp_path / "gallery", tmp_path / "probes")
+    (run,) = fv.run_study(experiment, ["multimodal"]).evaluations
+    assert run.rank1 == 1
+    assert run.notes == ("Probes with no colour, compared by shape alone: 1 of 1.",)
