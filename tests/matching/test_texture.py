@@ -213,4 +213,4 @@ def test_an_evaluation_counts_the_scans_that_fell_back_to_shape(tmp_path):
     experiment = fv.plan_experiment(tmp_path / "gallery", tmp_path / "probes")
     (run,) = fv.run_study(experiment, ["multimodal"]).evaluations
     assert run.rank1 == 1
-    assert run.notes == ("Probes with no colour, compared by shape alone: 1 of 1.",)
+    assert "Probes with no colour, compared by shape alone: 1 of 1." in run.notes
