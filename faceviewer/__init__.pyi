@@ -41,6 +41,7 @@ from .evaluation.study import run_study as run_study
 from .evaluation.summary import summarise as summarise
 from .evaluation.summary_page import write_summary as write_summary
 from .evaluation.sweep import plan_sweep as plan_sweep
+from .figures.comparison import export_comparison as export_comparison
 from .gallery.contradictions import audit_gallery as audit_gallery
 from .gallery.enrolment import enroll as enroll
 from .gallery.enrolment import enroll_analysis as enroll_analysis
@@ -56,6 +57,8 @@ from .io.landmarks import read_landmarks as read_landmarks
 from .io.landmarks import write_landmarks as write_landmarks
 from .io.reading import read_scan as read_scan
 from .pipeline.batch import analyse_files as analyse_files
+from .pipeline.comparing import ScanComparison as ScanComparison
+from .pipeline.comparing import compare as compare
 from .pipeline.progress import Batch as Batch
 from .pipeline.progress import Progress as Progress
 from .pipeline.result import ScanResult as ScanResult

@@ -19,7 +19,7 @@ def curvature(analysis: Analysis, points_mm: np.ndarray) -> np.ndarray:
     """Return the mean curvature in 1/mm, positive where the face bulges."""
     if (depth := analysis.depth) is None:
         return np.full(len(points_mm), np.nan)
-    return _sample(depth, mean_curvature(depth), points_mm)
+    return sample_on_skin(depth, mean_curvature(depth), points_mm)
 
 
 def distance_to_average(analysis: Analysis, points_mm: np.ndarray) -> np.ndarray:
@@ -30,7 +30,7 @@ def distance_to_average(analysis: Analysis, points_mm: np.ndarray) -> np.ndarray
     model = load_model(analysis.settings.model_path)
     aligned = superimpose(model.mean_mm, registration.from_model(registration.fit.shape_mm))
     average = fit_cells(DepthImage.blank(depth.pixel_mm), apply(aligned, model.fine_mean_mm), 2.5)
-    return _sample(depth, (depth.z_mm - average) * facing(depth), points_mm)
+    return sample_on_skin(depth, (depth.z_mm - average) * facing(depth), points_mm)
 
 
 def asymmetry(analysis: Analysis, points_mm: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ def asymmetry(analysis: Analysis, points_mm: np.ndarray) -> np.ndarray:
     measured = np.where(depth.measured, depth.z_mm, np.nan)
     normal_z = facing(depth)
     differences = (measured - measured[:, ::-1]) * np.minimum(normal_z, normal_z[:, ::-1])
-    return _sample(depth, differences, points_mm)
+    return sample_on_skin(depth, differences, points_mm)
 
 
 def facing(depth: DepthImage) -> np.ndarray:
@@ -58,7 +58,7 @@ def mean_curvature(depth: DepthImage) -> np.ndarray:
     return -(down + across) / 2
 
 
-def _sample(depth: DepthImage, image: np.ndarray, points_mm: np.ndarray) -> np.ndarray:
+def sample_on_skin(depth: DepthImage, image: np.ndarray, points_mm: np.ndarray) -> np.ndarray:
     """Sample `image` under the points that lie on the depth image's own layer."""
     xy = points_mm[:, :2]
     on_surface = np.abs(depth.sample(xy) - points_mm[:, 2]) < ON_SURFACE_MM

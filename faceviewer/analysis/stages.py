@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
+from faceviewer.core.display import html_of
 from faceviewer.core.geometry import angle_between_deg, rotation_in, turn
 from faceviewer.core.problems import Cause, Problem, Stage, Status, overall_status, timed
 from faceviewer.core.scan import Scan
@@ -64,6 +65,9 @@ class Analysis:
         found = sum(keypoint.position_mm is not None for keypoint in self.keypoints)
         causes = "".join(f", {c}" for c in dict.fromkeys(p.cause.lower() for p in self.problems))
         return f"<Analysis of {self.scan}: {self.status}, {found} of 9 keypoints{causes}>"
+
+    def _repr_html_(self) -> str:
+        return html_of(self)
 
 
 def analyse_scan(

@@ -31,6 +31,7 @@ COMMANDS = {
         "identify:identify",
         'Search a gallery for each scan, and name its person or say "no match".',
     ),
+    "compare": ("compare:compare", "Measure between two scans, and tell if they are one person."),
     "evaluate": (
         "evaluate:evaluate",
         "Measure recognition: CMC, ROC, open set, and results by condition.",

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from faceviewer.core.display import html_of
 from faceviewer.evaluation.metrics import (
     Estimate,
     Roc,
@@ -198,6 +199,9 @@ class Evaluation(ScoreMatrix):
     def __repr__(self) -> str:
         sizes = f"{len(self.probes):,} probes against {len(self.people):,} people"
         return f"<Evaluation of {self.label}: {sizes}>"
+
+    def _repr_html_(self) -> str:
+        return html_of(self)
 
     @cached_property
     def figures(self) -> Figures:

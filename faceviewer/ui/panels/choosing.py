@@ -88,9 +88,13 @@ def review(grouping: Grouping, use: Callable[[Grouping], object], verb: str = ""
     dialog.open()
 
 
-def ask_scans(state: AppState) -> None:
+def ask_scan_files(title: str) -> list[Path]:
     kinds = dialogs.file_filter("Scans", [*READERS, ".gz", *RECORDING_SUFFIXES])
-    if paths := dialogs.ask_files("Open scans", kinds, several=True):
+    return dialogs.ask_files(title, kinds, several=True)
+
+
+def ask_scans(state: AppState) -> None:
+    if paths := ask_scan_files("Open scans"):
         state.open_paths(paths)
 
 

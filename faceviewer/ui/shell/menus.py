@@ -70,6 +70,7 @@ class Commands(QObject):
         file = self.menu_bar.addMenu("&File")
         file.addAction(add("Open scan…", partial(ask_scans, state), "Ctrl+O"))
         file.addAction(add("Open folder…", partial(ask_scan_folder, state), "Ctrl+Shift+O"))
+        file.addAction(add("Compare two scans", state.compare_scans, "Ctrl+D"))
         self.recent = file.addMenu("Open recent")
         file.addAction(add("Open the demo", state.open_demo))
         file.addAction(add("Open the demo's clip", state.open_demo_clip))

@@ -48,6 +48,7 @@ class AppState(QObject):
 
     browse_requested = Signal()
     landmarks_requested = Signal(Path)
+    pair_requested = Signal()
     workspace_requested = Signal(str)
     full_screen_requested = Signal(bool)
     notified = Signal(str, Status)
@@ -123,6 +124,10 @@ class AppState(QObject):
 
     def show_workspace(self, name: str) -> None:
         self.workspace_requested.emit(name)
+
+    def compare_scans(self) -> None:
+        self.show_workspace("inspect")
+        self.pair_requested.emit()
 
     def browse(self, paths: Sequence[Path]) -> None:
         self.browsed = tuple(path.absolute() for path in paths)

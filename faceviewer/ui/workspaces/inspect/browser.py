@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache, partial
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtCore import QModelIndex, QPointF, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
@@ -30,12 +30,13 @@ from faceviewer.ui.widgets.controls import ElidedLabel, EmptyState, Segments
 from faceviewer.ui.widgets.icons import STATUS_ICONS, drawing
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row
 from faceviewer.ui.widgets.makers import action, button, tool_button
-from faceviewer.ui.widgets.painting import RIGHT, draw_text
-from faceviewer.ui.widgets.theme import colours
+from faceviewer.ui.widgets.painting import RIGHT, draw_tag, draw_text
+from faceviewer.ui.widgets.theme import INK, colours
 from faceviewer.ui.widgets.thumbnails import relief
 from faceviewer.ui.widgets.words import scans_in_words
 from faceviewer.ui.workspaces.inspect.errors_panel import ErrorsPanel
 from faceviewer.ui.workspaces.inspect.look import Viewing
+from faceviewer.ui.workspaces.inspect.pair import LETTER_COLOURS, Pair
 from faceviewer.ui.workspaces.inspect.scan_list import (
     Index,
     ScanList,
@@ -49,9 +50,9 @@ MIN_WIDTHS = {"scans": 210, "errors": 296}
 
 
 class ScanRow(QStyledItemDelegate):
-    def __init__(self, state: AppState, scans: ScanList) -> None:
+    def __init__(self, state: AppState, scans: ScanList, pair: Pair) -> None:
         super().__init__(state)
-        self._state, self._scans = state, scans
+        self._state, self._scans, self._pair = state, scans, pair
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(120, HEIGHT)
@@ -69,6 +70,9 @@ class ScanRow(QStyledItemDelegate):
             painter.setBrush(QColor(c.selected if selected else c.raised))
             painter.drawRoundedRect(box, 8, 8)
         _paint_picture(painter, QRectF(box.left() + 4, box.top() + 4, 46, 54), entry)
+        for place, letter in enumerate(self._pair.letters_of(entry.path)):
+            corner = box.topLeft() + QPointF(11 + 18 * place, 11)
+            draw_tag(painter, corner, letter, INK, 12, LETTER_COLOURS[letter])
 
         line = QRectF(box.left() + 59, box.top() + 5, box.width() - 66, 17)
         name = self._state.name_of(entry.path, stem_of(entry.path))
@@ -129,9 +133,26 @@ def _picture(summary: ScanSummary) -> QImage | None:
     return None if depths is None else relief(depths, 2 * HALF_HEIGHT_MM / len(depths))
 
 
+class ScanListView(QListView):
+    """A click with Ctrl or Shift picks a second row, and leaves the first as it is."""
+
+    second_picked = Signal(int)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        adding = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
+        if not event.modifiers() & adding:
+            super().mousePressEvent(event)
+        elif (index := self.indexAt(event.position().toPoint())).isValid():
+            self.second_picked.emit(index.row())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not (event.buttons() and event.modifiers()):  # or the least slip would open the row
+            super().mouseMoveEvent(event)
+
+
 class Browser(QFrame):
     def __init__(
-        self, state: AppState, viewing: Viewing, scans: ScanList, scoring: Scoring
+        self, state: AppState, viewing: Viewing, scans: ScanList, scoring: Scoring, pair: Pair
     ) -> None:
         super().__init__()
         self.setProperty("role", "panel")
@@ -157,10 +178,10 @@ class Browser(QFrame):
             tip="Worst first, by status and confidence; off for order of name",
         )
         self.resume = button("Analyse the rest", self._resume)
-        self.list = QListView(uniformItemSizes=True)
+        self.list = ScanListView(uniformItemSizes=True)
         self.list.setMouseTracking(True)
         self.list.setModel(self.scans)
-        self.list.setItemDelegate(ScanRow(state, scans))
+        self.list.setItemDelegate(ScanRow(state, scans, pair))
         self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.verticalScrollBar().setSingleStep(20)
@@ -176,10 +197,13 @@ class Browser(QFrame):
         self.views = Segments({"scans": "Scans", "errors": "Errors"})
         self.views.buttons["errors"].setToolTip("Against known landmarks or poses  (E)")
 
+        tip = "Compare two scans  (Ctrl+D, or Ctrl+click a second scan)"
+        self.compare = tool_button(action(self, "Compare two scans", pair.open, "", "users", tip))
         ask = partial(ask_scan_folder, state)
         opener = tool_button(action(self, "Open folder…", ask, icon="folder-open"))
+        names = column(self.title, self.count, spacing=0)
         head = column(
-            row(column(self.title, self.count, spacing=0), STRETCH, opener, margins=(4, 0, 0, 2)),
+            row(names, STRETCH, self.compare, opener, spacing=0, margins=(4, 0, 0, 2)),
             self.views,
             self.resume,
             spacing=6,
@@ -212,6 +236,9 @@ class Browser(QFrame):
         self.search.returnPressed.connect(self.list.setFocus)
         self.causes.activated.connect(self._filter)
         self.list.selectionModel().currentChanged.connect(self._open)
+        self.list.second_picked.connect(lambda number: pair.choose(scans.rows[number].path))
+        pair.changed.connect(self.list.viewport().update)
+        pair.switched.connect(self._leave_be)
         self.scans.modelReset.connect(self._mark_current)
         self.scans.listed.connect(self._show_listing)
         self.scans.revised.connect(self._count)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import QByteArray, QObject, Qt
 from PySide6.QtGui import QCloseEvent, QHideEvent, QKeyEvent, QShowEvent
@@ -22,6 +22,8 @@ from faceviewer.ui.workspaces.inspect.canvas import Canvas
 from faceviewer.ui.workspaces.inspect.correct_panel import CorrectPanel
 from faceviewer.ui.workspaces.inspect.look import Viewing
 from faceviewer.ui.workspaces.inspect.match_panel import MatchPanel
+from faceviewer.ui.workspaces.inspect.pair import Pair
+from faceviewer.ui.workspaces.inspect.pair_page import PairPage
 from faceviewer.ui.workspaces.inspect.plot_strip import PlotStrip
 from faceviewer.ui.workspaces.inspect.points_panel import PointsPanel
 from faceviewer.ui.workspaces.inspect.problems_panel import ProblemsPanel
@@ -98,7 +100,8 @@ class InspectWorkspace(QWidget):
         scans = ScanList(state)
         self.scoring = Scoring(state, scans)
         self.references = References(state, viewing, self.scoring)
-        self.browser = Browser(state, viewing, scans, self.scoring)
+        self.pair = Pair(state)
+        self.browser = Browser(state, viewing, scans, self.scoring, self.pair)
         self.toolbar = Toolbar(state, viewing)
         self.canvas = Canvas(state, viewing, Composer(state, viewing, self.references, scans))
         self.stages, self.plots = StageBar(state, viewing), PlotStrip(state, viewing)
@@ -142,11 +145,13 @@ class InspectWorkspace(QWidget):
         action(self, "Next scan", partial(self.browser.step, 1), "Down")
         action(self, "Previous scan", partial(self.browser.step, -1), "Up")
         action(self, "Scans, or their errors", self.browser.switch_view, "E")
-        action(self, "Click the nose tip", partial(self.viewing.use_tool, "nose"), "N")
-        action(self, "Click three points", partial(self.viewing.use_tool, "three"), "Shift+N")
-        action(self, "Next keypoint", partial(self._step_keypoint, 1), ".")
-        action(self, "Previous keypoint", partial(self._step_keypoint, -1), ",")
-        action(self, "Put down, or deselect", self._escape, "Esc")
+        on_scan = partial(action, self._down)
+        on_scan("Click the nose tip", partial(self.viewing.use_tool, "nose"), "N")
+        on_scan("Click three points", partial(self.viewing.use_tool, "three"), "Shift+N")
+        on_scan("Next keypoint", partial(self._step_keypoint, 1), ".")
+        on_scan("Previous keypoint", partial(self._step_keypoint, -1), ",")
+        on_scan("Put down, or deselect", self._escape, "Esc")
+        self.pair.changed.connect(self._refresh)
         self.problems.chosen.connect(self.show_problem)
         state.document.shown_changed.connect(self._refresh)
         state.gallery.switched.connect(self._show_matches)
@@ -156,7 +161,16 @@ class InspectWorkspace(QWidget):
         if state.gallery.roster:
             self._show_matches()
 
+    @cached_property
+    def pair_page(self) -> PairPage:
+        """Made when first needed, to spare start-up."""
+        page = PairPage(self._state, self.pair)
+        self._middle.addWidget(page)
+        return page
+
     def pictures(self) -> dict[str, QWidget]:
+        if self.pair.is_on:
+            return {"Faces": self.pair_page.view, "Comparison": self.pair_page}
         return {
             "3-D view": self.canvas.viewport,
             "Depth image": self.canvas.depth_view,
@@ -175,7 +189,7 @@ class InspectWorkspace(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Left and Right are no shortcuts, so that a slider with the focus gets them first."""
         steps: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
-        if event.key() in steps:
+        if event.key() in steps and not self.pair.is_on:
             self.stages.step(steps[event.key()])
         else:
             super().keyPressEvent(event)
@@ -222,13 +236,15 @@ class InspectWorkspace(QWidget):
         self.folds["browser"].set_wanted(
             bool(self.browser.scans.entries or (opened and not is_live))
         )
-        self.folds["plots"].set_wanted(bool(opened))
+        self.folds["plots"].set_wanted(bool(opened) and not self.pair.is_on)
         if is_live:  # the camera's controls cannot be folded away
             self.folds["side"].switch.setEnabled(False)
             self._side.show()
         else:
-            self.folds["side"].set_wanted(bool(opened or self._state.gallery.roster))
-        self._middle.setCurrentWidget(self._down if opened else self._welcome)
+            has_content = bool(opened or self._state.gallery.roster)
+            self.folds["side"].set_wanted(has_content and not self.pair.is_on)
+        single = self._down if opened else self._welcome
+        self._middle.setCurrentWidget(self.pair_page if self.pair.is_on else single)
         self.problems.setEnabled(opened is not None)
         cards = diagnose(opened.analysis) if opened else ()
         count = sum(card.severity is not Status.OK for card in cards)

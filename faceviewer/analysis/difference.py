@@ -1,0 +1,206 @@
+"""The signed distance between two faces after a rigid alignment, and sections through both."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pykdtree.kdtree import KDTree
+
+from faceviewer.analysis.stages import Analysis
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.geometry import apply, cross, rigid, rotation_of, superimpose, unit
+from faceviewer.features.depth import Cell, DepthImage
+
+Axis = Literal["x", "y"]
+FACE_REACH_MM = 7.0  # from the fitted face; further out lie hair and neck
+MIN_FACING = 0.3  # a depth image is unreliable where the skin is steeper
+ICP_SPACING_MM, ICP_STEPS, MIN_ICP_POINTS = 2.0, 25, 100
+MIN_SIGMA_MM = 0.05
+SIGMA_PER_MEDIAN = 2.0  # lower ignores more of a local change, and settles more slowly
+RESAMPLING_STEPS, RESAMPLING_TOLERANCE_MM = 8, 0.1
+LIMITS_MM = (1, 2, 3, 5, 10, 20)
+
+
+class Section(NamedTuple):
+    """Both faces' z (N,) in a plane, at places `xy_mm` (N, 2); NaN where one was not measured."""
+
+    axis: Axis
+    at_mm: float
+    xy_mm: np.ndarray
+    a_mm: np.ndarray
+    b_mm: np.ndarray
+
+    @property
+    def along_mm(self) -> np.ndarray:
+        """The coordinate that varies."""
+        return self.xy_mm[:, int(self.axis == "x")]
+
+
+@dataclass(frozen=True, eq=False)
+class SurfaceDifference:
+    """Two faces in the registered frame of A, on the grid of its depth image.
+
+    Attributes
+    ----------
+    a, b : DepthImage
+        NaN off the face, and wherever the scan has a hole or is covered.
+    distance_mm : ndarray shaped like `a.z_mm`
+        From A's skin to the nearest of B's: positive where B lies outside A. NaN unless both were
+        measured there, and where the skin is nearly edge-on.
+    b_to_a : ndarray of shape (4, 4)
+        The rigid motion from the registered frame of B to that of A.
+    """
+
+    a: DepthImage
+    b: DepthImage
+    distance_mm: np.ndarray
+    b_to_a: np.ndarray
+
+    def __repr__(self) -> str:
+        return f"<SurfaceDifference: {self.rms_mm:.2f} mm RMS over {self.area_mm2:,.0f} mm²>"
+
+    @cached_property
+    def _sizes_mm(self) -> np.ndarray:
+        return np.abs(self.distance_mm[np.isfinite(self.distance_mm)])
+
+    @property
+    def rms_mm(self) -> float:
+        return float(np.sqrt(np.mean(self._sizes_mm**2)))
+
+    @property
+    def median_mm(self) -> float:
+        """Half of the compared area is within this distance, either way."""
+        return float(np.median(self._sizes_mm))
+
+    @property
+    def p95_mm(self) -> float:
+        return float(np.quantile(self._sizes_mm, 0.95))
+
+    @property
+    def area_mm2(self) -> float:
+        """The area that was compared, as seen from the front."""
+        return len(self._sizes_mm) * self.a.pixel_mm**2
+
+    @property
+    def limit_mm(self) -> float:
+        """A round end for a colour scale that clips little."""
+        size_mm = np.quantile(self._sizes_mm, 0.99)
+        return next((limit for limit in LIMITS_MM if limit >= size_mm), LIMITS_MM[-1])
+
+    def at(self, xy_mm: np.ndarray | tuple[float, float]) -> np.ndarray:
+        """Return the signed distance at places (..., 2)."""
+        return self.a.sample(np.asarray(xy_mm, float), self.distance_mm)
+
+    def section(self, axis: Axis, at_mm: float = 0.0) -> Section:
+        """Cut both faces at "x" = `at_mm`, which gives a profile, or at that "y"."""
+        if axis not in ("x", "y"):
+            raise FaceviewerError(f'A section is at some "x" or "y", not {axis!r}.')
+        reach_mm = self.a.x_mm[-1] if axis == "x" else self.a.y_mm[0]
+        if not abs(at_mm) <= reach_mm:
+            raise FaceviewerError(
+                f"A section's {axis} must be within {reach_mm:g} mm of the nose tip, not {at_mm:g}."
+            )
+        x, y = (at_mm, self.a.y_mm) if axis == "x" else (self.a.x_mm, at_mm)
+        xy = np.column_stack(np.broadcast_arrays(x, y)).astype(float)
+        return Section(axis, at_mm, xy, self.a.sample(xy), self.b.sample(xy))
+
+
+def surface_difference(a: Analysis, b: Analysis) -> SurfaceDifference | None:
+    """Align B to A without scaling, and measure between them. None if too little is shared."""
+    (depth_a, fitted_a), (depth_b, fitted_b) = _measured_face(a), _measured_face(b)
+    if min(depth_a.measured.sum(), depth_b.measured.sum()) < MIN_ICP_POINTS:
+        return None
+    skin_b, stride = _Skin(depth_b), max(round(ICP_SPACING_MM / depth_a.pixel_mm), 1)
+    sample = depth_a.points_mm[::stride, ::stride][depth_a.measured[::stride, ::stride]]
+    if (a_to_b := _align(sample, skin_b, superimpose(fitted_a, fitted_b))) is None:
+        return None
+    moved_b = _resampled(depth_b, a_to_b, depth_a)
+    both = moved_b.measured & (_normals(depth_a)[..., 2] > MIN_FACING) & depth_a.measured
+    if not both.any():
+        return None
+    distance_mm = np.full_like(depth_a.z_mm, np.nan)
+    distance_mm[both] = skin_b.distances(apply(a_to_b, depth_a.points_mm[both]))[0]
+    if np.isfinite(distance_mm).sum() < MIN_ICP_POINTS:
+        return None
+    return SurfaceDifference(depth_a, moved_b, distance_mm, np.linalg.inv(a_to_b))
+
+
+def _measured_face(analysis: Analysis) -> tuple[DepthImage, np.ndarray]:
+    """Return the depth image with only its measured skin, and the fitted face's vertices."""
+    depth, registration = analysis.depth, analysis.registration
+    assert depth and registration and registration.fit
+    fitted_mm = registration.from_model(registration.fit.shape_mm)
+    kept = depth.measured.copy()
+    if kept.any():
+        kept[kept] = KDTree(fitted_mm).query(depth.points_mm[kept])[0] < FACE_REACH_MM
+    return _with_depths(depth, np.where(kept, depth.z_mm, np.nan)), fitted_mm
+
+
+def _with_depths(grid: DepthImage, z_mm: np.ndarray) -> DepthImage:
+    cells = np.where(np.isfinite(z_mm), Cell.MEASURED, Cell.EMPTY).astype(np.uint8)
+    return replace(grid, z_mm=z_mm.astype(np.float32), cells=cells)
+
+
+def _normals(depth: DepthImage) -> np.ndarray:
+    """Return unit normals (rows, columns, 3); NaN beside a cell that has no depth."""
+    down, across = np.gradient(depth.z_mm, depth.pixel_mm)
+    return unit(np.dstack([-across, down, np.ones_like(down)]))
+
+
+class _Skin:
+    """A measured surface, ready for closest-point queries."""
+
+    def __init__(self, depth: DepthImage) -> None:
+        self._points = depth.points_mm[depth.measured]
+        self._normals, self._tree = _normals(depth)[depth.measured], KDTree(self._points)
+
+    def distances(self, points_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return how far the skin lies outside each point (N,), point to plane, and its normals.
+
+        Both are NaN if the closest point is on a rim, since a closer one may be missing.
+        """
+        nearest = self._tree.query(points_mm)[1]
+        normals = self._normals[nearest]
+        return np.einsum("ij,ij->i", self._points[nearest] - points_mm, normals), normals
+
+
+def _align(points_mm: np.ndarray, skin: _Skin, transform: np.ndarray) -> np.ndarray | None:
+    """Refine `transform` by point-to-plane ICP, with Geman-McClure weights.
+
+    Their scale follows the median residual, so the faces meet where most of them agree, and a
+    local change keeps its full height.
+    """
+    for _ in range(ICP_STEPS):
+        moved = apply(transform, points_mm)
+        residuals, normals = skin.distances(moved)
+        if (known := np.isfinite(residuals)).sum() < MIN_ICP_POINTS:
+            return None
+        moved, residuals, normals = moved[known], residuals[known], normals[known]
+        sigma_mm = max(SIGMA_PER_MEDIAN * np.median(np.abs(residuals)), MIN_SIGMA_MM)
+        root_weights = 1 / (1 + (residuals / sigma_mm) ** 2)
+        jacobian = np.hstack([cross(moved, normals), normals])
+        motion = np.linalg.lstsq(jacobian * root_weights[:, None], residuals * root_weights)[0]
+        step = rigid(rotation_of(motion[:3]))
+        step[:3, 3] = motion[3:]
+        transform = step @ transform
+    return transform
+
+
+def _resampled(depth: DepthImage, to_depth: np.ndarray, grid: DepthImage) -> DepthImage:
+    """Return `depth` as seen in the frame of `grid`, by a fixed-point iteration along each ray."""
+    from scipy import ndimage  # start-up does without scipy
+
+    # Extended over its holes, so that no ray is lost on its way to the skin.
+    nearest = ndimage.distance_transform_edt(~depth.measured, None, False, True)
+    whole, points = depth.z_mm[tuple(nearest)], grid.points_mm
+    points[..., 2] = np.median(whole)
+    corner = np.array([depth.x_mm[-1], depth.y_mm[0]])
+    for _ in range(RESAMPLING_STEPS):
+        moved = apply(to_depth, points)
+        points[..., 2] += depth.sample(moved[..., :2].clip(-corner, corner), whole) - moved[..., 2]
+    moved = apply(to_depth, points)
+    on_skin = np.abs(depth.sample(moved[..., :2]) - moved[..., 2]) < RESAMPLING_TOLERANCE_MM
+    return _with_depths(grid, np.where(on_skin, points[..., 2], np.nan))

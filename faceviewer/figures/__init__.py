@@ -1,0 +1,1 @@
+"""Pictures of results that need no window: for files and notebooks."""
