@@ -50,7 +50,7 @@ def folders(data: Path, people: int) -> Iterator[tuple[str, Path]]:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--matchers", nargs="+", default=["fused"])
-    parser.add_argument("--pairs", type=int, default=1000, help="of each kind, at most")
+    parser.add_argument("--pairs", type=int, default=400, help="of each kind, at most")
     options = parser.parse_args()
     rows = (
         [title, name, *cells(shots, name, 20 if options.quick else options.pairs)]

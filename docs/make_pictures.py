@@ -1,6 +1,6 @@
 """Make the manual's pictures, by driving the real window on the synthetic demo.
 
-    python -m docs.make_pictures [--only demo inspect cameras debug present]
+    python -m docs.make_pictures [--only demo inspect compare cameras debug present]
 
 With no desktop, put `xvfb-run -s "-screen 0 1600x1000x24"` in front.
 """
@@ -83,6 +83,16 @@ def inspect(window: MainWindow, folder: Path) -> None:
     save(window, folder / "inspect-curves.png", parts.toolbar, parts.canvas)
 
 
+def compare(window: MainWindow, folder: Path) -> None:
+    parts, people = window.workspaces["inspect"], write_demo()
+    smiling = min(people.probes.glob("*/smiling.ply"))
+    show(window, people.gallery / smiling.parent.name / "enrolled.ply")
+    parts.pair.choose(smiling)
+    parts.pair_page.move_sections(0, -12)
+    save(window, folder / "compare.png", parts.pair_page)
+    parts.pair.close()
+
+
 def cameras(window: MainWindow, folder: Path) -> None:
     parts, state = window.workspaces["inspect"], window.state
     look(window)
@@ -125,7 +135,7 @@ def present(window: MainWindow, folder: Path) -> None:
     make_pictures(window, folder)
 
 
-CHAPTERS = {chapter.__name__: chapter for chapter in (demo, inspect, cameras, debug, present)}
+CHAPTERS = {each.__name__: each for each in (demo, inspect, compare, cameras, debug, present)}
 
 
 def main() -> None:

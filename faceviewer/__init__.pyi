@@ -20,6 +20,7 @@ from .core.settings import PRESETS as PRESETS
 from .core.settings import Settings as Settings
 from .datasets.cameras import list_cameras as list_cameras
 from .datasets.cameras import open_camera as open_camera
+from .datasets.demo import write_demo as write_demo
 from .datasets.finding import find_scans as find_scans
 from .datasets.grouping import group_scans as group_scans
 from .datasets.labels import LabelledScan as LabelledScan

@@ -13,13 +13,16 @@ from faceviewer.analysis.stages import Analysis
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.geometry import apply, cross, rigid, rotation_of, superimpose, unit
 from faceviewer.features.depth import Cell, DepthImage
+from faceviewer.model.face_model import load_model
 
 Axis = Literal["x", "y"]
 FACE_REACH_MM = 7.0  # from the fitted face; further out lie hair and neck
 MIN_FACING = 0.3  # a depth image is unreliable where the skin is steeper
-ICP_SPACING_MM, ICP_STEPS, MIN_ICP_POINTS = 2.0, 25, 100
+ICP_SPACING_MM, ICP_STEPS, ICP_TOLERANCE_MM, MIN_ICP_POINTS = 3.0, 20, 0.005, 100
 MIN_SIGMA_MM = 0.05
 SIGMA_PER_MEDIAN = 2.0  # lower ignores more of a local change, and settles more slowly
+ANCHOR_SIGMA_MM = 10.0  # lower trusts the fitted faces more, and the skin less
+ANCHOR_STRIDE = 17
 RESAMPLING_STEPS, RESAMPLING_TOLERANCE_MM = 8, 0.1
 LIMITS_MM = (1, 2, 3, 5, 10, 20)
 
@@ -87,7 +90,7 @@ class SurfaceDifference:
     @property
     def limit_mm(self) -> float:
         """A round end for a colour scale that clips little."""
-        size_mm = np.quantile(self._sizes_mm, 0.99)
+        size_mm = np.quantile(self._sizes_mm, 0.98)
         return next((limit for limit in LIMITS_MM if limit >= size_mm), LIMITS_MM[-1])
 
     def at(self, xy_mm: np.ndarray | tuple[float, float]) -> np.ndarray:
@@ -110,12 +113,12 @@ class SurfaceDifference:
 
 def surface_difference(a: Analysis, b: Analysis) -> SurfaceDifference | None:
     """Align B to A without scaling, and measure between them. None if too little is shared."""
-    (depth_a, fitted_a), (depth_b, fitted_b) = _measured_face(a), _measured_face(b)
+    depth_a, depth_b = _measured_face(a), _measured_face(b)
     if min(depth_a.measured.sum(), depth_b.measured.sum()) < MIN_ICP_POINTS:
         return None
     skin_b, stride = _Skin(depth_b), max(round(ICP_SPACING_MM / depth_a.pixel_mm), 1)
     sample = depth_a.points_mm[::stride, ::stride][depth_a.measured[::stride, ::stride]]
-    if (a_to_b := _align(sample, skin_b, superimpose(fitted_a, fitted_b))) is None:
+    if (a_to_b := _align(sample, skin_b, _anchors(a), _anchors(b))) is None:
         return None
     moved_b = _resampled(depth_b, a_to_b, depth_a)
     both = moved_b.measured & (_normals(depth_a)[..., 2] > MIN_FACING) & depth_a.measured
@@ -128,15 +131,23 @@ def surface_difference(a: Analysis, b: Analysis) -> SurfaceDifference | None:
     return SurfaceDifference(depth_a, moved_b, distance_mm, np.linalg.inv(a_to_b))
 
 
-def _measured_face(analysis: Analysis) -> tuple[DepthImage, np.ndarray]:
-    """Return the depth image with only its measured skin, and the fitted face's vertices."""
+def _measured_face(analysis: Analysis) -> DepthImage:
+    """Return the depth image with only its measured skin."""
     depth, registration = analysis.depth, analysis.registration
     assert depth and registration and registration.fit
     fitted_mm = registration.from_model(registration.fit.shape_mm)
     kept = depth.measured.copy()
     if kept.any():
         kept[kept] = KDTree(fitted_mm).query(depth.points_mm[kept])[0] < FACE_REACH_MM
-    return _with_depths(depth, np.where(kept, depth.z_mm, np.nan)), fitted_mm
+    return _with_depths(depth, np.where(kept, depth.z_mm, np.nan))
+
+
+def _anchors(analysis: Analysis) -> np.ndarray:
+    """Return some vertices (K, 3) of the fitted face, without its expression."""
+    registration, model = analysis.registration, load_model(analysis.settings.model_path)
+    assert registration and registration.fit
+    shape_mm = model.shape(model.neutralise(registration.fit.coefficients))
+    return registration.from_model(shape_mm[::ANCHOR_STRIDE])
 
 
 def _with_depths(grid: DepthImage, z_mm: np.ndarray) -> DepthImage:
@@ -167,25 +178,34 @@ class _Skin:
         return np.einsum("ij,ij->i", self._points[nearest] - points_mm, normals), normals
 
 
-def _align(points_mm: np.ndarray, skin: _Skin, transform: np.ndarray) -> np.ndarray | None:
-    """Refine `transform` by point-to-plane ICP, with Geman-McClure weights.
+def _align(
+    points_mm: np.ndarray, skin: _Skin, anchors_mm: np.ndarray, targets_mm: np.ndarray
+) -> np.ndarray | None:
+    """Move the points onto the skin by point-to-plane ICP, with Geman-McClure weights.
 
     Their scale follows the median residual, so the faces meet where most of them agree, and a
-    local change keeps its full height.
+    local change keeps its full height. The worse they agree, the more the corresponding anchors
+    and targets (K, 3) count, which keeps two unlike faces from sliding apart.
     """
+    transform, axes = superimpose(anchors_mm, targets_mm), np.tile(np.eye(3), (len(anchors_mm), 1))
     for _ in range(ICP_STEPS):
-        moved = apply(transform, points_mm)
+        moved, anchors = apply(transform, points_mm), apply(transform, anchors_mm)
         residuals, normals = skin.distances(moved)
         if (known := np.isfinite(residuals)).sum() < MIN_ICP_POINTS:
             return None
         moved, residuals, normals = moved[known], residuals[known], normals[known]
         sigma_mm = max(SIGMA_PER_MEDIAN * np.median(np.abs(residuals)), MIN_SIGMA_MM)
-        root_weights = 1 / (1 + (residuals / sigma_mm) ** 2)
+        anchoring = sigma_mm / ANCHOR_SIGMA_MM * np.sqrt(len(moved) / len(anchors))
+        root_weights = np.r_[1 / (1 + (residuals / sigma_mm) ** 2), np.full(len(axes), anchoring)]
+        moved, normals = np.r_[moved, anchors.repeat(3, axis=0)], np.r_[normals, axes]
+        residuals = np.r_[residuals, (targets_mm - anchors).ravel()]
         jacobian = np.hstack([cross(moved, normals), normals])
         motion = np.linalg.lstsq(jacobian * root_weights[:, None], residuals * root_weights)[0]
         step = rigid(rotation_of(motion[:3]))
         step[:3, 3] = motion[3:]
         transform = step @ transform
+        if np.abs(jacobian @ motion).max() < ICP_TOLERANCE_MM:
+            break
     return transform
 
 

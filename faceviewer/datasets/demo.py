@@ -52,8 +52,28 @@ class Demo:
     failing_probe: Path
 
 
+def is_synthetic(path: Path) -> bool:
+    """Tell whether a file or folder belongs to the demo."""
+    return path.absolute().is_relative_to(cache_folder().absolute())
+
+
 def write_demo(progress: Callable[[int, int], object] | None = None) -> Demo:
-    """Write the demo's files to the cache, unless they are there already."""
+    """Write the demo's files to the cache, unless they are there already.
+
+    Parameters
+    ----------
+    progress : callable, optional
+        Called with the number of scans written, and their total.
+
+    Returns
+    -------
+    Demo
+
+    Examples
+    --------
+    >>> fv.write_demo().first_probe.parent.name
+    'Synthetic 01'
+    """
     recipe = f"{DEMO_VERSION} {CONDITIONS} {FAILURE_CASES} {load_model().fingerprint}"
     folder = cache_folder() / "demo" / fingerprint_of(recipe)
     conditions = list(CONDITIONS.items())

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from faceviewer.analysis.difference import Section, SurfaceDifference
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.datasets.demo import is_synthetic
 from faceviewer.evaluation.drawing import COLOURS
 from faceviewer.figures.faces import new_figure, saved, show_face
 from faceviewer.io.atomic import commit, stage, staging_folder
@@ -71,7 +72,7 @@ def export_comparison(
     sources = [each.scan.source for each in (comparison.a, comparison.b) if each.scan.source]
     check_outputs(targets, overwrite, inputs=sources)
     sections = found.section("x", x_mm), found.section("y", y_mm)
-    files = draw_comparison(found, sections, limit_mm, _caption(comparison), FORMATS)
+    files = draw_comparison(found, sections, limit_mm, _caption(comparison, sources), FORMATS)
     as_depth = replace(comparison.a, depth=replace(found.a, z_mm=found.distance_mm))
     contents = {
         **dict(zip(pictures, files, strict=True)),
@@ -104,11 +105,12 @@ def draw_comparison(
         return [saved(figure, file_format) for file_format in formats]
 
 
-def _caption(comparison: ScanComparison) -> str:
+def _caption(comparison: ScanComparison, sources: Iterable[Path]) -> str:
     """It holds no name, so that the figure can be shared."""
     measures = " ".join(f"{title}: {value}." for title, value in comparison.measures)
     verdict = f"By the {comparison.a.settings.matcher} matcher: {comparison.verdict}"
-    lines = [verdict, measures, " ".join([SIGN, *comparison.notes])]
+    synthetic = ["Made with the demo's synthetic faces."] * any(map(is_synthetic, sources))
+    lines = [verdict, measures, " ".join([SIGN, *comparison.notes, *synthetic])]
     return "\n".join(textwrap.fill(line, CAPTION_LETTERS) for line in lines if line)
 
 

@@ -13,7 +13,8 @@ from faceviewer.matching.matcher import Matcher, Template
 from faceviewer.matching.recogniser import MIN_SUPPORT, Identification, Outcome, Recogniser
 
 LETTERS = "AB"
-MAX_QUOTED_RATIO = 1e6  # no test has had the pairs to bear out a larger one
+SHAPE_ONLY = "Only the shapes were compared, since weighing pictures takes a gallery."
+MAX_QUOTED_RATIO = 1e6  # the calibration cannot vouch for the digits of a larger one
 
 
 class Decision(StrEnum):
@@ -75,7 +76,10 @@ def verify(a: Template, b: Template, matcher: Matcher) -> Verdict:
     if not all(found.candidates for found in searches):
         return Verdict(Decision.UNDECIDED, "The scans share nothing that this matcher compares.")
     if matcher.weighs_evidence:
-        return _by_evidence(searches)
+        verdict = _by_evidence(searches)
+        if matcher.settings.reads_colour and any(found.remark for found in searches):
+            return replace(verdict, reason=f"{verdict.reason} {SHAPE_ONLY}")
+        return verdict
     distance = max(found.candidates[0].distance for found in searches)
     if not all(found.threshold for found in searches):
         return replace(needs_gallery, distance=distance)
@@ -98,12 +102,11 @@ def _by_evidence(searches: list[Identification]) -> Verdict:
         decision = Decision.DIFFERENT
     else:
         return replace(unsure, reason="The evidence is too weak to say either way.")
-    reason = f"The evidence is {strength}: {_odds_in_words(log_ratio)}."
+    reason = f"The evidence is {strength}: a likelihood ratio of {_ratio_in_words(log_ratio)}."
     return replace(unsure, decision=decision, reason=reason, strength=strength)
 
 
-def _odds_in_words(log_ratio: float) -> str:
+def _ratio_in_words(log_ratio: float) -> str:
     ratio = float(f"{np.exp(abs(log_ratio)):.1g}")
     times = "over a million" if ratio > MAX_QUOTED_RATIO else f"about {ratio:,.0f}"
-    sources = "one person than from two" if log_ratio > 0 else "two people than from one"
-    return f"these scans are {times} times likelier from {sources}"
+    return f"{times} to 1"

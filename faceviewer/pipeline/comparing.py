@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from faceviewer.analysis.difference import SurfaceDifference, surface_difference
 from faceviewer.analysis.face import Face
@@ -19,7 +20,8 @@ from faceviewer.matching.verification import LETTERS, Decision, Verdict, verify
 from faceviewer.pipeline.source import ScanSource, analyse
 from faceviewer.pipeline.stored import face_under
 
-SIGN = "Red (+): B lies outside A. Blue (−): inside. Dark grey: not measured in both."
+SIGN = "Red (+): B lies outside A. Blue (−): inside. Dark grey: not compared."
+MEASURES = ("RMS distance", "Half within", "95% within", "Area compared")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +44,8 @@ class ScanComparison:
         """The figures of the `difference` as people read them: a title and a value each."""
         if (found := self.difference) is None:
             return []
-        return [
-            ("RMS distance", f"{found.rms_mm:.2f} mm"),
-            ("Half within", f"{found.median_mm:.2f} mm"),
-            ("95% within", f"{found.p95_mm:.2f} mm"),
-            ("Area compared", f"{found.area_mm2 / 100:.0f} cm²"),
-        ]
+        sizes = [f"{mm:.2f} mm" for mm in (found.rms_mm, found.median_mm, found.p95_mm)]
+        return list(zip(MEASURES, [*sizes, f"{found.area_mm2 / 100:.0f} cm²"], strict=True))
 
     @property
     def notes(self) -> list[str]:
@@ -92,11 +90,12 @@ def compare(
     """
     own = [scan.settings for scan in (a, b) if isinstance(scan, Analysis)]
     chosen = settings or next(iter(own), Settings())
+    matching: dict[str, Any] = chosen.of_stages("matching")
 
     def analysed(scan: Analysis | ScanSource) -> Analysis:
         if not isinstance(scan, Analysis):
             return analyse(scan, chosen, corrections or NO_CORRECTIONS)
-        wanted = settings or replace(scan.settings, **chosen.of_stages("matching"))
+        wanted = settings or replace(scan.settings, **matching)
         is_current = wanted == scan.settings
         return scan if is_current else analyse(scan.scan, wanted, scan.corrections, scan)
 

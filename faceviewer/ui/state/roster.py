@@ -6,17 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from faceviewer.core.folders import cache_folder
+from faceviewer.datasets.demo import is_synthetic as is_synthetic
 from faceviewer.datasets.finding import natural_order
 from faceviewer.datasets.grouping import grouped
 from faceviewer.datasets.labels import Grouping, LabelledScan
 from faceviewer.gallery.file import GalleryFile
 from faceviewer.gallery.members import is_gallery_file
-
-
-def is_synthetic(path: Path) -> bool:
-    """Tell whether a file or folder belongs to the demo."""
-    return path.absolute().is_relative_to(cache_folder().absolute())
 
 
 @dataclass(frozen=True, eq=False)

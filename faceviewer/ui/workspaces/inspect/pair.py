@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from faceviewer.core.geometry import apply
+from faceviewer.io.clips import is_clip
 from faceviewer.pipeline.comparing import ScanComparison, compare
 from faceviewer.pipeline.source import analyse
 from faceviewer.storage.corrections import load_corrections
 from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.state.clip_track import ClipTrack
 from faceviewer.ui.state.derived import Derived, Plan
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.state.open_scan import OpenScan
@@ -119,7 +121,11 @@ class Pair(QObject):
         def work(job: Job) -> OpenScan:
             if known and known.path == path:
                 return known.reanalysed(settings, load_corrections(known.scan.key))
-            return OpenScan.of(path, analyse(path, settings, load_corrections))
+            track = ClipTrack.of(path, job.batch()) if is_clip(path) else None
+            found = OpenScan.of(
+                path, analyse(track.scan if track else path, settings, load_corrections)
+            )
+            return replace(found, is_synthetic=True) if track and track.clip.is_synthetic else found
 
         return inputs, work
 

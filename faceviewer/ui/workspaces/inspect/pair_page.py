@@ -14,7 +14,7 @@ from faceviewer.analysis.difference import LIMITS_MM, Axis
 from faceviewer.core.geometry import apply
 from faceviewer.core.problems import Status
 from faceviewer.matching.verification import Decision
-from faceviewer.pipeline.comparing import SIGN
+from faceviewer.pipeline.comparing import MEASURES, SIGN
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.choosing import ask_scan_files
 from faceviewer.ui.panels.exporting import News, run_export
@@ -22,7 +22,7 @@ from faceviewer.ui.panels.picker import MatcherChoice
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.state.open_scan import OpenScan
-from faceviewer.ui.viewport.camera import VIEWS
+from faceviewer.ui.viewport.camera import VIEWS, Camera
 from faceviewer.ui.viewport.keys import ArrowCommand, add_camera_keys
 from faceviewer.ui.viewport.pane import Pane
 from faceviewer.ui.viewport.scene import Curves, Scene, registered_pose
@@ -41,7 +41,8 @@ MARKS = {
     Decision.DIFFERENT: ("user-x", "accent"),
     Decision.UNDECIDED: ("circle-minus", "warning"),
 }
-ADVICE = "Choose a file with the buttons above, or Ctrl+click a scan in the list."
+CAMERAS = VIEWS | {"front": Camera(y_mm=-8)}  # the chin clears the colour scale
+ADVICE = "Use the buttons above. In a folder's list, click one scan and Ctrl+click another."
 
 
 class SectionTool(Tool):
@@ -75,8 +76,9 @@ class PairPage(QFrame):
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
 
         add_camera_keys(self, self.view)
-        for key, name in enumerate(VIEWS, 1):
-            action(self, name.capitalize(), partial(self.view.fly_to, VIEWS[name]), str(key))
+        self.view.set_camera(CAMERAS["front"])
+        for key, name in enumerate(CAMERAS, 1):
+            action(self, name.capitalize(), partial(self._look_from, name), str(key))
         ArrowCommand(self, "Move the sections 1 mm", "Ctrl", partial(self._step_sections, 1))
         ArrowCommand(self, "Move them 10 mm", "Ctrl+Shift", partial(self._step_sections, 10))
         for card in self.sections.values():
@@ -135,11 +137,11 @@ class PairPage(QFrame):
         self.notes, self.here = label(wrap=True), label(role="strong")
         self.notes.setContentsMargins(14, 6, 14, 0)
         set_tone(self.notes, "warning")
-        self.measures = label()
-        self._titles = label(role="muted")
-        form = QFormLayout(horizontalSpacing=14, verticalSpacing=4)
-        form.addRow(label("Where they cross", "muted"), self.here)
-        form.addRow(self._titles, self.measures)
+        self.measures = {title: label() for title in MEASURES}
+        form = QFormLayout(horizontalSpacing=14, verticalSpacing=6)
+        form.addRow(label("At the crosshair", "muted"), self.here)
+        for title, value in self.measures.items():
+            form.addRow(label(title, "muted"), value)
         form.addRow(label("Colour scale", "muted"), self.limit)
         figures = column(form, label(SIGN, "small", wrap=True), STRETCH, margins=(14, 10, 14, 6))
         card = frame(figures, "card")
@@ -148,8 +150,8 @@ class PairPage(QFrame):
         self._below = frame(below)
         self._beside = frame(row(self.sections["x"], margins=10))
         left = column(self.notes, self.view, self._below, spacing=0)
-        left.setStretch(1, 3)
-        left.setStretch(2, 2)
+        left.setStretch(1, 5)
+        left.setStretch(2, 3)
         self._beside.setFixedWidth(260)
         return frame(row(left, self._beside, spacing=0))
 
@@ -172,8 +174,8 @@ class PairPage(QFrame):
         self.reason.setText(both.verdict.reason)
         self.notes.setText(" ".join(both.notes))
         self.notes.setVisible(bool(both.notes))
-        self._titles.setText("\n".join(title for title, _ in both.measures))
-        self.measures.setText("\n".join(value for _, value in both.measures))
+        for title, value in both.measures:
+            self.measures[title].setText(value)
         for part in (self._below, self._beside):
             part.setVisible(both.difference is not None)
 
@@ -224,6 +226,11 @@ class PairPage(QFrame):
             lines = zip((on_a, on_b, on_a), (*LETTER_COLOURS.values(), INK), (2, 2, 1), strict=True)
             scenes = [replace(s, curves=(Curves(*c),)) for s, c in zip(scenes, lines, strict=True)]
         self.view.show_scenes(scenes)
+
+    def _look_from(self, name: str) -> None:
+        self.view.fly_to(CAMERAS[name])
+        for card in self.sections.values():
+            card.plot.show_whole()
 
     def _step_sections(self, step_mm: int, right: int, up: int) -> None:
         x_mm, y_mm = self.crossing_mm

@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import TypeVar
 
 import numpy as np
-from PySide6.QtWidgets import QFrame
+import pyqtgraph as pg
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from faceviewer.analysis.difference import Axis, Section
 from faceviewer.features.depth import HALF_HEIGHT_MM, HALF_WIDTH_MM
 from faceviewer.ui.plots.base import Plot, pen
 from faceviewer.ui.widgets.controls import ValueSlider
 from faceviewer.ui.widgets.layout import column
-from faceviewer.ui.widgets.theme import colours, faded
+from faceviewer.ui.widgets.theme import colours, faded, font
 from faceviewer.ui.workspaces.inspect.pair import LETTER_COLOURS
 
 Value = TypeVar("Value")
@@ -29,7 +30,18 @@ class SectionPlot(Plot):
         super().__init__(*(("z (mm)", "y (mm)") if self._is_profile else ("x (mm)", "z (mm)")))
         self.section: Section | None = None
         self._crossing_mm = 0.0
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.chart.setAspectLocked()
+        for place, (letter, colour) in enumerate(LETTER_COLOURS.items()):
+            key = pg.TextItem(f"— {letter}", colour)
+            key.setFont(font(12, bold=True))
+            key.setParentItem(self.chart.getViewBox())  # in pixels, and it outlasts `redraw`
+            key.setPos(4 + 40 * place, 0)
+        self.chart.setMouseEnabled(True, True)
+        self.setToolTip("Scroll to zoom and drag to move. The key 1 shows it whole again")
+        self.show_whole()
+
+    def show_whole(self) -> None:
         reach_mm = REACH_MM["y" if self._is_profile else "x"]
         across, up = self._placed((-reach_mm, reach_mm), DEPTHS_MM)
         self.chart.setRange(xRange=across, yRange=up, padding=0)
@@ -44,15 +56,8 @@ class SectionPlot(Plot):
             return
         crossing = self._placed(np.full(2, self._crossing_mm), np.array([-500.0, 500.0]))
         self.add_line(*crossing, pen(faded(colours().muted, 0.7), 1, dashed=True))
-        faces = zip(LETTER_COLOURS.items(), (section.a_mm, section.b_mm), strict=True)
-        for (letter, colour), z_mm in faces:
+        for colour, z_mm in zip(LETTER_COLOURS.values(), (section.a_mm, section.b_mm), strict=True):
             self.add_line(*self._placed(section.along_mm, z_mm), pen(colour, 2))
-            if len(known := np.flatnonzero(np.isfinite(z_mm))):
-                end = known[0] if letter == "A" else known[-1]
-                place = self._placed(section.along_mm[end], max(z_mm[end], DEPTHS_MM[0] + 6))
-                self.add_text(
-                    f" {letter} ", *place, colour, (0.0 if self._is_profile else 0.5, 0.5)
-                )
 
     def _placed(self, along: Value, z: Value) -> tuple[Value, Value]:
         return (z, along) if self._is_profile else (along, z)
