@@ -8,9 +8,9 @@ from matplotlib.patches import Circle
 
 from faceviewer.analysis.stages import Analysis
 from faceviewer.evaluation.drawing import COLOURS
-from faceviewer.figures.faces import new_figure, saved, show_face
+from faceviewer.figures.faces import SCREEN_DPI, new_figure, saved, show_face
 
-MAX_POINTS = 60_000
+MAX_POINTS = 30_000
 
 
 def draw_analysis(analysis: Analysis) -> bytes:
@@ -24,14 +24,14 @@ def draw_analysis(analysis: Analysis) -> bytes:
     with new_figure(3.3 * len(panels), 3.5) as figure:
         for place, show in enumerate(panels, 1):
             show(figure.add_subplot(1, len(panels), place), analysis)
-        return saved(figure, "png")
+        return saved(figure, ["png"], SCREEN_DPI)[0]
 
 
 def _show_points(axes: Axes, analysis: Analysis) -> None:
     points = analysis.scan.points[:: 1 + len(analysis.scan.points) // MAX_POINTS]
     x, y, z = points[np.argsort(points[:, 2])].T
     low, high = np.quantile(z, [0.1, 1]) if len(z) else (0, 1)
-    size = np.clip(30_000 / max(len(z), 1), 1.5, 20)
+    size = np.clip(60_000 / max(len(z), 1), 2, 20)
     axes.scatter(x, y, size, z, vmin=low, vmax=high, cmap="viridis", linewidths=0)
     if analysis.registration:
         axes.plot(*analysis.registration.nose_tip[:2], "+", color="black")

@@ -18,7 +18,7 @@ from faceviewer.analysis.difference import Section, SurfaceDifference
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.datasets.demo import is_synthetic
 from faceviewer.evaluation.drawing import COLOURS
-from faceviewer.figures.faces import new_figure, saved, show_face
+from faceviewer.figures.faces import PRINT_DPI, SCREEN_DPI, new_figure, saved, show_face
 from faceviewer.io.atomic import commit, stage, staging_folder
 from faceviewer.io.export import part_contents
 from faceviewer.io.protection import check_outputs
@@ -72,7 +72,9 @@ def export_comparison(
     sources = [each.scan.source for each in (comparison.a, comparison.b) if each.scan.source]
     check_outputs(targets, overwrite, inputs=sources)
     sections = found.section("x", x_mm), found.section("y", y_mm)
-    files = draw_comparison(found, sections, limit_mm, _caption(comparison, sources), FORMATS)
+    files = draw_comparison(
+        found, sections, limit_mm, _caption(comparison, sources), FORMATS, PRINT_DPI
+    )
     as_depth = replace(comparison.a, depth=replace(found.a, z_mm=found.distance_mm))
     contents = {
         **dict(zip(pictures, files, strict=True)),
@@ -88,7 +90,8 @@ def draw_comparison(
     sections: Sequence[Section],
     limit_mm: float | None = None,
     caption: str = "",
-    formats: Iterable[str] = ("png",),
+    formats: Sequence[str] = ("png",),
+    dpi: int = SCREEN_DPI,
 ) -> list[bytes]:
     """Return both faces, the map and the sections at some x and some y, in each format."""
     with new_figure(10, 6.6) as figure:
@@ -102,7 +105,7 @@ def draw_comparison(
                 mark = axes[name].axvline if section.axis == "x" else axes[name].axhline
                 mark(section.at_mm, color="#2B3240", linewidth=0.6, linestyle="--")
         figure.supxlabel(caption, x=0.01, ha="left", fontsize=9)
-        return [saved(figure, file_format) for file_format in formats]
+        return saved(figure, formats, dpi)
 
 
 def _caption(comparison: ScanComparison, sources: Iterable[Path]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import matplotlib
@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LightSource, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from faceviewer.evaluation.drawing import STYLE
 from faceviewer.features.depth import DepthImage
@@ -18,6 +19,7 @@ from faceviewer.features.depth import DepthImage
 SKIN = to_rgb("#E8D8CA")
 LIGHT = LightSource(azdeg=320, altdeg=55)
 AMBIENT = 0.3
+SCREEN_DPI, PRINT_DPI = 130, 250
 
 
 @contextmanager
@@ -27,10 +29,14 @@ def new_figure(width_in: float, height_in: float) -> Iterator[Figure]:
         yield Figure(figsize=(width_in, height_in), layout="constrained")
 
 
-def saved(figure: Figure, file_format: str, dpi: int = 200) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format=file_format, dpi=dpi)
-    return file.getvalue()
+def saved(figure: Figure, formats: Sequence[str], dpi: int) -> list[bytes]:
+    """Return a file in each format. It is laid out once, which takes as long as drawing it."""
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+    files = [io.BytesIO() for _ in formats]
+    for file, file_format in zip(files, formats, strict=True):
+        figure.savefig(file, format=file_format, dpi=dpi)
+    return [file.getvalue() for file in files]
 
 
 def show_face(axes: Axes, depth: DepthImage, title: str, rgb: np.ndarray | None = None) -> None:
