@@ -54,7 +54,7 @@ class ScanComparison:
         if self.a.scan.key == self.b.scan.key:
             notes.append("A and B are the very same scan.")
         if self.difference is None and _has_face(self.a) and _has_face(self.b):
-            notes.append("The scans share too little of the face to measure between them.")
+            notes.append("As registered, the scans share too little skin to measure between them.")
         return notes
 
 
@@ -124,6 +124,6 @@ def _doubts(analysis: Analysis, letter: str) -> Iterator[str]:
         yield f"No face was found in {letter}, so nothing is measured."
         return
     if casts_doubt(analysis.problems):
-        yield f"The registration of {letter} is doubtful, so the distances may be wrong."
+        yield f"The registration of {letter} is doubtful: check it before you trust a distance."
     if analysis.registration.units is None:
         yield f"The size of {letter} was estimated, so its millimetres are not true ones."

@@ -135,7 +135,7 @@ class PairPage(QFrame):
         for limit_mm in LIMITS_MM:
             self.limit.addItem(f"±{limit_mm} mm", limit_mm)
         self.notes, self.here = label(wrap=True), label(role="strong")
-        self.notes.setContentsMargins(14, 6, 14, 0)
+        self.notes.setContentsMargins(14, 6, 14, 6)
         set_tone(self.notes, "warning")
         self.measures = {title: label() for title in MEASURES}
         form = QFormLayout(horizontalSpacing=14, verticalSpacing=6)
