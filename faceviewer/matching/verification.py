@@ -13,6 +13,7 @@ from faceviewer.matching.matcher import Matcher, Template
 from faceviewer.matching.recogniser import MIN_SUPPORT, Identification, Outcome, Recogniser
 
 LETTERS = "AB"
+TOO_WEAK = "The evidence is too weak to say either way."
 SHAPE_ONLY = "Only the shapes were compared, since weighing pictures takes a gallery."
 MAX_QUOTED_RATIO = 1e6  # the calibration cannot vouch for the digits of a larger one
 
@@ -23,6 +24,13 @@ class Decision(StrEnum):
     UNDECIDED = "undecided"
 
 
+HEADLINES = {
+    Decision.SAME: "Same person",
+    Decision.DIFFERENT: "Different people",
+    Decision.UNDECIDED: "Cannot tell",
+}
+
+
 @dataclass(frozen=True)
 class Verdict:
     """Whether two scans show one person, and the `reason` in plain words.
@@ -30,7 +38,8 @@ class Verdict:
     Attributes
     ----------
     strength : str or None
-        Of the evidence for the `decision`: "weak", "moderate", "strong" or "very strong".
+        Of the evidence for the `decision`: "moderate", "strong" or "very strong". Weak
+        evidence decides nothing.
     likelihood_ratio : float or None
         How many times likelier the scans are if they show one person than if they show two.
     distance : float or None
@@ -45,9 +54,7 @@ class Verdict:
 
     @property
     def headline(self) -> str:
-        if self.decision is Decision.DIFFERENT:
-            return "Probably different people" if self.strength == "weak" else "Different people"
-        return "Same person" if self.decision is Decision.SAME else "Cannot tell"
+        return HEADLINES[self.decision]
 
     def __str__(self) -> str:
         return f"{self.headline}. {self.reason}"
@@ -94,14 +101,11 @@ def _by_evidence(searches: list[Identification]) -> Verdict:
     """Go by the search whose likelihood ratio says less."""
     distance = min((s.candidates[0].distance for s in searches), key=lambda d: abs(d - 1))
     log_ratio = float(evidence.log_ratio_of(distance))
-    unsure = Verdict(Decision.UNDECIDED, "", None, float(np.exp(log_ratio)), distance)
+    unsure = Verdict(Decision.UNDECIDED, TOO_WEAK, None, float(np.exp(log_ratio)), distance)
     strength, outcomes = evidence.strength_of(abs(log_ratio), 1), {s.outcome for s in searches}
-    if outcomes == {Outcome.MATCH} and strength != "weak":
-        decision = Decision.SAME
-    elif outcomes == {Outcome.UNKNOWN}:
-        decision = Decision.DIFFERENT
-    else:
-        return replace(unsure, reason="The evidence is too weak to say either way.")
+    if strength == "weak" or outcomes not in ({Outcome.MATCH}, {Outcome.UNKNOWN}):
+        return unsure
+    decision = Decision.SAME if Outcome.MATCH in outcomes else Decision.DIFFERENT
     reason = f"The evidence is {strength}: a likelihood ratio of {_ratio_in_words(log_ratio)}."
     return replace(unsure, decision=decision, reason=reason, strength=strength)
 

@@ -121,7 +121,8 @@ class Stated(Matcher):
         ((500, 500), 0.001, "Cannot tell"),
         ((1e9, 1e-9), 0.01, "Cannot tell"),
         ((1e-9, 0.5), 0.01, "Cannot tell"),
-        ((1e-9, 0.01), 0.01, "Probably different people"),
+        ((1e-9, 0.01), 0.01, "Cannot tell"),
+        ((1e-9, 0.001), 0.01, "Different people"),
     ],
 )
 def test_the_weaker_search_decides(ratios, rate, headline):
