@@ -26,7 +26,6 @@ from faceviewer.io.tables import table_text
 from faceviewer.pipeline.comparing import SIGN, ScanComparison
 
 UNMEASURED = (0.5, 0.51, 0.54)
-FACE_COLOURS = {"A": COLOURS[2], "B": COLOURS[3]}  # neither is on the map's scale
 CAPTION_LETTERS = 140  # in a line
 FORMATS = ("png", "pdf")
 
@@ -127,9 +126,8 @@ def _show_map(figure: Figure, axes: Axes, found: SurfaceDifference, limit_mm: fl
 
 def _show_section(axes: Axes, section: Section) -> None:
     is_profile = section.axis == "x"
-    for (letter, colour), z_mm in zip(
-        FACE_COLOURS.items(), (section.a_mm, section.b_mm), strict=True
-    ):
+    colours = COLOURS[2:4]  # neither is on the map's scale
+    for letter, colour, z_mm in zip("AB", colours, (section.a_mm, section.b_mm), strict=True):
         line = (z_mm, section.along_mm) if is_profile else (section.along_mm, z_mm)
         axes.plot(*line, "-" if letter == "A" else "--", color=colour, linewidth=1.3, label=letter)
     across, up = "zy" if is_profile else "xz"
