@@ -15,7 +15,6 @@ from faceviewer.matching.recogniser import MIN_SUPPORT, Identification, Outcome,
 LETTERS = "AB"
 TOO_WEAK = "The evidence is too weak to say either way."
 SHAPE_ONLY = "Only the shapes were compared, since weighing pictures takes a gallery."
-MAX_QUOTED_RATIO = 1e6  # the calibration cannot vouch for the digits of a larger one
 
 
 class Decision(StrEnum):
@@ -106,11 +105,6 @@ def _by_evidence(searches: list[Identification]) -> Verdict:
     if strength == "weak" or outcomes not in ({Outcome.MATCH}, {Outcome.UNKNOWN}):
         return unsure
     decision = Decision.SAME if Outcome.MATCH in outcomes else Decision.DIFFERENT
-    reason = f"The evidence is {strength}: a likelihood ratio of {_ratio_in_words(log_ratio)}."
+    ratio = evidence.ratio_in_words(log_ratio)
+    reason = f"The evidence is {strength}: a likelihood ratio of {ratio}."
     return replace(unsure, decision=decision, reason=reason, strength=strength)
-
-
-def _ratio_in_words(log_ratio: float) -> str:
-    ratio = float(f"{np.exp(abs(log_ratio)):.1g}")
-    times = "over a million" if ratio > MAX_QUOTED_RATIO else f"about {ratio:,.0f}"
-    return f"{times} to 1"
