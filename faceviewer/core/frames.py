@@ -13,6 +13,8 @@ import numpy as np
 _MAX_ITERATIONS = 100
 _TOLERANCE = 1e-5  # in normalised coordinates: about a hundredth of a pixel
 
+SIMULATED = "simulated"  # the name of the camera that needs no hardware
+
 
 @dataclass(frozen=True)
 class Intrinsics:

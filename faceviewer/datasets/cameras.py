@@ -5,11 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 from faceviewer.core.errors import CameraError
-from faceviewer.core.frames import FrameSource
+from faceviewer.core.frames import SIMULATED, FrameSource
 from faceviewer.datasets.simulated_camera import SimulatedCamera
 from faceviewer.io.realsense import RealSenseCamera, connected_devices
-
-SIMULATED = "simulated"
 
 
 def list_cameras() -> list[str]:

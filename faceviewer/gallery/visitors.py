@@ -16,7 +16,7 @@ from faceviewer.gallery.search import OpenGallery
 from faceviewer.matching.evidence import log_ratio_of
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.matcher import Template
-from faceviewer.matching.recogniser import TIED, Identification, Recogniser
+from faceviewer.matching.recogniser import Identification, Outcome, Recogniser
 from faceviewer.pipeline.live import Moment
 from faceviewer.pipeline.source import analyse
 from faceviewer.pipeline.stored import face_under
@@ -163,7 +163,7 @@ class Reception:
             found = self.recogniser.identify(self._describe(face))
         except CannotMatchError:
             return False
-        return found.match is not None or found.verdict == TIED
+        return found.outcome is Outcome.MATCH or found.is_tied
 
     def _describe(self, face: Face) -> Template:
         return get_matcher(self.settings).describe(face_under(face, self.settings))

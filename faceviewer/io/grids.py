@@ -89,10 +89,16 @@ def frame_scan(frame: Frame) -> Scan:
 def depth_in_mm(values: np.ndarray, intrinsics: Intrinsics, dtype: type = float) -> np.ndarray:
     """Return a picture's values (rows, columns) as depths, NaN where unmeasured."""
     _check_size(intrinsics, *values.shape)
+    depth = measured_depths(values, dtype)
+    depth *= _unit_mm(intrinsics, depth)
+    return depth
+
+
+def measured_depths(values: np.ndarray, dtype: type) -> np.ndarray:
+    """Copy a picture's values, in its own unit, with NaN where nothing was measured."""
     depth: np.ndarray = np.array(values, dtype, order="C")
     is_missing = (values <= 0) | (values == 65535)  # 65535 is saturation.
     depth[is_missing | np.isinf(depth) if values.dtype.kind == "f" else is_missing] = np.nan
-    depth *= _unit_mm(intrinsics, depth)
     return depth
 
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from faceviewer.core.errors import CameraError
-from faceviewer.core.frames import Intrinsics
+from faceviewer.core.frames import Intrinsics, distortion_at, pixel_of
+from faceviewer.io.grids import measured_depths
 
 _MAX_LENS_ERROR = 0.1  # pixels between our lens model and the SDK's
 
@@ -58,9 +59,8 @@ def stream_intrinsics(sensor: Any, profile: Any) -> Intrinsics:
 
 def depth_mm_of(frame: Any, intrinsics: Intrinsics) -> np.ndarray:
     """Copy an SDK frame's depths, NaN where there are none, so that it can reuse the buffer."""
-    samples = np.asarray(frame.get_data())
-    depth_mm = samples * np.float32(intrinsics.unit_mm or 1)
-    depth_mm[(samples == 0) | (samples == 65535)] = np.nan
+    depth_mm = measured_depths(np.asarray(frame.get_data()), np.float32)
+    depth_mm *= intrinsics.unit_mm or 1
     return depth_mm
 
 
@@ -87,11 +87,16 @@ def _distortion(lens: Any) -> tuple[float, ...]:
         x, y, _ = np.transpose(
             [rs.rs2_deproject_pixel_to_point(lens, p, 1) for p in pixels.tolist()]
         )
-        r2 = x * x + y * y
-        across = [x * r2, x * r2**2, 2 * x * y, r2 + 2 * x * x, x * r2**3]
-        down = [y * r2, y * r2**2, r2 + 2 * y * y, 2 * x * y, y * r2**3]
-        design = np.r_[lens.fx * np.transpose(across), lens.fy * np.transpose(down)]
-        shifts = np.r_[pixels[:, 0] - lens.ppx - lens.fx * x, pixels[:, 1] - lens.ppy - lens.fy * y]
+        pinhole = lens.fx, lens.fy, lens.ppx, lens.ppy, 0.0
+
+        def projected(terms: np.ndarray) -> np.ndarray:
+            whole = (*pinhole, *terms, 0.0, 0.0, 0.0)
+            return np.concatenate(pixel_of(x, y, distortion_at(x, y, whole), whole))
+
+        # A pixel is linear in k1, k2, p1, p2 and k3, so each alone gives a column.
+        undistorted = projected(np.zeros(5))
+        design = np.column_stack([projected(term) - undistorted for term in np.eye(5)])
+        shifts = np.r_[pixels[:, 1], pixels[:, 0]] - undistorted
         if np.isfinite(design).all():
             terms = np.linalg.lstsq(design, shifts)[0]
             if np.abs(design @ terms - shifts).max() < _MAX_LENS_ERROR:

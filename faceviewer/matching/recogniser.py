@@ -74,6 +74,8 @@ class Identification:
         Of such a matcher's match: "weak", "moderate", "strong" or "very strong".
     remark : str
         What the comparison went without, such as colour. The `verdict` ends with it.
+    is_tied : bool
+        The outcome is undecided because two enrolled people are both close enough.
     """
 
     candidates: tuple[Candidate, ...]
@@ -85,6 +87,7 @@ class Identification:
     likelihood_ratio: float | None = None
     strength: str | None = None
     remark: str = ""
+    is_tied: bool = False
 
     def __repr__(self) -> str:
         return f"<Identification: match={self.match!r}. {self.verdict}>"
@@ -255,7 +258,7 @@ def _by_log_ratio(found: Identification, log_ratios: np.ndarray, scans: int) -> 
         verdict = "No match: the scan is too poor to tell whether this person is in the gallery."
         return replace(found, verdict=verdict, outcome=Outcome.TOO_POOR)
     if len(log_ratios) > 1 and log_ratios[0] - log_ratios[1] < evidence.MIN_MARGIN:
-        return replace(found, verdict=TIED)
+        return replace(found, verdict=TIED, is_tied=True)
     strength = evidence.strength_of(log_ratios[0], scans)
     verdict = f"Match: the evidence is {strength}."
     found = replace(found, match=best.subject, strength=strength)
@@ -274,6 +277,6 @@ def _by_distance(found: Identification, threshold: float, support: float) -> Ide
         return replace(found, verdict="No match: the four classifiers have no majority.")
     is_clear_of_next = best.distance <= fixed and others and others[0].distance > fixed
     if others and others[0].distance <= 1.1 * best.distance and not is_clear_of_next:
-        return replace(found, verdict=TIED)
+        return replace(found, verdict=TIED, is_tied=True)
     verdict = "Match: closer than a stranger would be."
     return replace(found, match=best.subject, verdict=verdict, outcome=Outcome.MATCH)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -17,10 +17,11 @@ from faceviewer.core.problems import Cause, Problem, Stage, Status
 from faceviewer.core.scan import Capture, Scan
 from faceviewer.io.clips import open_clip
 from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch, ProgressMeter
-from faceviewer.pipeline.tracking import TrackedFrame, scan_of_frame
+from faceviewer.pipeline.tracking import SEVERAL_PEOPLE, TrackedFrame, scan_of_frame
 
 if TYPE_CHECKING:
     from faceviewer.pipeline.sitter import Sitter
+    from faceviewer.pipeline.tracker import Tracker
 
 ClipSource = Clip | str | os.PathLike[str]
 MAX_BYSTANDER_SHARE = 0.25  # of the main person's frames; someone seen for more may be who is meant
@@ -43,9 +44,7 @@ class TrackedClip:
     """
 
     def __init__(self, clip: ClipSource, batch: Batch = DEFAULT_BATCH) -> None:
-        from faceviewer.pipeline.tracker import Tracker  # spares the window's launch numba
-
-        self._tracker, self._digest, self._count = Tracker(), hashlib.sha256(), 0
+        self._tracker, self._digest, self._count = _new_tracker(), hashlib.sha256(), 0
         self._fallback: tuple[float, Frame] | None = None
         self._frames = self._track(clip, batch)
 
@@ -73,11 +72,9 @@ class TrackedClip:
         return replace(scan, source=self._path, capture=capture)
 
     def _track(self, source: ClipSource, batch: Batch) -> Iterator[TrackedFrame]:
-        with nullcontext(source) if isinstance(source, Clip) else open_clip(source) as clip:
+        with _opened(source) as clip:
             self._path, self._fault = clip.path, ""
-            meter = ProgressMeter(batch, "Tracking the face", len(clip))
-            for frame in clip:
-                tracked = self._tracker.step(frame)
+            for frame, tracked in _steps(self._tracker, clip, batch):
                 self._count, self._fault = self._count + 1, self._fault or frame.fault
                 sample = np.nan_to_num(frame.depth_mm[::KEY_STEP, ::KEY_STEP])
                 self._digest.update(np.round(sample).astype("<i4").tobytes())
@@ -85,7 +82,6 @@ class TrackedClip:
                     not self._fallback or tracked.confidence > self._fallback[0]
                 ):
                     self._fallback = tracked.confidence, frame
-                meter.advance()
                 yield tracked
 
 
@@ -107,7 +103,8 @@ def track(clip: ClipSource, batch: Batch = DEFAULT_BATCH) -> Iterator[TrackedFra
     >>> [frame.person for frame in fv.track("clip")]
     [0, 0, 0, 0, 0, 0]
     """
-    return iter(TrackedClip(clip, batch))
+    with _opened(clip) as frames:
+        yield from (tracked for _, tracked in _steps(_new_tracker(), frames, batch))
 
 
 def fuse(clip: ClipSource, batch: Batch = DEFAULT_BATCH) -> Scan:
@@ -131,18 +128,34 @@ def fuse(clip: ClipSource, batch: Batch = DEFAULT_BATCH) -> Scan:
     return TrackedClip(clip, batch).scan()
 
 
+def _new_tracker() -> Tracker:
+    from faceviewer.pipeline.tracker import Tracker  # spares the window's launch numba
+
+    return Tracker()
+
+
+def _opened(source: ClipSource) -> AbstractContextManager[Clip]:
+    return nullcontext(source) if isinstance(source, Clip) else open_clip(source)
+
+
+def _steps(tracker: Tracker, clip: Clip, batch: Batch) -> Iterator[tuple[Frame, TrackedFrame]]:
+    meter = ProgressMeter(batch, "Tracking the face", len(clip))
+    for frame in clip:
+        tracked = tracker.step(frame)
+        meter.advance()
+        yield frame, tracked
+
+
 def _problems(main: Sitter, sitters: list[Sitter], frames: int) -> Iterator[Problem]:
     """Report other people, and frames that were left out."""
     used = main.surface.frames
     others = [s.seen for s in sitters if s.number in main.others or main.number in s.others]
     share = f"{used:,} of {frames:,} frames"
-    advice = "Record one person at a time, or cut the clip."
     if others and max(others) > MAX_BYSTANDER_SHARE * main.seen:
-        message = "The clip shows several people, and none for most of it, so nobody is named."
-        yield Problem(Stage.READING, Cause.UNCLEAR_FACE, message, advice)
+        yield SEVERAL_PEOPLE
     elif others:
         message = f"The clip shows several people. The one in {share} is used."
-        yield Problem(Stage.READING, Cause.SEVERAL_FACES, message, advice)
+        yield replace(SEVERAL_PEOPLE, cause=Cause.SEVERAL_FACES, message=message)
     elif used < frames:
         message = f"{share} were fused. The rest fit badly, or may show someone else."
         yield Problem(Stage.READING, Cause.FRAMES_LEFT_OUT, message, "", Status.OK)

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 
 from faceviewer.analysis.face import Face
 from faceviewer.analysis.stages import Analysis, analyse_scan
 from faceviewer.core.frames import Frame
-from faceviewer.core.problems import Cause, Problem, Stage, Status, casts_doubt
+from faceviewer.core.problems import Problem, Status, casts_doubt
 from faceviewer.core.scan import Capture, Scan
 from faceviewer.core.settings import Settings
 from faceviewer.matching.evidence import log_ratio_of
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.matcher import Template
 from faceviewer.model.face_model import load_model
-from faceviewer.pipeline.tracking import scan_of_frame
+from faceviewer.pipeline.tracking import SEVERAL_PEOPLE, scan_of_frame
 from faceviewer.registration.fusion import FusedSurface, Measurement
 from faceviewer.registration.gauss_newton import FitState
 from faceviewer.registration.result import FaceFit
@@ -28,14 +29,17 @@ CHANGE_FACTOR, CHANGE_MM, CHANGE_PER_NOISE = 1.3, 0.08, 0.6
 # A change too slight to show in one noisy frame builds up as drift over a few.
 DRIFT_GAIN, DRIFT_FACTOR, DRIFT_MM = 0.3, 0.65, 0.1
 CONTINUED_LOG_RATIO, MIN_TELLING_COVERAGE = 6.0, 0.6  # a profile need only not rule the person out
-SEVERAL_PEOPLE = Problem(
-    Stage.READING,
-    Cause.UNCLEAR_FACE,
-    "The clip shows several people, and it is unclear who is meant, so nobody is named.",
-    "Record one person at a time, or cut the clip.",
-)
+MAX_UNCHECKED = 8  # frames kept for a check; more would find a later sure one, but take memory
 MIN_SMOOTHING = 0.1  # of what is usual, by each frame
 REPEATED_SHARE = 0.6  # of a frame's error variance, which more frames do not lessen
+
+
+class _Unchecked(NamedTuple):
+    """A frame that was merged on continuity alone, and the surface just after it."""
+
+    frame: Frame
+    fit: TrackedFit
+    surface: FusedSurface
 
 
 class Sitter:
@@ -52,7 +56,7 @@ class Sitter:
         self._template, self._template_frames = template, 1
         self._drift_mm: np.ndarray | float = 0.0
         self._checked = copy(self.surface)
-        self._last: tuple[Frame, TrackedFit] | None = None
+        self._unchecked: list[_Unchecked] = []
 
     def snapshot(self) -> Sitter:
         """Return a copy that later frames leave alone."""
@@ -108,25 +112,29 @@ class Sitter:
             and not self._has_drifted(measured)
         )
 
-    def verify(self) -> bool:
-        """Check that the last frame merged on continuity alone still showed this person.
+    def keep_for_check(self, frame: Frame, fit: TrackedFit) -> None:
+        """Keep the frame that was just merged for `verify`. Older ones are thinned out."""
+        kept = self._unchecked[:: 2 if len(self._unchecked) == MAX_UNCHECKED else 1]
+        self._unchecked = [*kept, _Unchecked(frame, fit, copy(self.surface))]
 
-        If it did not, every frame since the last check is taken out again.
+    def verify(self) -> bool:
+        """Check the frames that were merged on continuity alone, and tell whether all may stay.
+
+        The latest whose fit is sure must still show this person. Those after it cannot be
+        checked, and are taken out again; if it fails, so is every frame since the last check.
         """
-        if self._last is None:
-            return True
-        (frame, fit), self._last = self._last, None
-        capture = Capture(registered_transform(fit, load_model()), is_hasty=True)
-        if (template := template_of(analyse_scan(scan_of_frame(frame, capture), SETTINGS))) is None:
-            return True
-        log_ratio = self.log_ratio(template)
-        if log_ratio > (CONTINUED_LOG_RATIO if fit.coverage > MIN_TELLING_COVERAGE else 0):
-            self._checked = copy(self.surface)
-            return True
+        unchecked, self._unchecked, merged = self._unchecked, [], self.surface.frames
+        for frame, fit, surface in reversed(unchecked):
+            capture = Capture(registered_transform(fit, load_model()), is_hasty=True)
+            if template := template_of(analyse_scan(scan_of_frame(frame, capture), SETTINGS)):
+                log_ratio = self.log_ratio(template)
+                if log_ratio > (CONTINUED_LOG_RATIO if fit.coverage > MIN_TELLING_COVERAGE else 0):
+                    self._checked = surface
+                elif log_ratio < 0:
+                    self.problems = (SEVERAL_PEOPLE,)
+                break
         self.surface = copy(self._checked)
-        if log_ratio < 0:
-            self.problems = (SEVERAL_PEOPLE,)
-        return False
+        return self.surface.frames == merged
 
     def _has_drifted(self, measured: Measurement) -> bool:
         return (
@@ -136,7 +144,7 @@ class Sitter:
     def _drifted(self, measured: Measurement) -> np.ndarray:
         return self._drift_mm + DRIFT_GAIN * (measured.changes_mm - self._drift_mm)
 
-    def add(self, frame: Frame, fit: TrackedFit, measured: Measurement, is_checked: bool) -> None:
+    def add(self, fit: TrackedFit, measured: Measurement, is_checked: bool) -> None:
         """Merge a frame. `is_checked` says that its face was just found to be this person's."""
         frames = self.surface.frames
         share = max(1 / (frames + 1), MIN_SMOOTHING)
@@ -148,7 +156,6 @@ class Sitter:
         self._drift_mm = 0.0 if is_checked else self._drifted(measured)
         self.surface.add(measured)
         self.seen += 1
-        self._last = None if is_checked else (frame, fit)
         if is_checked:
             self._checked = copy(self.surface)
 

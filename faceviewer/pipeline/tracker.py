@@ -61,10 +61,8 @@ class Tracker:
         self.sitters: list[Sitter] = []
         self.current: Sitter | None = None
         self._is_live, self._people, self._misses, self._seen_s = is_live, 0, 0, 0.0
-        self._sought_s = 0.0
-        self._moving: tuple[np.ndarray, float] | None = None  # the last scene, and since when
         self._recent: list[FitState] = []
-        self._empty: tuple[np.ndarray, tuple[Problem, ...]] | None = None
+        self._idle = _IdleScene()
 
     def step(self, frame: Frame) -> TrackedFrame:
         if frame.fault:
@@ -92,34 +90,33 @@ class Tracker:
             return None
         starts = [extrapolated(*self._recent)] if len(self._recent) == 2 else []
         for start in (*starts, self._recent[-1]):
-            fit, measured = sitter.fit(frame, start)
-            for _ in range(EXTRA_FITS):  # after dropped frames, the head may have moved far
-                if not sitter.is_unchanged(fit, measured):
-                    fit, measured = sitter.fit(frame, fit)
-            if sitter.is_unchanged(fit, measured) and (self._is_live or _is_near(fit, start)):
-                return self._merged(frame, sitter, fit, measured, is_checked=False)
+            latest = start
+            for _ in range(1 + EXTRA_FITS):  # after dropped frames, the head may have moved far
+                fit, measured = sitter.fit(frame, latest)
+                if sitter.is_unchanged(fit, measured):
+                    if self._is_live or _is_near(fit, start):
+                        return self._merged(frame, sitter, fit, measured, is_checked=False)
+                    break
+                latest = fit
         return None
 
     def _sought(self, frame: Frame) -> TrackedFrame:
         self.verify()
         last = registered_transform(self._recent[-1], load_model()) if self._recent else None
         self.current, self._recent = None, []
-        scene = frame.depth_mm[::EMPTY_STEP, ::EMPTY_STEP]
-        is_recent = frame.time_s < self._sought_s + RETRY_S
-        if self._empty and is_recent and _moved_share(self._empty[0], scene) <= MOVED_SHARE:
-            self._moving = None
-            return TrackedFrame(frame.number, frame.time_s, self._empty[1])
-        if self._is_live and self._is_walking(scene, frame.time_s):
+        if (known := self._idle.problems_if_still(frame)) is not None:
+            return TrackedFrame(frame.number, frame.time_s, known)
+        if self._is_live and self._idle.is_walking(frame):
             return TrackedFrame(frame.number, frame.time_s, (no_face("the scene is moving"),))
-        self._sought_s = frame.time_s
         is_hasty = self._is_live or self._misses % THOROUGH_EVERY > 0
         analysis = analyse_scan(scan_of_frame(frame, Capture(last, is_hasty)), SETTINGS)
         problems = tuple(p for p in analysis.problems if p.stage in FACE_STAGES)
         found = TrackedFrame(frame.number, frame.time_s, problems)
         if not ((registration := analysis.registration) and registration.fit):
-            self._misses, self._empty = self._misses + 1, (scene.copy(), problems)
+            self._misses += 1
+            self._idle.note_empty(frame, problems)
             return found
-        self._misses, self._empty = 0, None
+        self._misses, self._idle = 0, _IdleScene()
         landmarks = {name: mark.position for name, mark in registration.landmarks.items()}
         confidence = registration.confidence.score
         found = replace(
@@ -139,15 +136,6 @@ class Tracker:
             self._merged(frame, sitter, fit, measured, is_checked=True), problems=problems
         )
 
-    def _is_walking(self, scene: np.ndarray, time_s: float) -> bool:
-        before = (self._moving or self._empty or (None,))[0]
-        since_s = self._moving[1] if self._moving else time_s
-        is_walking = before is not None and _moved_share(before, scene) > WALKING_SHARE
-        self._moving = (
-            (scene.copy(), since_s) if is_walking and time_s < since_s + MAX_WAIT_S else None
-        )
-        return self._moving is not None
-
     def _recognised(self, template: Template, fit: FaceFit) -> Sitter:
         """Return the earlier person whom this surely is, or else a new one."""
         ratios = {sitter: sitter.log_ratio(template) for sitter in self.sitters}
@@ -162,7 +150,9 @@ class Tracker:
     def _merged(
         self, frame: Frame, sitter: Sitter, fit: TrackedFit, measured: Measurement, is_checked: bool
     ) -> TrackedFrame:
-        sitter.add(frame, fit, measured, is_checked)
+        sitter.add(fit, measured, is_checked)
+        if not (is_checked or self._is_live):
+            sitter.keep_for_check(frame, fit)
         self.current, self._recent, self._seen_s = sitter, [*self._recent[-1:], fit], frame.time_s
         model = load_model()
         places = fit.to_scan(model.landmarks(fit.coefficients))
@@ -176,6 +166,44 @@ class Tracker:
             person=sitter.number,
             is_fused=True,
         )
+
+
+class _IdleScene:
+    """What the camera saw while nobody was followed, which tells when a search is worthwhile."""
+
+    def __init__(self) -> None:
+        self._empty_mm: np.ndarray | None = None  # the last scene in which no face was found
+        self._problems: tuple[Problem, ...] = ()
+        self._moving_mm: np.ndarray | None = None  # the last scene, while someone walks
+        self._sought_s = self._moving_since_s = 0.0
+
+    def note_empty(self, frame: Frame, problems: tuple[Problem, ...]) -> None:
+        self._empty_mm, self._problems, self._sought_s = _thinned(frame), problems, frame.time_s
+
+    def problems_if_still(self, frame: Frame) -> tuple[Problem, ...] | None:
+        """Return what the last search reported, if it is recent and nothing has moved since."""
+        if self._empty_mm is None or frame.time_s >= self._sought_s + RETRY_S:
+            return None
+        if _moved_share(self._empty_mm, _thinned(frame)) > MOVED_SHARE:
+            return None
+        self._moving_mm = None
+        return self._problems
+
+    def is_walking(self, frame: Frame) -> bool:
+        before_mm, now_mm = self._moving_mm, _thinned(frame)
+        if before_mm is None:
+            before_mm, self._moving_since_s = self._empty_mm, frame.time_s
+        is_walking = (
+            before_mm is not None
+            and _moved_share(before_mm, now_mm) > WALKING_SHARE
+            and frame.time_s < self._moving_since_s + MAX_WAIT_S
+        )
+        self._moving_mm = now_mm if is_walking else None
+        return is_walking
+
+
+def _thinned(frame: Frame) -> np.ndarray:
+    return frame.depth_mm[::EMPTY_STEP, ::EMPTY_STEP].copy()
 
 
 def _is_near(fit: FitState, expected: FitState) -> bool:

@@ -8,11 +8,17 @@ import numpy as np
 
 from faceviewer.core.frames import Frame
 from faceviewer.core.geometry import angles_of, rotation_in
-from faceviewer.core.problems import Problem, Status, overall_status
+from faceviewer.core.problems import Cause, Problem, Stage, Status, overall_status
 from faceviewer.core.scan import Capture, Scan
 from faceviewer.io.grids import frame_scan
 
 MAX_ABSENCE_S = 1.0  # live, someone who was away for longer starts afresh
+SEVERAL_PEOPLE = Problem(
+    Stage.READING,
+    Cause.UNCLEAR_FACE,
+    "The clip shows several people, and it is unclear who is meant, so nobody is named.",
+    "Record one person at a time, or cut the clip.",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,9 +15,10 @@ from benchmarks.scanner.depth_camera import CAMERAS, photograph
 from faceviewer.core.geometry import angle_between_deg, apply, turn
 from faceviewer.core.problems import Cause
 from faceviewer.io.grids import frame_scan
+from faceviewer.pipeline import sitter
 from faceviewer.pipeline.live import Hint
 from faceviewer.pipeline.stored import face_under
-from faceviewer.pipeline.tracker import Tracker
+from faceviewer.pipeline.tracker import VERIFIED_EVERY, Tracker
 from faceviewer.registration.cloud import Cloud
 from tests.people import bust_of
 
@@ -162,7 +163,7 @@ def test_memory_does_not_grow_with_frames():
     tracker.step(next(frames))
     tracemalloc.start()
     for _ in range(2):
-        assert all(tracker.step(each).is_fused for each in islice(frames, 130))
+        assert all(tracker.step(each).is_fused for each in islice(frames, 2 * VERIFIED_EVERY))
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
@@ -212,3 +213,21 @@ def test_a_cut_that_no_single_frame_gives_away_is_taken_out_again(monkeypatch):
     assert Cause.UNCLEAR_FACE in causes(frames)
     jumping = [*frames[:4], *clip(2, [0] * 2, nose=(20.0, 0.0, -700.0))]
     assert [each.person for each in fv.track(Frames(jumping))] == [0] * 4 + [1] * 2
+
+
+@pytest.mark.parametrize(
+    ("second", "doubtful", "used", "is_unclear"),
+    [(2, 1, 1, True), (2, 3, 4, False), (1, 2, 5, False), (1, 6, 1, False)],
+    ids=["a cut before", "a cut among them", "no cut", "none is sure"],
+)
+def test_last_frames_whose_fit_is_doubtful_are_not_trusted(
+    monkeypatch, second, doubtful, used, is_unclear
+):
+    doubts, template_of = iter(range(doubtful, 0, -1)), sitter.template_of
+    monkeypatch.setattr(sitter.Sitter, "is_unchanged", lambda *_: True)
+    monkeypatch.setattr(
+        sitter, "template_of", lambda a: None if next(doubts, 0) else template_of(a)
+    )
+    capture = fv.fuse(Frames([*clip(1, [0] * 4), *clip(second, [0] * 3)])).capture
+    assert capture.frames_used == used
+    assert (Cause.UNCLEAR_FACE in {problem.cause for problem in capture.problems}) == is_unclear

@@ -7,10 +7,10 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
+from faceviewer.core.frames import SIMULATED
 from faceviewer.pipeline.live import Hint
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.state.app_state import AppState
-from faceviewer.ui.state.camera import SIMULATED
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.widgets.controls import Glyph
 from faceviewer.ui.widgets.coverage import CoverageMap

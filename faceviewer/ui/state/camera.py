@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from faceviewer.io.clip_writer import ClipWriter
 
 LANE = "camera"
-SIMULATED = "simulated"
 POLL_MS = 8
 REST_FACTOR = 3  # of the time that the window took over an analysis, left to the moving face
 # Until a face has been followed for this many frames, the tracker needs the machine more than the

@@ -9,10 +9,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
+from faceviewer.core.frames import SIMULATED
 from faceviewer.core.geometry import apply, rigid
 from faceviewer.ui.panels.live import SIMULATED_TITLE, CameraLight, CoverageView
 from faceviewer.ui.state.app_state import AppState
-from faceviewer.ui.state.camera import SIMULATED, Sight
+from faceviewer.ui.state.camera import Sight
 from faceviewer.ui.viewport.camera import Camera
 from faceviewer.ui.viewport.scene import PIVOT_MM, Scene
 from faceviewer.ui.viewport.view import Viewport

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from faceviewer.matching.recogniser import TIED, UNCALIBRATED, Identification, Outcome
+from faceviewer.matching.recogniser import UNCALIBRATED, Identification, Outcome
 from faceviewer.ui.panels.waiting import activity_in_words
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.widgets.words import people_in_words, shortened
@@ -41,7 +41,7 @@ def verdict_in_words(state: AppState) -> Words:
         return Words("Not recognised", "This face differs from everyone enrolled.", "warning")
     if found.outcome is Outcome.TOO_POOR:
         return Words(UNSURE, "The evidence is too weak, either way, so no name is given.")
-    if found.verdict == TIED:
+    if found.is_tied:
         return Words(UNSURE, _reason(found))
     return Words("Not recognised", _reason(found), "warning")
 
