@@ -14,6 +14,8 @@ from .core.frames import Frame as Frame
 from .core.frames import Intrinsics as Intrinsics
 from .core.problems import Problem as Problem
 from .core.problems import Status as Status
+from .core.project import EvaluationSetup as EvaluationSetup
+from .core.project import Project as Project
 from .core.scan import Scan as Scan
 from .core.scan import scan_key as scan_key
 from .core.settings import PRESETS as PRESETS
@@ -29,6 +31,7 @@ from .evaluation.export import export_study as export_study
 from .evaluation.loading import load_scores as load_scores
 from .evaluation.lookalike import look_alike as look_alike
 from .evaluation.operating_point import apply_threshold as apply_threshold
+from .evaluation.projects import evaluate_project as evaluate_project
 from .evaluation.protocols import Experiment as Experiment
 from .evaluation.protocols import plan_experiment as plan_experiment
 from .evaluation.protocols import select_scans as select_scans
@@ -64,6 +67,9 @@ from .pipeline.summary import ScanSummary as ScanSummary
 from .storage.cache import clear_cache as clear_cache
 from .storage.corrections import load_corrections as load_corrections
 from .storage.corrections import save_corrections as save_corrections
+from .storage.last_work import forget_last_work as forget_last_work
+from .storage.project_file import load_project as load_project
+from .storage.project_file import save_project as save_project
 from .storage.settings_file import load_settings as load_settings
 from .storage.settings_file import save_settings as save_settings
 

@@ -16,6 +16,14 @@ def private_home(tmp_path_factory):
     os.environ["FACEVIEWER_HOME"] = str(tmp_path_factory.mktemp("home"))
 
 
+@pytest.fixture(autouse=True)
+def no_last_work(private_home):
+    """No test starts on what another left open."""
+    from faceviewer.storage.last_work import forget_last_work
+
+    forget_last_work()
+
+
 @pytest.fixture(scope="session")
 def real_scans():
     if not (SHARED / "real_scans").is_dir():

@@ -52,6 +52,9 @@ COMMANDS = {
         "gallery:remove",
         "Erase people or scans, from the gallery file, and empty the cache.",
     ),
+    "project save": ("project:save", "Write a project file of paths and settings."),
+    "project show": ("project:show_project", "Print a project, and what is missing of it."),
+    "project forget": ("project:forget", "Forget the work that the window would reopen."),
     "cache info": ("stores:cache_info", "Print where the cache is, and its size."),
     "cache clear": ("stores:cache_clear", "Delete all that is cached of any scan."),
     "corrections list": ("stores:list_corrections", "List the scans that have corrections."),
@@ -62,9 +65,11 @@ COMMANDS = {
 }
 GROUPS = {
     "gallery": "List, audit, rename and remove the people and scans of a gallery file.",
+    "project": "Save or show a project file, or forget the window's last work.",
     "cache": "Show or clear what is cached of scans.",
     "corrections": "List or delete saved manual corrections.",
 }
+SHARED = ("--settings", "--preset", "--project")
 FIRST_WORDS = [*dict.fromkeys(name.split()[0] for name in COMMANDS)]
 
 
@@ -85,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _command_first(words: list[str]) -> list[str]:
     """Let settings come before the command, and let `view` go unsaid."""
     place = 0
-    while place < len(words) and words[place].partition("=")[0] in ("--settings", "--preset"):
+    while place < len(words) and words[place].partition("=")[0] in SHARED:
         place += 1 if "=" in words[place] else 2
     if place < len(words) and words[place] in FIRST_WORDS:
         end = place + (2 if words[place] in GROUPS else 1)
@@ -138,11 +143,11 @@ def _root(
 ) -> None:
     """Inspect, register and recognise 3-D face scans.
 
-    With no command, the window opens, on the demo or on a scan:
+    With no command, the window opens, on a scan, a project, the last work or the demo:
 
     \b
       faceviewer [SCAN] [--gallery G] [--matcher NAME] [--workspace NAME] [--screenshot PNG]
 
-    Every command takes --settings FILE.toml and --preset NAME. Exit status: 0 done, 1 some scan
-    failed (the rest were done), 2 wrong usage or nothing could be done.
+    Every command takes --settings FILE.toml, --preset NAME and --project FILE.project. Exit
+    status: 0 done, 1 some scan failed (the rest were done), 2 wrong usage or nothing could be done.
     """

@@ -5,22 +5,32 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from faceviewer.cli.options import Json, Manifest, MatcherName, Paths, with_matcher
+from faceviewer.cli.options import Json, Manifest, MatcherName, with_matcher
 from faceviewer.cli.output import say
 from faceviewer.cli.tally import Tally
+from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.project import Project
 from faceviewer.core.settings import Settings
-from faceviewer.datasets.grouping import grouped, scans_in
+from faceviewer.datasets.grouping import scans_in
 from faceviewer.gallery import search
 from faceviewer.gallery.members import is_gallery_file
 from faceviewer.matching.recogniser import Identification
 from faceviewer.pipeline.progress import Batch
+from faceviewer.pipeline.relabelling import regrouped
 
 REASONS = {"unknown": " (unknown person)", "too poor": " (too poor to tell)"}
 
 
 def identify(
-    gallery: Annotated[Path, Argument(metavar="GALLERY", help="A gallery file or a folder.")],
-    paths: Paths,
+    arguments: Annotated[
+        list[Path],
+        Argument(
+            metavar="GALLERY PATH...",
+            readable=False,
+            help="A gallery file or a folder, unless --project has one; then scans or folders.",
+        ),
+    ],
+    project: Project,
     settings: Settings,
     batch: Batch,
     matcher: MatcherName = None,
@@ -28,12 +38,17 @@ def identify(
     manifest: Manifest = None,
     as_json: Json = False,
 ) -> int:
+    gallery, *paths = arguments
+    if project.gallery and gallery.suffix.lower() != ".gallery":
+        gallery, paths = project.gallery, arguments
+    if not paths:
+        raise FaceviewerError("Missing argument 'PATH...': the scans come after the gallery.")
     settings, files, tally = with_matcher(settings, matcher), scans_in(paths), Tally(as_json)
 
     if is_gallery_file(gallery):
         people = search.open_gallery(gallery, settings, batch)
     else:
-        grouping = grouped(gallery, manifest)
+        grouping = regrouped(gallery, project.reviewed, manifest)
         for note in grouping.notes:
             say(note)
         people = search.open_gallery(grouping, settings, batch)

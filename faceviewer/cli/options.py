@@ -4,7 +4,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,11 +13,14 @@ from typer import Argument, Option
 
 from faceviewer.cli.output import ProgressLine
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.project import Project
 from faceviewer.core.registry import MATCHERS, names_code
 from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.pipeline.progress import Batch
+from faceviewer.storage.project_file import load_project
 from faceviewer.storage.settings_file import load_settings
 
+MADE = ("given", "project", "settings", "batch")
 # Paths are not checked here: an unreadable scan is one failure, not wrong usage.
 Paths = Annotated[
     list[Path], Argument(metavar="PATH...", readable=False, help="Scans, or folders to search.")
@@ -34,6 +37,19 @@ MatcherName = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class Given:
+    """The options that every command takes."""
+
+    settings_file: Path | None
+    preset: Settings | None
+    project: Project | None
+
+    def settings_over(self, base: Settings) -> Settings:
+        base = self.preset or base
+        return load_settings(self.settings_file, base) if self.settings_file else base
+
+
 def with_matcher(settings: Settings, matcher: str | None) -> Settings:
     return settings if matcher is None else replace(settings, matcher=method_name(matcher))
 
@@ -48,24 +64,27 @@ def method_name(given: str) -> str:
 
 
 def command(function: Callable[..., int | None]) -> Callable[..., None]:
-    """Give a function the options behind its `settings` and `batch`, and exit with its result."""
+    """Give a function the options behind those of `MADE` that it takes; exit with its result."""
     own = inspect.signature(function).parameters
-    makers: dict[str, Callable[..., object]] = {"settings": _settings}
+    makers: dict[str, Callable[..., object]] = {"given": _given}
     if "batch" in own:
         makers["batch"] = _batch
 
     @functools.wraps(function)
     def run(**values: Any) -> None:
-        for name, make in makers.items():
-            made = make(**{key: values.pop(key) for key in inspect.signature(make).parameters})
-            if name in own:
-                values[name] = made
+        made: dict[str, Any] = {
+            name: make(**{key: values.pop(key) for key in inspect.signature(make).parameters})
+            for name, make in makers.items()
+        }
+        made["project"] = made["given"].project or Project()
+        made["settings"] = made["given"].settings_over(made["project"].settings)
+        values |= {name: value for name, value in made.items() if name in own}
         try:
             raise typer.Exit(function(**values) or 0)
         finally:
             ProgressLine.clear()
 
-    parameters = [parameter for name, parameter in own.items() if name not in makers]
+    parameters = [parameter for name, parameter in own.items() if name not in MADE]
     parameters += [
         p for make in makers.values() for p in inspect.signature(make).parameters.values()
     ]
@@ -76,23 +95,26 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
     return run
 
 
-def _settings(
+def _given(
     settings_file: Annotated[
         Path | None, Option("--settings", metavar="FILE.toml", help="Settings, over the preset's.")
     ] = None,
     preset: Annotated[
-        str,
+        str | None,
         Option(
             metavar="NAME",
             help="paper: the paper's method as it is written. variance: the same, repaired.",
         ),
-    ] = "default",
-) -> Settings:
-    if (base := PRESETS.get(preset.lower())) is None:
+    ] = None,
+    project_file: Annotated[
+        Path | None,
+        Option("--project", metavar="FILE.project", help="Take settings and paths from it."),
+    ] = None,
+) -> Given:
+    if preset is not None and preset.lower() not in PRESETS:
         raise FaceviewerError(f"There is no preset {preset!r}. Choose one of {', '.join(PRESETS)}.")
-    if settings_file is None:
-        return base
-    return load_settings(settings_file, base)
+    project = load_project(project_file) if project_file else None
+    return Given(settings_file, PRESETS[preset.lower()] if preset else None, project)
 
 
 def _batch(

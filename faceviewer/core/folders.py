@@ -34,6 +34,11 @@ def preferences_file() -> Path:
     return config_folder() / "window.ini"
 
 
+def is_synthetic(path: Path) -> bool:
+    """Tell whether a file or folder belongs to the demo."""
+    return path.absolute().is_relative_to(cache_folder().absolute())
+
+
 def forget_paths() -> None:
     """Drop the paths of scans that the window remembers, since they may hold a person's name."""
     path, starts = preferences_file(), tuple(f"{key}=".encode() for key in REMEMBERED_PATHS)

@@ -20,6 +20,7 @@ from faceviewer.core.signatures import SIGNATURE_TOLERANCE, MomentSignature, sam
 from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery import database
 from faceviewer.storage.cache import clear_cache
+from faceviewer.storage.last_work import forget_last_scans
 from faceviewer.storage.packed import pack, unpack
 
 if TYPE_CHECKING:
@@ -158,6 +159,7 @@ class GalleryFile:
             # Before the commit: should this fail, the person is still there for another try.
             clear_cache()
             forget_paths()
+            forget_last_scans()
         database.compact(self.path)
         return len(chosen)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-import tomllib
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -14,9 +12,10 @@ from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.registry import names_code
 from faceviewer.core.settings import PRESETS, REPAIRS, Settings
 from faceviewer.io.atomic import write_text
+from faceviewer.storage.toml_file import check_name, check_version, reading_toml
 
 FORMAT_VERSION = 1
-MAX_BYTES = 1_000_000
+MAX_MB = 1
 
 
 def load_settings(path: Path | str, base: Settings = PRESETS["default"]) -> Settings:
@@ -39,22 +38,8 @@ def load_settings(path: Path | str, base: Settings = PRESETS["default"]) -> Sett
     1.5
     """
     path = Path(path)
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise FaceviewerError("It is over 1 MB, so it is not a settings file.")
-        settings = _settings_of(tomllib.loads(content.decode("utf-8-sig")), base)
-    except OSError as error:
-        raise FaceviewerError(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise FaceviewerError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise FaceviewerError(
-            f'{path} is not valid TOML: {error}. Lines look like pixel_mm = 1.5 or crop = "box".'
-        ) from error
-    except FaceviewerError as error:
-        raise FaceviewerError(f"{path}: {error}") from error
+    with reading_toml(path, "settings", MAX_MB, 'pixel_mm = 1.5 or crop = "box"') as table:
+        settings = settings_of(table, base)
     if settings.model != base.model and settings.model:
         model = path.absolute().parent / Path(settings.model).expanduser()
         return replace(settings, model=str(model))
@@ -94,15 +79,12 @@ def settings_text(settings: Settings) -> str:
     return "\n".join(paragraphs)
 
 
-def _settings_of(table: dict[str, Any], base: Settings) -> Settings:
+def settings_of(table: dict[str, Any], base: Settings) -> Settings:
+    """Check a file's table of settings, and lay it over `base`."""
     values = {name.strip().lower().replace("-", "_"): value for name, value in table.items()}
     if len(values) < len(table):
         raise FaceviewerError("A setting is given twice, in different spellings. Keep one.")
-    version = values.pop("version", FORMAT_VERSION)
-    if type(version) is not int or version < 1:
-        raise FaceviewerError(f"version is {version!r}, but must be the bare number 1.")
-    if version > FORMAT_VERSION:
-        raise FaceviewerError("It was saved by a newer faceviewer. Update faceviewer to use it.")
+    check_version(values.pop("version", FORMAT_VERSION), FORMAT_VERSION)
     if "preset" in values:
         preset = str(values.pop("preset")).strip().lower()
         if preset not in PRESETS:
@@ -113,10 +95,7 @@ def _settings_of(table: dict[str, Any], base: Settings) -> Settings:
     for name, value in values.items():
         if isinstance(value, dict):
             raise FaceviewerError(f"Settings have no sections. Remove the line [{name}].")
-        if name not in rules:
-            close = difflib.get_close_matches(name, rules, n=1)
-            hint = f"Did you mean {close[0]}?" if close else f"They are: {', '.join(rules)}."
-            raise FaceviewerError(f"There is no setting {name!r}. {hint}")
+        check_name(name, rules, "setting")
         if "range" in rules[name] and isinstance(value, str):
             raise FaceviewerError(f"{name} is {value!r}. Write a number, without quotes or units.")
         if name in REPAIRS and isinstance(value, bool):

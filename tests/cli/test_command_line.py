@@ -158,12 +158,13 @@ def test_export_and_landmarks(run, tmp_path):
 
 def test_with_no_command_the_window_opens(run, monkeypatch):
     calls = []
-    monkeypatch.setattr("faceviewer.cli.view.launch", lambda *given: calls.append(given) or 0)
+    monkeypatch.setattr("faceviewer.cli.view.launch", lambda start: calls.append(start) or 0)
     assert run().status == 0
     run("--preset=paper", "--workspace", "present", "stranger.ply", "--gallery", "gallery")
-    assert calls == [
-        (None, None, "inspect", None, fv.Settings(), None),
-        (Path("stranger.ply"), Path("gallery"), "present", None, fv.PRESETS["paper"], None),
+    named = fv.Project("present", gallery=Path.cwd() / "gallery", settings=fv.PRESETS["paper"])
+    assert [(start.scan, start.project) for start in calls] == [
+        (None, fv.Project()),
+        (Path.cwd() / "stranger.ply", named),
     ]
 
 

@@ -42,8 +42,7 @@ view.release()
 CLOSE_DURING_WORK = """
 import sys, threading
 from PySide6.QtCore import QTimer
-from faceviewer import Settings
-from faceviewer.ui.shell import launch, window
+from faceviewer.ui.shell import launch, start, window
 
 def show_and_close(self, show=window.MainWindow.show):
     show(self)
@@ -51,7 +50,7 @@ def show_and_close(self, show=window.MainWindow.show):
     QTimer.singleShot(300, self.close)
 
 window.MainWindow.show = show_and_close
-sys.exit(launch.launch(None, None, "inspect", None, Settings()))
+sys.exit(launch.launch(start.Start()))
 """
 
 

@@ -17,6 +17,7 @@ from faceviewer.core.problems import Status
 from faceviewer.core.settings import Settings
 from faceviewer.pipeline.head_start import HeadStart, analyse_saved
 from faceviewer.ui.panels.pictures import picture_of, save_picture
+from faceviewer.ui.shell.start import Start
 from faceviewer.ui.shell.window import MainWindow
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.jobs import Job
@@ -27,27 +28,20 @@ PATIENCE_AT_EXIT_S = 1.0
 COLLECT_EVERY_MS, TICKS_TO_FULL, MODULES_IN_A_LIBRARY = 500, 20, 30
 
 
-def run(
-    scan: Path | None,
-    gallery: Path | None,
-    workspace: str,
-    screenshot: Path | None,
-    settings: Settings,
-    head_start: HeadStart | None,
-    camera: str | None = None,
-) -> int:
+def run(start: Start, head_start: HeadStart | None) -> int:
     """Do the part of `launch` that needs Qt."""
-    state = AppState(settings)
+    state, screenshot = AppState(start.project.settings), start.screenshot
     state.document.head_start = head_start
-    if scan:
-        state.open_paths([scan])
-    window = open_window(state, workspace)
-    if camera is not None:
-        state.camera.start(camera)
-    elif not scan and not gallery:
-        state.open_demo()  # only now: making its files would slow the window's start
-    if gallery:
-        state.once_open(lambda: state.gallery.open(gallery))
+    if start.scan:
+        state.open_paths([start.scan])
+    window = open_window(state, start.project.workspace)
+    if start.camera is not None:
+        state.camera.start(start.camera)
+    window.project.restore(start.project, or_demo=not start.scan)
+    if start.remembers:
+        window.last_work.start(start.set_aside)
+    if start.trouble:
+        state.notify(start.trouble, Status.WARNING)
     if head_start and not screenshot:
         state.once_open(lambda: state.jobs.submit("warm up", _warm_up))
     if screenshot:

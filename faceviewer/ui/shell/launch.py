@@ -6,12 +6,11 @@ import gc
 import os
 import signal
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from faceviewer.core.errors import FaceviewerError
-from faceviewer.core.settings import Settings
 from faceviewer.pipeline.head_start import HeadStart
+from faceviewer.ui.shell.start import Start
 
 if TYPE_CHECKING:
     from PySide6.QtCore import QCoreApplication
@@ -29,32 +28,31 @@ ADVICE = {
 }
 
 
-def launch(
-    scan: Path | None,
-    gallery: Path | None,
-    workspace: str,
-    screenshot: Path | None,
-    settings: Settings,
-    camera: str | None = None,
-) -> int:
-    """Open the window, on the demo if given nothing to show, and return the exit status.
-
-    With `screenshot`, save the window once its work is drawn, and close it.
-    """
+def launch(start: Start) -> int:
+    """Open the window, on the demo if given nothing to show, and return the exit status."""
     gc.disable()  # see `collect_garbage_on_this_thread`
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    scan = scan.absolute() if scan else None
-    is_file = scan is not None and not scan.is_dir() and scan.suffix.lower() not in RECORDINGS
-    wants_demo = not scan and not gallery and camera is None
-    head_start = HeadStart(scan, settings) if is_file or wants_demo else None
+    head_start = _head_start(start)
     try:
         start_qt()
         from faceviewer.ui.shell.app import run
 
-        return run(scan, gallery, workspace, screenshot, settings, head_start, camera)
+        return run(start, head_start)
     finally:
         if head_start:
             head_start.stop()
+
+
+def _head_start(start: Start) -> HeadStart | None:
+    project = start.project
+    if start.camera is not None:
+        return None
+    if scan := start.scan or project.current:
+        # A remembered path goes by its name: its drive may be gone, and slow to say so.
+        is_folder = scan.is_dir() if start.scan else not scan.suffix
+        is_file = not is_folder and scan.suffix.lower() not in RECORDINGS
+        return HeadStart(scan, project.settings) if is_file else None
+    return None if project.scans or project.gallery else HeadStart(None, project.settings)
 
 
 def start_qt() -> QCoreApplication:

@@ -19,13 +19,16 @@ from faceviewer.ui.panels.live import CameraMenu
 from faceviewer.ui.panels.pictures import picture_of, save_picture
 from faceviewer.ui.shell.help import show_about, show_shortcuts
 from faceviewer.ui.shell.manual import ManualWindow
+from faceviewer.ui.shell.project_menu import ProjectCommands
 from faceviewer.ui.shell.settings_dialog import (
     SettingsDialog,
     load_settings_file,
     save_settings_file,
 )
 from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.state.last_work import LastWork
 from faceviewer.ui.state.open_scan import short_name
+from faceviewer.ui.state.project import ProjectState
 from faceviewer.ui.widgets.icons import set_icon
 from faceviewer.ui.widgets.makers import action
 from faceviewer.ui.widgets.theme import theme
@@ -53,7 +56,14 @@ WORKSPACES = {
 class Commands(QObject):
     """The actions of the main window."""
 
-    def __init__(self, window: QWidget, state: AppState, workspaces: QStackedWidget) -> None:
+    def __init__(
+        self,
+        window: QWidget,
+        state: AppState,
+        workspaces: QStackedWidget,
+        project: ProjectState,
+        last_work: LastWork,
+    ) -> None:
         super().__init__(window)
         self._window, self._state, self._workspaces = window, state, workspaces
         history = state.document.history
@@ -76,6 +86,8 @@ class Commands(QObject):
         self.cameras = CameraMenu(state, window)
         file.addMenu(self.cameras)
         file.addSeparator()
+        self.project = ProjectCommands(window, file, project, last_work)
+        file.addSeparator()
         file.addActions([self.export, self.export_all, self.picture])
         whole = partial(self._ask_picture, window)
         self.window_picture = add("Save picture of the window…", whole, "Ctrl+Shift+P")
@@ -87,7 +99,8 @@ class Commands(QObject):
         edit = self.menu_bar.addMenu("&Edit")
         edit.addActions([self.undo, self.redo])
         edit.addSeparator()
-        edit.addAction(add("Settings…", lambda: SettingsDialog(state, window).open(), "Ctrl+,"))
+        self.settings = add("Settings…", lambda: SettingsDialog(state, window).open(), "Ctrl+,")
+        edit.addAction(self.settings)
         edit.addAction(add("Load settings…", partial(load_settings_file, state)))
         edit.addAction(add("Save settings…", partial(save_settings_file, state)))
 

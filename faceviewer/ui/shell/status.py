@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
 
 from faceviewer.core.problems import Status
 from faceviewer.ui.panels.live import CameraLight
+from faceviewer.ui.shell.work_notes import WorkNotes
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.widgets.controls import ElidedLabel, Glyph
@@ -21,7 +22,7 @@ DISCREET_TROUBLE = "Something needs attention. Show names (Ctrl+H) to read it."
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, state: AppState) -> None:
+    def __init__(self, state: AppState, notes: WorkNotes) -> None:
         super().__init__()
         self._jobs = state.jobs
         self.readout = ElidedLabel(role="small")
@@ -34,6 +35,8 @@ class StatusBar(QStatusBar):
         self.progress.hide()
         self.addWidget(self.readout, 1)
         self.addPermanentWidget(self.progress)
+        self.notes = notes
+        self.addPermanentWidget(notes)
         self.camera = CameraLight(state)
         self.addPermanentWidget(self.camera)
         self.setSizeGripEnabled(False)
@@ -108,7 +111,7 @@ class Banner(QFrame):
 
     def place(self) -> None:
         window = self.window()
-        width = min(self.text.fontMetrics().horizontalAdvance(self.text.text()) + 100, 680)
+        width = min(self.text.fontMetrics().size(0, self.text.text()).width() + 100, 680)
         height = self.heightForWidth(width)
         self.setGeometry(
             (window.width() - width) // 2, window.height() - height - 48, width, height

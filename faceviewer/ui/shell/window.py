@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import (
     QAbstractAnimation,
@@ -25,9 +26,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QGridLayout, QMainWindow, QSizePolicy, QStackedWidget, QWidget
 
 from faceviewer.core.folders import RESOURCES
+from faceviewer.core.project import Workspace
 from faceviewer.ui.shell.menus import WORKSPACES, Commands
 from faceviewer.ui.shell.status import Banner, StatusBar
+from faceviewer.ui.shell.work_notes import WorkNotes
 from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.state.last_work import LastWork
+from faceviewer.ui.state.project import ProjectState
 from faceviewer.ui.viewport.view import Viewport
 from faceviewer.ui.widgets.controls import Segments
 from faceviewer.ui.widgets.icons import recolour_icons, set_icon
@@ -82,9 +87,13 @@ class MainWindow(QMainWindow):
         self.workspaces: dict[str, QWidget] = {}
         self._last_refusal = ""
         self._stack = QStackedWidget()
-        self.commands = Commands(self, state, self._stack)
+        self.project = ProjectState(state)
+        self.last_work = LastWork(state, self.project)
+        self.commands = Commands(self, state, self._stack, self.project, self.last_work)
         self.header = Header(state, self.commands)
-        self.status = StatusBar(state)
+        self.status = StatusBar(
+            state, WorkNotes(state, self.project, self.commands.settings.trigger)
+        )
         self.setCentralWidget(frame(column(self.header, self._stack, spacing=0)))
         self.setStatusBar(self.status)
         self.banner = Banner(state, self)
@@ -97,7 +106,7 @@ class MainWindow(QMainWindow):
         state.workspace_requested.connect(self.show_workspace)
         state.full_screen_requested.connect(self._set_full_screen)
         state.names_switched.connect(self._name_scan)
-        state.document.opened.connect(self._name_scan)
+        self.project.changed.connect(self._name_scan)
         state.camera.changed.connect(self._name_scan)
         state.document.opened.connect(self._withdraw_refusal)
         state.document.failed.connect(self._note_refusal)
@@ -112,6 +121,8 @@ class MainWindow(QMainWindow):
         if name not in self.workspaces:
             self.workspaces[name] = WORKSPACES[name].build(self.state)
             self._stack.addWidget(self.workspaces[name])
+        self.state.workspace = cast(Workspace, name)
+        self.commands.project.yield_save_key(name == "present")
         if name != "evaluate":
             self.state.gallery.start_searching()
         self._stack.setCurrentWidget(self.workspaces[name])
@@ -157,6 +168,7 @@ class MainWindow(QMainWindow):
         self.banner.place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.last_work.close()
         self.state.camera.close()
         self.state.playhead.pause()
         self.state.document.close()
@@ -174,7 +186,9 @@ class MainWindow(QMainWindow):
     def _name_scan(self) -> None:
         is_unnamed = self.state.names_hidden or self.state.camera.is_open
         current = None if is_unnamed else self.state.document.current
-        self.setWindowTitle(f"{current.name} – faceviewer" if current else "faceviewer")
+        file = None if self.state.names_hidden else self.project.file
+        names = [each.name for each in (current, file) if each]
+        self.setWindowTitle(" – ".join([*names, "faceviewer"]))
 
     def _withdraw_refusal(self) -> None:
         if self.banner.message == self._last_refusal:

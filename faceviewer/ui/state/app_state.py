@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from faceviewer.core.problems import Status
+from faceviewer.core.project import Workspace, is_project
 from faceviewer.core.settings import Settings
 from faceviewer.datasets.demo import Demo, write_demo
 from faceviewer.datasets.labels import ROLE_WORDS
@@ -23,6 +24,7 @@ from faceviewer.ui.state.jobs import Job, Jobs
 from faceviewer.ui.state.playhead import Playhead
 from faceviewer.ui.state.portraits import Portraits
 from faceviewer.ui.state.preferences import Preferences
+from faceviewer.ui.state.setup import SetupState
 from faceviewer.ui.state.study import StudyState
 from faceviewer.ui.state.visitors import VisitorsState
 
@@ -34,8 +36,9 @@ class AppState(QObject):
 
     Attributes
     ----------
-    document, gallery, study
-        The open scan with the settings and undo; the gallery and its answers; the evaluation.
+    document, gallery, setup, study
+        The open scan with the settings and undo; the gallery and its answers; the evaluation to
+        run, and its results.
     camera, visitors, playhead
         The live camera; the people enrolled from it; the place in the open clip.
     browsed : tuple
@@ -48,11 +51,13 @@ class AppState(QObject):
 
     browse_requested = Signal()
     landmarks_requested = Signal(Path)
+    project_requested = Signal(Path)
     workspace_requested = Signal(str)
     full_screen_requested = Signal(bool)
     notified = Signal(str, Status)
     readout_changed = Signal(str)
     names_switched = Signal()
+    erased = Signal()
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -65,6 +70,8 @@ class AppState(QObject):
         self.portraits = Portraits(self.recomputer, self.document, self.gallery)
         self.visitors = VisitorsState(self.recomputer, self.document, self.camera, self.gallery)
         self.study = StudyState(self.jobs, self.document)
+        self.setup = SetupState(self.study)
+        self.workspace: Workspace = "inspect"
         self.browsed: tuple[Path, ...] = ()
         self.wants_listed_scan = False
         self.names_hidden: bool = self.preferences.get("names_hidden", False)
@@ -105,6 +112,7 @@ class AppState(QObject):
         """Someone was erased. Nothing tells which probes and paths are theirs, so keep none."""
         self.jobs.uses_cache = False
         self.preferences.forget_paths()
+        self.erased.emit()
 
     def name_of(self, scan: Path, name: str) -> str:
         """Return a scan's `name`, or the number that stands for it while names are hidden."""
@@ -129,7 +137,10 @@ class AppState(QObject):
         self.browse_requested.emit()
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        """Open a scan, a clip, landmarks or a gallery file; list a folder or several scans."""
+        """Open a scan, a clip, landmarks, a gallery or a project; list a folder or many scans."""
+        if len(paths) == 1 and is_project(paths[0]):
+            self.project_requested.emit(paths[0])
+            return
         if len(paths) == 1 and paths[0].suffix.lower() == ".gallery":
             self.gallery.open(paths[0])
             return
@@ -149,6 +160,15 @@ class AppState(QObject):
         is_unchosen = self.gallery.roster is None or self.gallery.is_synthetic
         if self.wants_listed_scan and is_unchosen and (listed := self.listed_gallery()):
             self.gallery.open(*listed)
+
+    def close_work(self) -> None:
+        """Make way for a project. The settings and the visitors stay."""
+        self.jobs.cancel("demo")
+        self.camera.close()
+        self.study.close()
+        self.gallery.close()
+        self.document.close_scan()
+        self.browse([])
 
     def listed_gallery(self) -> tuple[Path, Path | None] | None:
         """Return the gallery and the probes that the browser's folder holds, if it has them."""

@@ -61,6 +61,7 @@ class Document(QObject):
     """
 
     opened = Signal()  # another scan is open; `changed` follows
+    closed = Signal()  # none is, any more
     changed = Signal()  # `current` has a new analysis
     edited = Signal()  # `corrections` or `settings` changed
     settings_changed = Signal()
@@ -211,6 +212,14 @@ class Document(QObject):
     def close(self) -> None:
         self.save()
         self.history.blockSignals(True)  # it would signal once more as it is destroyed
+
+    def close_scan(self) -> None:
+        self.end_gesture()
+        self._jobs.cancel("open")
+        self.history.clear()
+        self.loaded = self.frame = self._next_frame = None
+        self.corrections = NO_CORRECTIONS
+        self._sync(self.closed, self.edited, self.changed)
 
     def adopt(self, opened: OpenScan) -> None:
         """Make this the open scan."""

@@ -13,6 +13,7 @@ from faceviewer.datasets.labels import Grouping
 from faceviewer.evaluation.results import Evaluation
 from faceviewer.evaluation.study import evaluate
 from faceviewer.gallery.search import OpenGallery, Search, open_gallery
+from faceviewer.pipeline.relabelling import Review
 from faceviewer.ui.state.derived import Derived, Plan, Recomputer
 from faceviewer.ui.state.document import Document
 from faceviewer.ui.state.gallery_watch import GalleryWatch
@@ -31,6 +32,12 @@ class FolderChoice(NamedTuple):
 
     path: Path
     grouping: Grouping | None = None
+    review: Review = ()
+
+    @classmethod
+    def under(cls, path: Path, review: Review) -> FolderChoice:
+        """Choose it with its part of a review that a project kept."""
+        return cls(path, None, tuple(each for each in review if each.scan.is_relative_to(path)))
 
 
 class GalleryState(QObject):
@@ -119,6 +126,12 @@ class GalleryState(QObject):
         return self._probe_roster.value.files if self._probe_roster.value else {}
 
     @property
+    def review(self) -> Review:
+        """What the user changed in the grouping of the gallery and of the probes."""
+        parts = self.roster, self._probe_roster.value or self.probes
+        return tuple(change for part in parts if part for change in part.review)
+
+    @property
     def chosen(self) -> int:
         """The place among the candidates of the one to compare with."""
         return self._choice[1] if self._choice[0] is self.search.value else 0
@@ -160,6 +173,13 @@ class GalleryState(QObject):
 
         self._jobs.submit(LIST, work, adopt, on_error=refuse)
         self._sync(self.changed)
+
+    def close(self) -> None:
+        self._jobs.cancel(LIST)
+        self._source = self.probes = self.roster = None
+        self._refusal, self._is_outdated = "", False
+        self.watch.watch(None)
+        self._sync(self.changed, self.listed, self.switched)
 
     def reload(self, delay_s: float = 0) -> None:
         """Read the gallery again. Until then, nobody is searched for in the old one."""

@@ -35,6 +35,7 @@ class Playhead(QObject):
         self._clock = QTimer(self, interval=TICK_MS)
         self._clock.timeout.connect(self._advance)
         document.opened.connect(self.show_fused)
+        document.closed.connect(self.show_fused)
         document.edited.connect(self._show_correction)
 
     @property

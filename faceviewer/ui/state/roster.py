@@ -6,17 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from faceviewer.core.folders import cache_folder
+from faceviewer.core.folders import is_synthetic as is_synthetic
 from faceviewer.datasets.finding import natural_order
-from faceviewer.datasets.grouping import grouped
 from faceviewer.datasets.labels import Grouping, LabelledScan
 from faceviewer.gallery.file import GalleryFile
 from faceviewer.gallery.members import is_gallery_file
-
-
-def is_synthetic(path: Path) -> bool:
-    """Tell whether a file or folder belongs to the demo."""
-    return path.absolute().is_relative_to(cache_folder().absolute())
+from faceviewer.pipeline.relabelling import Review, automatic_grouping, regrouped, review_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +22,24 @@ class Roster:
     people: dict[str, list[LabelledScan]]
     file: GalleryFile | None = None
     grouping: Grouping | None = None
+    review: Review = ()
 
     @classmethod
-    def of(cls, path: Path, grouping: Grouping | None = None) -> Roster:
-        """List a gallery file or a folder, without analysing any scan."""
+    def of(cls, path: Path, grouping: Grouping | None = None, review: Review = ()) -> Roster:
+        """List a gallery file or a folder, without analysing any scan.
+
+        A folder may come with the `grouping` that the user has just reviewed, or a kept `review`.
+        """
         file = GalleryFile(path) if is_gallery_file(path) else None
-        listed = Grouping(tuple(file.scans()), "") if file else grouping or grouped(path)
+        if file:
+            listed = Grouping(tuple(file.scans()), "")
+        elif grouping:
+            found, doubt = automatic_grouping(path)
+            listed, review = grouping, review_of(grouping, found, doubt is not None)
+        else:
+            listed = regrouped(path, review)
         people = sorted(listed.by_subject().items(), key=lambda item: natural_order(item[0]))
-        return cls(path, dict(people), file, None if file else listed)
+        return cls(path, dict(people), file, None if file else listed, review)
 
     @cached_property
     def members(self) -> list[LabelledScan]:

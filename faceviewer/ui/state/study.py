@@ -170,6 +170,12 @@ class StudyState(QObject):
     def cancel(self) -> None:
         self._jobs.cancel(LANE)
 
+    def close(self) -> None:
+        self.cancel()
+        self.watch.watch(None)
+        self.study, self.pages = None, {}
+        self.changed.emit()
+
     def _note_change(self, is_erased: bool) -> None:
         self._is_gallery_changed = True
         if is_erased:  # the results would go on showing that person's name

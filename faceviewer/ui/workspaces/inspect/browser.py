@@ -221,6 +221,7 @@ class Browser(QFrame):
         viewing.changed.connect(self._leave_be)
         state.playhead.moved.connect(self._leave_for_frame)
         state.camera.changed.connect(self._follow_camera)
+        state.document.closed.connect(self._follow_camera)
         state.names_switched.connect(self.search.clear)
         state.names_switched.connect(self._name_listing)
 
@@ -288,8 +289,7 @@ class Browser(QFrame):
 
     def _show_listing(self) -> None:
         state, entries = self._state, self.scans.entries
-        first = state.browsed[0]
-        if not entries:
+        for first in () if entries else state.browsed[:1]:
             state.report_error(f"There are no scans in {first}. Choose a folder that has some.")
         self._pages.setCurrentIndex(int(bool(entries)))
         self._name_listing()

@@ -172,6 +172,10 @@ class ScanList(QAbstractListModel):
             self.arrange()
             if is_new:
                 self.listed.emit()
+        elif self.basis and not self._state.browsed:
+            self._by_path, self.basis = {}, None
+            self.arrange()
+            self.listed.emit()
         self._announce()
         if self.analysis.value:
             self.finished.emit()
