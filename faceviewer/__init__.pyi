@@ -14,8 +14,8 @@ from .core.frames import Frame as Frame
 from .core.frames import Intrinsics as Intrinsics
 from .core.problems import Problem as Problem
 from .core.problems import Status as Status
-from .core.project import EvaluationSetup as EvaluationSetup
 from .core.project import Project as Project
+from .core.project import StudySetup as StudySetup
 from .core.scan import Scan as Scan
 from .core.scan import scan_key as scan_key
 from .core.settings import PRESETS as PRESETS

@@ -1,7 +1,8 @@
 """The evaluate command."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -16,11 +17,13 @@ from faceviewer.cli.output import (
     show_table,
 )
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.project import Project
 from faceviewer.core.registry import names_code
 from faceviewer.core.settings import Settings
 from faceviewer.evaluation import tables
 from faceviewer.evaluation.loading import load_scores
 from faceviewer.evaluation.operating_point import check_threshold
+from faceviewer.evaluation.projects import carry_out, experiment_of, setup_of
 from faceviewer.evaluation.protocols import plan_experiment
 from faceviewer.evaluation.records import study_record
 from faceviewer.evaluation.study import Study, run_study, variants_of
@@ -35,6 +38,7 @@ from faceviewer.pipeline.progress import Batch
 def evaluate(
     settings: Settings,
     batch: Batch,
+    project: Project,
     gallery: Annotated[
         Path | None,
         Argument(
@@ -122,6 +126,16 @@ def evaluate(
             gallery, probes, protocol=protocol, training=training, manifest=manifest
         )
         study = run_study(plan, variants, batch, parts=parts, baseline=baseline, sweep=swept)
+    elif project.file is not None:
+        named: dict[str, Any] = {
+            "protocol": protocol, "training": training, "manifest": manifest, "parts": parts,
+            "baseline": baseline,
+        }  # fmt: skip
+        setup = replace(setup_of(project), **{name: v for name, v in named.items() if v})
+        if (experiment := experiment_of(setup)) is None and (faces or summary):
+            raise FaceviewerError("The project evaluates a file of scores, which has no scans.")
+        is_named = matcher or compare or settings.matcher != project.settings.matcher
+        study = carry_out(setup, experiment, settings, batch, variants if is_named else None, swept)
     else:
         raise FaceviewerError("Name a GALLERY and its PROBES, a database, or --from-scores CSV.")
     if threshold is not None:
@@ -141,7 +155,7 @@ def evaluate(
         written = export_study(study, out, wanted, batch, faces=faces, overwrite=overwrite)
         say(f"Wrote {len(written)} files. Start with {out / 'report.html'}.")
     if summary is not None:
-        first = study.matchers[0]
+        first, plan = study.matchers[0], study.experiment
         enrolled = open_gallery(plan.gallery, first.settings, batch)
         page = summarise(enrolled, first, batch, training=plan.training)
         summary_page.write_summary(page, summary, overwrite)

@@ -11,6 +11,8 @@ from typing import Literal
 from faceviewer.core.settings import Settings
 
 PROJECT_SUFFIX = ".project"
+TWO_SETS = "gallery-and-probes"
+SCORE_FILE = "score-file"  # no scans: the scores were made elsewhere
 Workspace = Literal["inspect", "recognise", "evaluate", "present"]
 
 
@@ -23,31 +25,49 @@ class Relabelling:
     role: Literal["gallery", "probe", "training"] | None = None
 
 
+Review = tuple[Relabelling, ...]
+
+
 @dataclass(frozen=True)
-class EvaluationSetup:
-    """What to evaluate, under the names of the `evaluate` command's options.
+class StudySetup:
+    """What the user has asked to evaluate, as paths and plain values.
 
     Attributes
     ----------
-    gallery : Path or None
-        With no `probes`, the whole database.
-    compare : tuple of str or Path
-        Names of matchers and presets, and settings files. If empty, the project's matcher.
-    run : bool
-        The window runs it unasked when it shows Evaluate.
+    protocol : str
+        Also decides which paths count: `gallery` and `probes`, `database`, or `score_file`.
+    variants : tuple of str or None
+        The matchers and presets to compare; None for the matcher in use.
+    sweep_setting, sweep_values : str
+        A setting's name, or nothing; and its values, as they were typed.
+    score_kind : str
+        "distance", "similarity", or nothing if the file is to tell.
+    reviewed : tuple of Relabelling
+        Changes to the grouping of the scans.
     """
 
+    protocol: str = TWO_SETS
     gallery: Path | None = None
     probes: Path | None = None
-    protocol: str | None = None
+    database: Path | None = None
     manifest: Path | None = None
     training: Path | None = None
-    compare: tuple[str | Path, ...] = ()
+    score_file: Path | None = None
+    score_kind: str = ""
+    variants: tuple[str, ...] | None = None
+    settings_files: tuple[Path, ...] = ()
+    sweep_setting: str = ""
+    sweep_values: str = ""
     parts: bool = False
     baseline: bool = False
     corrections: bool = True
-    run: bool = False
-    reviewed: tuple[Relabelling, ...] = ()
+    reviewed: Review = ()
+
+    @property
+    def source(self) -> Path | None:
+        """The gallery, database or file of scores, whichever the protocol reads."""
+        apart = {TWO_SETS: self.gallery, SCORE_FILE: self.score_file}
+        return apart.get(self.protocol, self.database)
 
 
 @dataclass(frozen=True)
@@ -64,6 +84,8 @@ class Project:
         The gallery file or folder that is searched, and the folder of probes for its CMC.
     reviewed : tuple of Relabelling
         Changes to the grouping of those two folders.
+    run_evaluation : bool
+        The window runs the `evaluation` unasked, once it shows Evaluate.
     file : Path or None
         Where it was loaded from.
 
@@ -78,9 +100,10 @@ class Project:
     current: Path | None = None
     gallery: Path | None = None
     probes: Path | None = None
-    reviewed: tuple[Relabelling, ...] = ()
+    reviewed: Review = ()
+    run_evaluation: bool = False
     settings: Settings = Settings()
-    evaluation: EvaluationSetup = EvaluationSetup()
+    evaluation: StudySetup = StudySetup()
     file: Path | None = field(default=None, compare=False)
 
     @property
@@ -98,7 +121,7 @@ def is_project(path: Path) -> bool:
     return path.suffix.lower() == PROJECT_SUFFIX and not os.path.isdir(path)  # noqa: PTH112
 
 
-def _values_of(record: Project | EvaluationSetup) -> Iterator[object]:
+def _values_of(record: Project | StudySetup) -> Iterator[object]:
     for name, value in vars(record).items():
         if name != "file":
             yield from value if isinstance(value, tuple) else [value]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.project import SCORE_FILE as SCORE_FILE
+from faceviewer.core.project import TWO_SETS
 from faceviewer.datasets.databases import apply_split
 from faceviewer.datasets.grouping import Scans, group_scans, grouped
 from faceviewer.datasets.labels import Grouping, LabelledScan, Role, UnclearSubjectsError
@@ -16,8 +18,6 @@ from faceviewer.gallery.members import is_gallery_file
 LEAVE_ONE_OUT = "leave-one-out"
 FIRST_NEUTRAL = "first-neutral"
 BY_ROLE = "roles"
-TWO_SETS = "gallery-and-probes"
-SCORE_FILE = "score-file"  # no scans: the scores were made elsewhere
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from faceviewer.core.project import Relabelling
+from faceviewer.core.project import Relabelling, Review
 from faceviewer.datasets.grouping import grouped
 from faceviewer.datasets.labels import Grouping, UnclearSubjectsError
-
-Review = tuple[Relabelling, ...]
 
 
 def review_of(reviewed: Grouping, found: Grouping, is_guess: bool = False) -> Review:
@@ -23,19 +20,18 @@ def review_of(reviewed: Grouping, found: Grouping, is_guess: bool = False) -> Re
     )
 
 
-def relabelled(
-    found: Grouping, review: Sequence[Relabelling], doubt: UnclearSubjectsError | None = None
-) -> Grouping:
-    """Apply a review. A `doubt` is raised unless the review covers every scan."""
+def covers(review: Review, found: Grouping) -> bool:
+    return {scan.path.absolute() for scan in found.scans} <= {each.scan for each in review}
+
+
+def relabelled(found: Grouping, review: Review) -> Grouping:
     changes, scans = {each.scan: each for each in review}, []
     for scan in found.scans:
         if (change := changes.get(scan.path.absolute())) is None:
-            if doubt:
-                raise doubt
             scans.append(scan)
         elif change.subject:
             scans.append(replace(scan, subject=change.subject, role=change.role))
-    if not doubt and tuple(scans) == found.scans:
+    if tuple(scans) == found.scans:
         return found
     return replace(found, scans=tuple(scans), scheme="your review")
 
@@ -50,8 +46,9 @@ def automatic_grouping(
         return doubt.guess, doubt
 
 
-def regrouped(
-    folder: Path, review: Sequence[Relabelling], manifest: Path | None = None
-) -> Grouping:
+def regrouped(folder: Path, review: Review, manifest: Path | None = None) -> Grouping:
+    """Label a folder as it was reviewed. Raises a doubt that the review does not settle."""
     found, doubt = automatic_grouping(folder, manifest)
-    return relabelled(found, review, doubt)
+    if doubt and not covers(review, found):
+        raise doubt
+    return relabelled(found, review) if review else found

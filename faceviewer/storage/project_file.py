@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path, PureWindowsPath
-from types import NoneType, UnionType
+from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from urllib.parse import quote, unquote
 
@@ -15,8 +15,8 @@ import tomli_w
 
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.project import PROJECT_SUFFIX, Project, is_project
-from faceviewer.core.registry import names_code
-from faceviewer.core.settings import Settings
+from faceviewer.core.registry import MATCHERS, names_code
+from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.io.atomic import write_text
 from faceviewer.storage.settings_file import settings_of
 from faceviewer.storage.toml_file import check_name, check_version, reading_toml
@@ -95,10 +95,12 @@ def code_left_out(project: Project) -> str:
 
 def table_of(project: Project, folder: Path | None) -> dict[str, Any]:
     """Return what a file in `folder` holds. With none, every path is absolute."""
-    compare = tuple(name for name in project.evaluation.compare if not _is_code(name))
-    table = _stored(
-        replace(project, evaluation=replace(project.evaluation, compare=compare)), folder
-    )
+    setup = project.evaluation
+    if setup.variants:
+        setup = replace(setup, variants=tuple(v for v in setup.variants if not _is_code(v)))
+    if any(map(_is_code, setup.sweep_values.split(","))):
+        setup = replace(setup, sweep_setting="", sweep_values="")
+    table = _stored(replace(project, evaluation=setup), folder)
     is_whole = not folder or all(_relative(path, folder) for path in project.paths)
     return {"version": FORMAT_VERSION} | ({} if is_whole else {"saved_in": _text(folder)}) | table
 
@@ -113,6 +115,8 @@ def project_of(table: dict[str, Any], folder: Path) -> Project:
             f"It names {code[0]}, but a project file never runs code. Install it as a plug-in, "
             "or name it on the command line."
         )
+    for name in project.evaluation.variants or ():
+        check_name(name, [*MATCHERS, *PRESETS], "matcher or preset")
     return project
 
 
@@ -161,9 +165,7 @@ class _Reader:
             given = unquote(given["escaped"], errors="surrogateescape")
         origin, options = get_origin(kind), get_args(kind)
         if origin in (Union, UnionType):
-            kinds = [option for option in options if option is not NoneType]
-            is_file = Path in kinds and str(given).lower().endswith(".toml")
-            return self.value(given, Path if is_file else kinds[0], name)
+            return self.value(given, options[0], name)  # the other is None
         if origin is tuple:
             items = given if isinstance(given, list) else [given]
             return tuple(self.value(item, options[0], name) for item in items)
@@ -225,8 +227,10 @@ def _absolute(path: Path | str) -> Path:
 
 
 def _code_in(project: Project) -> list[str]:
-    names = project.settings.registration, project.settings.matcher, *project.evaluation.compare
-    return [*dict.fromkeys(str(name) for name in names if _is_code(name))]
+    settings, setup = project.settings, project.evaluation
+    tried = *(setup.variants or ()), *setup.sweep_values.split(",")
+    names = settings.registration, settings.matcher, *tried
+    return [*dict.fromkeys(name.strip() for name in names if _is_code(name))]
 
 
 def _is_code(value: object) -> bool:

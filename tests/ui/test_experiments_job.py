@@ -5,8 +5,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 import faceviewer as fv
+from faceviewer.core.project import StudySetup
 from faceviewer.ui.panels import dialogs
-from faceviewer.ui.state.study import StudySetup
 from tests.pipeline.samples import samples  # noqa: F401
 from tests.ui.driving import click, drag
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.folders import is_synthetic
-from faceviewer.core.project import EvaluationSetup, Project
+from faceviewer.core.project import Project, StudySetup
 from faceviewer.storage.last_work import load_last_work, note_start
 
 NOT_REOPENED = (
@@ -71,6 +71,6 @@ def _without_demo(project: Project) -> Project:
         project = replace(project, gallery=None, probes=None)
     if project.current and is_synthetic(project.current):
         project = replace(project, current=None)
-    if project.evaluation.gallery and is_synthetic(project.evaluation.gallery):
-        project = replace(project, evaluation=EvaluationSetup())
+    if project.evaluation.source and is_synthetic(project.evaluation.source):
+        project = replace(project, evaluation=StudySetup(), run_evaluation=False)
     return replace(project, scans=tuple(path for path in project.scans if not is_synthetic(path)))

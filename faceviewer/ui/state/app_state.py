@@ -24,7 +24,6 @@ from faceviewer.ui.state.jobs import Job, Jobs
 from faceviewer.ui.state.playhead import Playhead
 from faceviewer.ui.state.portraits import Portraits
 from faceviewer.ui.state.preferences import Preferences
-from faceviewer.ui.state.setup import SetupState
 from faceviewer.ui.state.study import StudyState
 from faceviewer.ui.state.visitors import VisitorsState
 
@@ -36,9 +35,8 @@ class AppState(QObject):
 
     Attributes
     ----------
-    document, gallery, setup, study
-        The open scan with the settings and undo; the gallery and its answers; the evaluation to
-        run, and its results.
+    document, gallery, study
+        The open scan with the settings and undo; the gallery and its answers; the evaluation.
     camera, visitors, playhead
         The live camera; the people enrolled from it; the place in the open clip.
     browsed : tuple
@@ -70,7 +68,6 @@ class AppState(QObject):
         self.portraits = Portraits(self.recomputer, self.document, self.gallery)
         self.visitors = VisitorsState(self.recomputer, self.document, self.camera, self.gallery)
         self.study = StudyState(self.jobs, self.document)
-        self.setup = SetupState(self.study)
         self.workspace: Workspace = "inspect"
         self.browsed: tuple[Path, ...] = ()
         self.wants_listed_scan = False

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.project import Review
 from faceviewer.datasets.labels import Grouping
 from faceviewer.evaluation.results import Evaluation
 from faceviewer.evaluation.study import evaluate
 from faceviewer.gallery.search import OpenGallery, Search, open_gallery
-from faceviewer.pipeline.relabelling import Review
 from faceviewer.ui.state.derived import Derived, Plan, Recomputer
 from faceviewer.ui.state.document import Document
 from faceviewer.ui.state.gallery_watch import GalleryWatch

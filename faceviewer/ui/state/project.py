@@ -42,7 +42,7 @@ class ProjectState(QObject):
             state.document.settings_changed,
             state.browse_requested,
             state.gallery.switched,
-            state.setup.changed,
+            state.study.setup_changed,
         ):
             signal.connect(self.changed)
 
@@ -64,7 +64,8 @@ class ProjectState(QObject):
             project,
             workspace=state.workspace,
             settings=state.document.settings,
-            evaluation=state.setup.to_keep(),
+            evaluation=state.study.setup,
+            run_evaluation=state.study.is_wanted,
             file=self.file,
         )
 
@@ -95,7 +96,12 @@ class ProjectState(QObject):
         self._asked, self._not_found, self.file = project, [], project.file
         if (current := self._state.document.current) and not current.in_memory:
             self._note_scan()
-        self._state.setup.restore(project.evaluation, project.gallery)
+        setup = project.evaluation
+        if setup.source and setup.variants is None:
+            setup = replace(
+                setup, variants=() if setup.settings_files else (project.settings.matcher,)
+            )
+        self._state.study.restore(setup, project.run_evaluation, project.gallery)
         self._state.jobs.submit(
             LANE, lambda _: project.missing(), lambda missing: self._open_parts(missing, or_demo)
         )

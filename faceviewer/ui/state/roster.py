@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from faceviewer.core.folders import is_synthetic as is_synthetic
+from faceviewer.core.project import Review
 from faceviewer.datasets.finding import natural_order
 from faceviewer.datasets.labels import Grouping, LabelledScan
 from faceviewer.gallery.file import GalleryFile
 from faceviewer.gallery.members import is_gallery_file
-from faceviewer.pipeline.relabelling import Review, automatic_grouping, regrouped, review_of
+from faceviewer.pipeline.relabelling import automatic_grouping, regrouped, review_of
 
 
 @dataclass(frozen=True, eq=False)

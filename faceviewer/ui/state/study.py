@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from faceviewer.core.errors import FaceviewerError
-from faceviewer.core.registry import names_code
+from faceviewer.core.project import StudySetup
 from faceviewer.core.settings import Settings
-from faceviewer.evaluation.loading import load_scores
 from faceviewer.evaluation.operating_point import apply_threshold
 from faceviewer.evaluation.pages import Page, page_at, pages_of
-from faceviewer.evaluation.protocols import TWO_SETS, Experiment
-from faceviewer.evaluation.study import Study, run_study, variants_of
-from faceviewer.evaluation.sweep import Sweep, plan_sweep
-from faceviewer.pipeline.progress import Batch, Progress
-from faceviewer.storage.settings_file import load_settings
+from faceviewer.evaluation.projects import carry_out
+from faceviewer.evaluation.protocols import Experiment
+from faceviewer.evaluation.study import Study
+from faceviewer.pipeline.progress import Progress
 from faceviewer.ui.state.document import Document
 from faceviewer.ui.state.gallery_watch import GalleryWatch
 from faceviewer.ui.state.jobs import Job, Jobs
@@ -27,78 +24,31 @@ from faceviewer.ui.state.jobs import Job, Jobs
 LANE = "evaluate"
 
 
-@dataclass(frozen=True)
-class StudySetup:
-    """What the user has asked to evaluate, as paths and plain values.
+class StudyState(QObject):
+    """A study is run on request, since it may take an hour. A change only marks it as outdated.
 
     Attributes
     ----------
-    protocol : str
-        Also decides which paths count: `gallery` and `probes`, `database`, or `score_file`.
-    variants : tuple of str or None
-        The ticked matchers and presets; None for the matcher in use. The window runs only those
-        that it offers, so a name here never causes an import.
-    sweep_setting, sweep_values : str
-        A setting's name, or nothing; and its values, as they were typed.
-    score_kind : str
-        "distance", "similarity", or nothing if the file is to tell.
+    is_due : bool
+        The setup was restored from work that had results, so it runs once it is on show.
+    restored_beside : Path or None
+        The gallery that came with a restored setup, and so is no new choice to offer to it.
     """
-
-    protocol: str = TWO_SETS
-    gallery: Path | None = None
-    probes: Path | None = None
-    database: Path | None = None
-    manifest: Path | None = None
-    training: Path | None = None
-    score_file: Path | None = None
-    score_kind: str = ""
-    variants: tuple[str, ...] | None = None
-    settings_files: tuple[Path, ...] = ()
-    sweep_setting: str = ""
-    sweep_values: str = ""
-    parts: bool = False
-    baseline: bool = False
-    corrections: bool = True
-
-    @property
-    def sweep(self) -> Sweep | None:
-        """Raises `FaceviewerError` if it is faulty, or names code, as a project file never may."""
-        if not self.sweep_setting:
-            return None
-        sweep = plan_sweep(self.sweep_setting, self.sweep_values)
-        if any(map(names_code, sweep.words)):
-            raise FaceviewerError("The window never runs code by name. Install it as a plug-in.")
-        return sweep
-
-    def carried_out(self, experiment: Experiment | None, settings: Settings, batch: Batch) -> Study:
-        """Evaluate the scans of `experiment`; without one, the file of scores."""
-        if experiment is None:
-            assert self.score_file is not None
-            return load_scores(self.score_file, self.score_kind, batch, manifest=self.manifest)
-        variants = variants_of(self.variants or (), settings)
-        for path in self.settings_files:
-            variants[str(path) if path.name in variants else path.name] = load_settings(
-                path, settings
-            )
-        batch = replace(batch, corrections=self.corrections)
-        return run_study(
-            experiment, variants, batch, parts=self.parts, baseline=self.baseline, sweep=self.sweep
-        )
-
-
-class StudyState(QObject):
-    """A study is run on request, since it may take an hour. A change only marks it as outdated."""
 
     changed = Signal()
     setup_changed = Signal()
     threshold_moved = Signal()
     finished = Signal()
+    closed = Signal()
     progressed = Signal(Progress)
 
     def __init__(self, jobs: Jobs, document: Document) -> None:
         super().__init__(jobs)
         self._jobs, self._document = jobs, document
         self.setup = StudySetup()
+        self.is_due = False
+        self.restored_beside: Path | None = None
+        self._ran: StudySetup | None = None
         self.study: Study | None = None
         self.pages: dict[str, dict[str, Page]] = {}
         self._ran_with: list[Settings] = []
@@ -124,18 +74,30 @@ class StudyState(QObject):
             return "a scan's corrections have changed"
         return "the gallery has changed" * self._is_gallery_changed
 
+    @property
+    def is_wanted(self) -> bool:
+        """Whether the results of this very setup are on show, or on their way."""
+        is_on_show = self.is_running or (self.study is not None and not self.outdated_by)
+        return self.is_due or (is_on_show and self._ran == self.setup)
+
+    def restore(self, setup: StudySetup, is_due: bool, beside: Path | None) -> None:
+        self.set_up(setup)
+        self.is_due, self.restored_beside = is_due, beside if setup.source else None
+        self.changed.emit()
+
     def set_up(self, setup: StudySetup) -> None:
         if setup != self.setup:
-            self.setup = setup
+            self.setup, self.is_due = setup, False
             self.setup_changed.emit()
 
     def run(self, experiment: Experiment | None, setup: StudySetup) -> None:
+        self._ran, self.is_due = self.setup, False
         self._document.save()  # so that the latest corrections count
         settings, revisions = self._document.settings, self._document.revisions.copy()
 
         def work(job: Job) -> tuple[Study, dict[str, dict[str, Page]], set[Path]]:
             report = partial(job.post, self.progressed.emit)
-            study = setup.carried_out(experiment, settings, replace(job.batch(), progress=report))
+            study = carry_out(setup, experiment, settings, replace(job.batch(), progress=report))
             return study, pages_of(study), {path.absolute() for path in study.experiment.inputs}
 
         def accept(outcome: tuple[Study, dict[str, dict[str, Page]], set[Path]]) -> None:
@@ -174,7 +136,7 @@ class StudyState(QObject):
         self.cancel()
         self.watch.watch(None)
         self.study, self.pages = None, {}
-        self.changed.emit()
+        self.closed.emit()
 
     def _note_change(self, is_erased: bool) -> None:
         self._is_gallery_changed = True

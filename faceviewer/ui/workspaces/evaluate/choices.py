@@ -11,10 +11,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QTabWidget
 
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.project import StudySetup
 from faceviewer.core.registry import MATCHERS
+from faceviewer.evaluation.projects import sweep_of
 from faceviewer.evaluation.sweep import RULES, suggested_values
 from faceviewer.ui.panels import dialogs
-from faceviewer.ui.state.study import StudySetup
 from faceviewer.ui.widgets.layout import STRETCH, Item, column, frame
 from faceviewer.ui.widgets.makers import button, label, plain_tip, set_tone
 from faceviewer.ui.widgets.words import shortened
@@ -101,7 +102,7 @@ class Choices(QTabWidget):
         rules: Mapping[str, Any] = RULES.get(setup.sweep_setting, {})
         sweep, self.fault = None, ""
         try:
-            sweep = setup.sweep
+            sweep = sweep_of(setup)
         except FaceviewerError as error:
             self.fault = str(error)
         limits = " From {:g} to {:g}.".format(*rules["range"]) if "range" in rules else ""

@@ -9,8 +9,9 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFrame
 
-from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.project import Review, StudySetup
 from faceviewer.datasets.databases import standard_splits
+from faceviewer.evaluation.projects import reviewed_selection, select_existing
 from faceviewer.evaluation.protocols import (
     BY_ROLE,
     FIRST_NEUTRAL,
@@ -19,14 +20,13 @@ from faceviewer.evaluation.protocols import (
     TWO_SETS,
     Experiment,
     Selection,
-    select_scans,
 )
+from faceviewer.pipeline.relabelling import review_of
 from faceviewer.ui.panels.dialogs import file_filter, may_show_names
 from faceviewer.ui.panels.grouping_review import GroupingReview, grouping_in_words
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.derived import Derived, Plan
 from faceviewer.ui.state.jobs import Job
-from faceviewer.ui.state.study import StudySetup
 from faceviewer.ui.widgets.layout import STRETCH, column, scrolling
 from faceviewer.ui.widgets.makers import button, label, set_tone
 from faceviewer.ui.workspaces.evaluate.choices import Choices
@@ -62,7 +62,7 @@ class SetupPanel(QFrame):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state = state
-        self._reviewed: dict[Selection | None, Selection] = {}
+        self._reviewed: tuple[Selection, Review, Selection] | None = None
         self._choose_protocol = self._is_filling = False
 
         self.protocol = QComboBox()
@@ -118,9 +118,12 @@ class SetupPanel(QFrame):
         """The setup as it is shown, which has only the variants that the window offers."""
         paths: dict[str, Any] = {name: field.path for name, field in self._fields.items()}
         kind = self.score_kind.currentData()
-        return self.choices.added_to(
+        shown = self.choices.added_to(
             StudySetup(self.protocol.currentData(), score_kind=kind, **paths)
         )
+        kept = self._state.study.setup  # its review is of its scans alone
+        is_same = kept.source == shown.source and paths == {n: getattr(kept, n) for n in paths}
+        return replace(shown, reviewed=kept.reviewed if is_same else ())
 
     @property
     def is_ready(self) -> bool:
@@ -132,8 +135,12 @@ class SetupPanel(QFrame):
 
     @property
     def selection(self) -> Selection | None:
-        found = self._selection.value[0] if self._selection.value else None
-        return self._reviewed.get(found, found)
+        if not self._selection.value:
+            return None
+        found, review = self._selection.value[0], self._state.study.setup.reviewed
+        if not self._reviewed or self._reviewed[:2] != (found, review):
+            self._reviewed = found, review, reviewed_selection(found, review)
+        return self._reviewed[2]
 
     @property
     def experiment(self) -> Experiment | None:
@@ -169,6 +176,7 @@ class SetupPanel(QFrame):
 
     def _follow_setup(self) -> None:
         if (setup := self._state.study.setup) == self.chosen:
+            self._show_setup()  # its review may be new
             return
         self._is_filling = True
         if self.protocol.findData(setup.protocol) < 0:  # until the database has been looked at
@@ -212,10 +220,7 @@ class SetupPanel(QFrame):
         training, manifest = self.training.path, self.manifest.path
 
         def work(job: Job) -> tuple[Selection, dict[str, str]]:
-            for path in filter(None, (scans, probes, training, manifest)):
-                if not path.exists():
-                    raise FaceviewerError(f"{path} does not exist.")
-            selection = select_scans(scans, probes, training=training, manifest=manifest)
+            selection = select_existing(scans, probes, training, manifest)
             splits = () if two_sets else standard_splits(selection.grouping)[:-1]
             return selection, {split.name: split.about for split in splits}
 
@@ -278,13 +283,13 @@ class SetupPanel(QFrame):
         self._describe()
 
     def _review(self) -> None:
-        assert self.selection is not None
+        assert self.selection and self._selection.value
+        found = self._selection.value[0]
         if not may_show_names():
             return
         roles = self.protocol.currentData() in (TWO_SETS, BY_ROLE)
         dialog = GroupingReview(self.selection.grouping, self, roles)
         if dialog.exec():
-            reviewed = replace(self.selection, grouping=dialog.grouping, doubt=None)
-            self._reviewed = {self._selection.value and self._selection.value[0]: reviewed}
-            self._refresh()
+            review = review_of(dialog.grouping, found.grouping, found.doubt is not None)
+            self._state.study.set_up(replace(self.chosen, reviewed=review))
         dialog.deleteLater()

@@ -65,7 +65,8 @@ class EvaluateWorkspace(QWidget):
 
         self.setup.changed.connect(self._set_up)
         state.gallery.switched.connect(self._note_gallery)
-        self._study.changed.connect(self._refresh)
+        self._study.changed.connect(self._set_up)
+        self._study.closed.connect(self.results.forget)
         self._study.finished.connect(self._show_study)
         self._study.progressed.connect(self._show_progress)
         self._refresh()
@@ -81,6 +82,7 @@ class EvaluateWorkspace(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._take_offer()
+        self._set_up()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()
@@ -109,7 +111,7 @@ class EvaluateWorkspace(QWidget):
         roster, choice = self._state.gallery.roster, self._state.gallery.probes
         gallery, probes = roster.path if roster else None, choice.path if choice else None
         is_due, self._offer_due = self._offer_due, False
-        if not is_due or gallery is None:
+        if not is_due or gallery in (None, self._study.restored_beside):
             return
         chosen = self.setup.probes.path or self.setup.database.path or self.setup.score_file.path
         is_demo = probes is not None and is_synthetic(probes)
@@ -121,7 +123,8 @@ class EvaluateWorkspace(QWidget):
             self._set_up()
 
     def _set_up(self) -> None:
-        if self._run_when_ready and self.setup.experiment is not None:
+        is_due = self._study.is_due and self.isVisible() and self.setup.is_ready
+        if is_due or (self._run_when_ready and self.setup.experiment is not None):
             self._run_when_ready = False
             self.run()
         self._refresh()
