@@ -25,8 +25,10 @@ def load_last_work() -> Project | None:
 
 def save_last_work(project: Project) -> None:
     table, usual = table_of(project, None), vars(Settings())
-    # Only what the user changed, so that a later release's defaults take effect.
-    table["settings"] = {name: v for name, v in table["settings"].items() if v != usual[name]}
+    # Only what the user changed, so that a later release's defaults take effect; but a depth
+    # without its mode would be read as fixed.
+    changed = {name: v for name, v in table["settings"].items() if v != usual[name]}
+    table["settings"] = changed | {"iso_depth_mode": project.settings.iso_depth_mode}
     write_text(_file(), project_text(table))
 
 

@@ -142,7 +142,7 @@ def _stored(value: Any, folder: Path | None) -> Any:
     if isinstance(value, Path):
         if not _is_foreign(value):
             value = (folder and _relative(value, folder)) or _absolute(value)
-        return _text(value.as_posix())
+        return _text("./" * str(value).startswith("~") + value.as_posix())
     return _text(value) if isinstance(value, str) else value
 
 

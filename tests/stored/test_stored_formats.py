@@ -64,3 +64,20 @@ def test_a_stored_face_keeps_its_corrections(stored, settings):
     assert face.keypoints_mm[1, :2] == pytest.approx((14, 1))
     assert face.keypoints_mm[2:, 2] == pytest.approx([-9] * 7)
     assert fv.open_gallery(gallery.path, settings).entries[0].corrected
+
+
+@pytest.mark.parametrize("stored", ["project-1"], indirect=True)
+def test_a_project_keeps_its_paths_and_choices(stored):
+    project = fv.load_project(stored / "study.project")
+    setup, scan = project.evaluation, stored / "probes/b.ply"
+    assert (project.workspace, project.current, project.run_evaluation) == ("evaluate", scan, True)
+    assert (project.settings.matcher, project.settings.iso_depth_mm) == ("region", 14)
+    assert [path.relative_to(stored).as_posix() for path in project.missing()] == [
+        "probes", "probes/b.ply", "people.gallery", "ours.npz", "all", "all.csv", "training",
+        "theirs.csv", "coarse.toml",
+    ]  # fmt: skip
+    assert [each.subject for each in project.reviewed] == ["Synthétic B", ""]
+    assert (setup.source, setup.variants) == (stored / "all", ("fused", "paper"))
+    assert (setup.sweep_setting, setup.sweep_values) == ("smoothing_mm", "0, 1, 2")
+    assert (setup.parts, setup.baseline, setup.corrections) == (True, True, False)
+    assert (setup.score_kind, setup.reviewed[0].role) == ("similarity", "probe")

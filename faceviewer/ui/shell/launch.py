@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.pipeline.head_start import HeadStart
+from faceviewer.storage.last_work import note_good_start
 from faceviewer.ui.shell.start import Start
 
 if TYPE_CHECKING:
@@ -38,6 +39,10 @@ def launch(start: Start) -> int:
         from faceviewer.ui.shell.app import run
 
         return run(start, head_start)
+    except FaceviewerError:
+        if start.remembers:
+            note_good_start()  # a missing display is not the fault of the last work
+        raise
     finally:
         if head_start:
             head_start.stop()
