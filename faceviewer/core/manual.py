@@ -16,6 +16,7 @@ SECTIONS = {
         "commands",
         "api",
         "settings",
+        "projects",
         "formats",
         "cameras",
         "gallery",

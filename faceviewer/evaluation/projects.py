@@ -113,7 +113,11 @@ def carry_out(
 
 
 def _variants_in(setup: StudySetup, settings: Settings) -> dict[str, Settings]:
-    variants = variants_of(setup.variants or (), settings)
+    variants = variants_of(
+        [settings.matcher] if setup.variants is None else setup.variants, settings
+    )
     for path in setup.settings_files:
         variants[str(path) if path.name in variants else path.name] = load_settings(path, settings)
-    return variants or {settings.matcher: settings}
+    if not variants:
+        raise FaceviewerError("The evaluation has no matcher. Name one among its variants.")
+    return variants

@@ -74,7 +74,7 @@ def test_work_is_saved_moved_and_opened_again(window, work, tmp_path, monkeypatc
     assert "Eve" in state.gallery.roster.people and "Ada" not in state.gallery.roster.people
     assert window.header.tabs.current == "evaluate"
     assert [(run.label, run.rank1) for run in state.study.study.matchers] == [("pca", rank1)]
-    assert "Settings: matcher pca" in words_on_show(window)
+    assert "Settings: matcher pca" in words_on_show(window) and "pca" in window.banner.message
     assert window.project.project == fv.load_project(moved / "study.project")
 
 

@@ -17,7 +17,7 @@ from faceviewer.core.problems import Status
 from faceviewer.core.settings import Settings
 from faceviewer.pipeline.head_start import HeadStart, analyse_saved
 from faceviewer.ui.panels.pictures import picture_of, save_picture
-from faceviewer.ui.shell.start import Start
+from faceviewer.ui.shell.start import Start, without_gallery
 from faceviewer.ui.shell.window import MainWindow
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.jobs import Job
@@ -37,8 +37,11 @@ def run(start: Start, head_start: HeadStart | None) -> int:
     window = open_window(state, start.project.workspace)
     if start.camera is not None:
         state.camera.start(start.camera)
-    window.project.restore(start.project, or_demo=not start.scan)
+    # A named folder may bring its own gallery.
+    project = without_gallery(start.project) if state.gallery.is_loading else start.project
+    window.project.restore(project, or_demo=not start.scan)
     if start.remembers:
+        window.mention_settings()
         window.last_work.start(start.set_aside)
     if start.trouble:
         state.notify(start.trouble, Status.WARNING)

@@ -61,8 +61,13 @@ class Start:
         if scan and scan.suffix.lower() != ".gallery":
             project = replace(project, scans=(), current=None)
         if gallery:
-            project = replace(project, gallery=gallery.absolute(), probes=None, reviewed=())
+            project = replace(without_gallery(project), gallery=gallery.absolute())
         return replace(self, project=project, scan=scan and scan.absolute(), camera=camera)
+
+
+def without_gallery(project: Project) -> Project:
+    """Make way for a gallery that the user named, in Evaluate too."""
+    return Project(project.workspace, project.scans, project.current, settings=project.settings)
 
 
 def _without_demo(project: Project) -> Project:

@@ -79,7 +79,7 @@ class Banner(QFrame):
         super().__init__(window)
         self.setProperty("role", "banner")
         self._state = state
-        self.message, self.status = "", Status.OK
+        self.message, self.status, self._may_name = "", Status.OK, True
         self._glyph = Glyph("info", size=18)
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -93,8 +93,8 @@ class Banner(QFrame):
         state.notified.connect(self.announce)
         state.names_switched.connect(self._word)
 
-    def announce(self, text: str, status: Status) -> None:
-        self.message, self.status = text, Status(status)
+    def announce(self, text: str, status: Status, may_name: bool = True) -> None:
+        self.message, self.status, self._may_name = text, Status(status), may_name
         self._glyph.set_icon(STATUS_ICONS[self.status], self.status.value)
         self._fade.stop()
         if self.status is Status.OK:
@@ -106,7 +106,7 @@ class Banner(QFrame):
     def _word(self) -> None:
         """Messages quote paths, and paths name people."""
         discreet = "Done." if self.status is Status.OK else DISCREET_TROUBLE
-        self.text.setText(discreet if self._state.names_hidden else self.message)
+        self.text.setText(discreet if self._state.names_hidden and self._may_name else self.message)
         self.place()
 
     def place(self) -> None:

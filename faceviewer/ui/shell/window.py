@@ -26,10 +26,11 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QGridLayout, QMainWindow, QSizePolicy, QStackedWidget, QWidget
 
 from faceviewer.core.folders import RESOURCES
+from faceviewer.core.problems import Status
 from faceviewer.core.project import Workspace
 from faceviewer.ui.shell.menus import WORKSPACES, Commands
 from faceviewer.ui.shell.status import Banner, StatusBar
-from faceviewer.ui.shell.work_notes import WorkNotes
+from faceviewer.ui.shell.work_notes import WorkNotes, changes_in_words
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.last_work import LastWork
 from faceviewer.ui.state.project import ProjectState
@@ -106,6 +107,7 @@ class MainWindow(QMainWindow):
         state.workspace_requested.connect(self.show_workspace)
         state.full_screen_requested.connect(self._set_full_screen)
         state.names_switched.connect(self._name_scan)
+        self.project.replaced.connect(self.mention_settings)
         self.project.changed.connect(self._name_scan)
         state.camera.changed.connect(self._name_scan)
         state.document.opened.connect(self._withdraw_refusal)
@@ -130,6 +132,11 @@ class MainWindow(QMainWindow):
         if not self.workspace.isAncestorOf(self.focusWidget() or self):
             self.workspace.setFocus()
         self.state.readout_changed.emit("")
+
+    def mention_settings(self) -> None:
+        """Point out settings that came with the work. Present has no status bar to show them."""
+        if changes := changes_in_words(self.state.document.settings):
+            self.banner.announce(f"Settings in use: {', '.join(changes)}.", Status.OK, False)
 
     def _set_full_screen(self, full: bool) -> None:
         """Fill the screen with the workspace alone, or put everything back."""

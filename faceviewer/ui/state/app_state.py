@@ -160,6 +160,7 @@ class AppState(QObject):
 
     def close_work(self) -> None:
         """Make way for a project. The settings and the visitors stay."""
+        self.notify("")
         self.jobs.cancel("demo")
         self.camera.close()
         self.study.close()

@@ -27,7 +27,8 @@ class ProjectState(QObject):
         Where Save writes.
     """
 
-    changed = Signal()  # `file` or `missing`
+    changed = Signal()  # `file` or `missing`, or the scan or settings
+    replaced = Signal()  # by other work
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
@@ -90,20 +91,17 @@ class ProjectState(QObject):
         state.document.change_settings(project.settings, "Use the project's settings")
         self.restore(project)
         state.show_workspace(project.workspace)
+        self.replaced.emit()
 
     def restore(self, project: Project, or_demo: bool = False) -> None:
         """Open a project's scans, gallery and evaluation, unless the user opens others first."""
         self._asked, self._not_found, self.file = project, [], project.file
-        if (current := self._state.document.current) and not current.in_memory:
-            self._note_scan()
-        setup = project.evaluation
-        if setup.source and setup.variants is None:
-            setup = replace(
-                setup, variants=() if setup.settings_files else (project.settings.matcher,)
-            )
-        self._state.study.restore(setup, project.run_evaluation, project.gallery)
+        self._note_scan()
+        self._state.study.restore(project.evaluation, project.run_evaluation, project.gallery)
         self._state.jobs.submit(
-            LANE, lambda _: project.missing(), lambda missing: self._open_parts(missing, or_demo)
+            f"{LANE}: find",
+            lambda _: project.missing(),
+            lambda missing: self._open_parts(missing, or_demo),
         )
         self.changed.emit()
 
@@ -118,7 +116,7 @@ class ProjectState(QObject):
             )
             self.changed.emit()
 
-        state.jobs.submit(f"{LANE}: {path}", lambda _: save_project(path, project), confirm)
+        state.jobs.submit(f"{LANE}: save {path}", lambda _: save_project(path, project), confirm)
 
     def say_missing(self) -> None:
         if missing := self.missing:

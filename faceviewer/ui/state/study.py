@@ -31,8 +31,6 @@ class StudyState(QObject):
     ----------
     is_due : bool
         The setup was restored from work that had results, so it runs once it is on show.
-    restored_beside : Path or None
-        The gallery that came with a restored setup, and so is no new choice to offer to it.
     """
 
     changed = Signal()
@@ -47,7 +45,7 @@ class StudyState(QObject):
         self._jobs, self._document = jobs, document
         self.setup = StudySetup()
         self.is_due = False
-        self.restored_beside: Path | None = None
+        self._beside: Path | None = None
         self._ran: StudySetup | None = None
         self.study: Study | None = None
         self.pages: dict[str, dict[str, Page]] = {}
@@ -82,8 +80,13 @@ class StudyState(QObject):
 
     def restore(self, setup: StudySetup, is_due: bool, beside: Path | None) -> None:
         self.set_up(setup)
-        self.is_due, self.restored_beside = is_due, beside if setup.source else None
+        self.is_due, self._beside = is_due, beside if setup.source else None
         self.changed.emit()
+
+    def came_with(self, gallery: Path) -> bool:
+        """Tell, once, that a gallery was restored with the setup, and so is no new choice."""
+        beside, self._beside = self._beside, None
+        return gallery == beside
 
     def set_up(self, setup: StudySetup) -> None:
         if setup != self.setup:

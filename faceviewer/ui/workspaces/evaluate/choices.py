@@ -35,8 +35,10 @@ class Choices(QTabWidget):
 
     def __init__(self, matcher_in_use: str) -> None:
         super().__init__()
-        self._in_use, self.fault = matcher_in_use, ""
-        ticks = {name: self._tick(name, MATCHERS.about(name)) for name in (*MATCHERS, self._in_use)}
+        self.fault = ""
+        ticks = {
+            name: self._tick(name, MATCHERS.about(name)) for name in (*MATCHERS, matcher_in_use)
+        }
         self.variants = {name: ticks[name] for name in MATCHERS.built_in}
         self.variants |= {n: self._tick(f"{n} preset", tip) for n, tip in PRESET_TIPS.items()}
         grid = QGridLayout()
@@ -85,8 +87,8 @@ class Choices(QTabWidget):
             corrections=self.corrections.isChecked(),
         )
 
-    def fill(self, setup: StudySetup) -> None:
-        ticked = (self._in_use,) if setup.variants is None else setup.variants
+    def fill(self, setup: StudySetup, matcher_in_use: str) -> None:
+        ticked = (matcher_in_use,) if setup.variants is None else setup.variants
         for name, box in self.variants.items():
             box.setChecked(name in ticked)
         for path in dict.fromkeys([*self.files, *setup.settings_files]):

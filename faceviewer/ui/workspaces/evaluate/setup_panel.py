@@ -185,7 +185,7 @@ class SetupPanel(QFrame):
         self.score_kind.setCurrentIndex(max(self.score_kind.findData(setup.score_kind), 0))
         for name, field in self._fields.items():
             field.set_path(getattr(setup, name))
-        self.choices.fill(setup)
+        self.choices.fill(setup, self._state.document.settings.matcher)
         self._is_filling = False
         self._show_setup()
 

@@ -111,7 +111,7 @@ class EvaluateWorkspace(QWidget):
         roster, choice = self._state.gallery.roster, self._state.gallery.probes
         gallery, probes = roster.path if roster else None, choice.path if choice else None
         is_due, self._offer_due = self._offer_due, False
-        if not is_due or gallery in (None, self._study.restored_beside):
+        if not is_due or gallery is None or self._study.came_with(gallery):
             return
         chosen = self.setup.probes.path or self.setup.database.path or self.setup.score_file.path
         is_demo = probes is not None and is_synthetic(probes)
