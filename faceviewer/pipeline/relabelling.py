@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,8 +30,9 @@ def relabelled(found: Grouping, review: Review) -> Grouping:
     for scan in found.scans:
         if (change := changes.get(scan.path.absolute())) is None:
             scans.append(scan)
-        elif change.subject:
-            scans.append(replace(scan, subject=change.subject, role=change.role))
+        elif change.subject.strip():
+            subject = unicodedata.normalize("NFC", change.subject).strip()
+            scans.append(replace(scan, subject=subject, role=change.role))
     if tuple(scans) == found.scans:
         return found
     return replace(found, scans=tuple(scans), scheme="your review")

@@ -1,12 +1,16 @@
 """A project as a TOML file. Its entries follow from the fields of `Project`, and their types."""
 
+# On ten thousand reviewed scans, pathlib is much slower than os.path.
+# ruff: noqa: PTH100, PTH110, PTH111, PTH113, PTH117, PTH118
+
 from __future__ import annotations
 
+import ntpath
 import os
 from contextlib import AbstractContextManager, suppress
 from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass, replace
 from functools import cache
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from urllib.parse import quote, unquote
@@ -47,7 +51,7 @@ def load_project(path: Path | str) -> Project:
     >>> fv.open_gallery(project.gallery, project.settings).people
     ('Ada', 'Ben', 'Cyd', 'Dee')
     """
-    file = _absolute(path)
+    file = Path(_absolute(path))
     with reading_project(file) as table:
         return replace(project_of(table, file.parent), file=file)
 
@@ -67,10 +71,10 @@ def save_project(path: Path | str, project: Project) -> None:
     --------
     >>> fv.save_project("study.project", fv.Project(scans=(Path("probes"),)))
     """
-    file = _absolute(path)
+    file = Path(_absolute(path))
     if not is_project(file):
         raise FaceviewerError(f"{path} is no name for a project. Use a file NAME{PROJECT_SUFFIX}.")
-    if os.path.isfile(file) and file.stat().st_size:  # noqa: PTH113 (never raises)
+    if os.path.isfile(file) and file.stat().st_size:
         try:
             with reading_project(file) as table:
                 _take_version(table)
@@ -140,9 +144,10 @@ def _stored(value: Any, folder: Path | None) -> Any:
     if isinstance(value, tuple | list):
         return [_stored(each, folder) for each in value]
     if isinstance(value, Path):
-        if not _is_foreign(value):
-            value = (folder and _relative(value, folder)) or _absolute(value)
-        return _text("./" * str(value).startswith("~") + value.as_posix())
+        text = str(value)
+        if not _is_foreign(text):
+            text = (folder and _relative(value, folder)) or _absolute(value)
+        return _text("./" * text.startswith("~") + text.replace(os.sep, "/"))
     return _text(value) if isinstance(value, str) else value
 
 
@@ -176,7 +181,7 @@ class _Reader:
         if is_dataclass(kind) and isinstance(given, dict):
             return self._settings(given) if kind is Settings else self._record(given, kind, name)
         if kind is Path and isinstance(given, str) and given.strip() and "\0" not in given:
-            return self._path(given)
+            return Path(self._path(given))
         if type(given) is not kind:
             wanted = WANTED.get(kind, f"a section, [{name}]")
             raise FaceviewerError(f"{name} is {given!r}, but must be {wanted}.")
@@ -197,33 +202,34 @@ class _Reader:
         model = model or settings.model
         return replace(settings, model=str(self.value(model, Path, "model"))) if model else settings
 
-    def _path(self, text: str) -> Path:
-        if _is_foreign(Path(text)):
-            return Path(text)
-        if not Path(text).is_absolute():
-            return _absolute(self.folder / os.path.expanduser(text))  # noqa: PTH111
-        if self.saved_in != self.folder and not os.path.exists(text):  # noqa: PTH110
+    def _path(self, text: str) -> str:
+        if _is_foreign(text):
+            return text
+        if not os.path.isabs(text):
+            return _absolute(os.path.join(self.folder, os.path.expanduser(text)))
+        if self.saved_in != self.folder and not os.path.exists(text):
             with suppress(ValueError):  # another drive
                 moved = _absolute(self.folder / os.path.relpath(text, self.saved_in))
-                return moved if os.path.exists(moved) else Path(text)  # noqa: PTH110
-        return Path(text)
+                return moved if os.path.exists(moved) else text
+        return text
 
 
-def _is_foreign(path: Path) -> bool:
+def _is_foreign(path: str) -> bool:
     """Tell whether a path is absolute on another system only. It is kept as it is."""
-    return not path.is_absolute() and bool(PureWindowsPath(path).root)
+    return not os.path.isabs(path) and ntpath.splitdrive(path)[1].startswith(("/", "\\"))
 
 
-def _relative(path: Path, folder: Path) -> Path | None:
+def _relative(path: Path, folder: Path) -> str | None:
     for tidy in (_absolute, os.path.realpath):  # either may have been reached through a link
-        with suppress(ValueError):
-            return Path(tidy(path)).relative_to(tidy(folder))
+        inner, outer = (os.path.join(tidy(each), "") for each in (path, folder))
+        if inner.startswith(outer):
+            return inner[len(outer) : -1] or "."
     return None
 
 
-def _absolute(path: Path | str) -> Path:
+def _absolute(path: Path | str) -> str:
     """Without "..", and with links left as they are."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
+    return os.path.abspath(path)
 
 
 def _code_in(project: Project) -> list[str]:
