@@ -15,25 +15,29 @@ from tests.ui.searching import own_scans, words_on_show
 from tests.ui.test_launch import python
 
 PCA = fv.Settings(matcher="pca")
-# Ends as in a power cut, once the scan that is open has been written down.
+# Says what was reopened, changes a setting, and ends as in a power cut once that is written down.
 CRASH = """
-import os, sys
+import os
 from PySide6.QtCore import QTimer
+from faceviewer import Settings
 from faceviewer.cli import main
 from faceviewer.storage.last_work import load_last_work
 from faceviewer.ui.shell.window import MainWindow
 
 def show(self, show=MainWindow.show):
+    document = self.state.document
+    def change():
+        print(document.current.path.name, document.settings.matcher, flush=True)
+        document.change_settings(Settings(matcher="region"))
     def check():
-        current, last = self.state.document.current, load_last_work()
-        if current and last and last.current == current.path:
-            print(current.path.name, current.analysis.settings.matcher, flush=True)
+        if load_last_work().settings.matcher == "region":
             os._exit(9)
     show(self)
-    QTimer(self, interval=50, timeout=check).start()
+    document.opened.connect(change)
+    QTimer(self, interval=100, timeout=check).start()
 
 MainWindow.show = show
-main(sys.argv[1:])
+main([])
 """
 
 
@@ -126,11 +130,11 @@ def test_work_that_was_set_aside_outlasts_an_idle_start(window, work):
     window.last_work.close()
     assert load_last_work() == work
     window.commands.project.reopen.trigger()
-    window.wait_until_drawn()
-    assert window.state.document.current.path == work.current
+    assert window.project.project == work
 
 
-def test_the_next_start_reopens_the_work_even_after_a_crash(qapp, work, tmp_path):
-    for words in ([work.current, "--matcher", "pca"], []):
-        done = python("-c", CRASH, *words, FACEVIEWER_HOME=str(tmp_path / "home"))
-        assert (done.returncode, done.stdout.split()) == (9, ["second.ply", "pca"]), done.stderr
+def test_a_start_reopens_the_work_and_a_crash_loses_none(qapp, work):
+    save_last_work(work := replace(work, scans=(), gallery=None))
+    done = python("-c", CRASH)
+    assert (done.returncode, done.stdout.split()) == (9, ["second.ply", "pca"]), done.stderr
+    assert load_last_work() == replace(work, settings=fv.Settings(matcher="region"))
