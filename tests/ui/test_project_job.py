@@ -125,12 +125,14 @@ def test_the_last_work_holds_no_camera_scan_and_can_be_forgotten(window, work, q
 
 
 def test_work_that_was_set_aside_outlasts_an_idle_start(window, work):
+    work = replace(work, settings=fv.Settings(matcher="texture", pixel_mm=2, smoothing_mm=2))
     save_last_work(work)
     window.last_work.start(set_aside=work)
     window.last_work.close()
     assert load_last_work() == work
     window.commands.project.reopen.trigger()
     assert window.project.project == work
+    assert "matcher texture (keeps pictures of faces)" in window.status.notes.settings.text()
 
 
 def test_a_start_reopens_the_work_and_a_crash_loses_none(qapp, work):

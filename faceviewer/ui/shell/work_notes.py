@@ -62,6 +62,8 @@ def changes_in_words(settings: Settings) -> list[str]:
 def _change(name: str, value: str | float) -> str:
     if name == "model":  # its path may name someone
         return "own face model"
+    if name == "matcher" and Settings(matcher=str(value)).reads_colour:
+        return f"matcher {value} (keeps pictures of faces)"
     shown = shortened(value, 30) if isinstance(value, str) else f"{value:g}"
     return f"{name.removesuffix('_mm').replace('_', ' ')} {shown}{' mm' * name.endswith('_mm')}"
 
