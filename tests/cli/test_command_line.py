@@ -161,10 +161,10 @@ def test_with_no_command_the_window_opens(run, monkeypatch):
     monkeypatch.setattr("faceviewer.cli.view.launch", lambda start: calls.append(start) or 0)
     assert run().status == 0
     run("--preset=paper", "--workspace", "present", "stranger.ply", "--gallery", "gallery")
-    named = fv.Project("present", gallery=Path.cwd() / "gallery", settings=fv.PRESETS["paper"])
-    assert [(start.scan, start.project) for start in calls] == [
-        (None, fv.Project()),
-        (Path.cwd() / "stranger.ply", named),
+    named = fv.Project("present", settings=fv.PRESETS["paper"])
+    assert [(start.scan, start.gallery, start.project) for start in calls] == [
+        (None, None, fv.Project()),
+        (Path.cwd() / "stranger.ply", Path("gallery"), named),
     ]
 
 

@@ -78,7 +78,7 @@ def test_what_is_named_wins_over_the_last_work(start, last, samples):
         "--preset default": {"settings": fv.Settings()},
         "--matcher pca": {"settings": replace(last.settings, matcher="pca")},
         "--workspace present": {"workspace": "present"},
-        "--gallery probes": {"gallery": samples / "probes", "workspace": "inspect"},
+        "--gallery probes": {"gallery": None, "workspace": "inspect"},
         "stranger.ply": {"current": None, "workspace": "inspect"},
     }.items():
         fv.forget_last_work()

@@ -39,7 +39,9 @@ def run(start: Start, head_start: HeadStart | None) -> int:
         state.camera.start(start.camera)
     # A named folder may bring its own gallery.
     project = without_gallery(start.project) if state.gallery.is_loading else start.project
-    window.project.restore(project, or_demo=not start.scan)
+    window.project.restore(project, or_demo=not (start.scan or start.gallery))
+    if gallery := start.gallery:
+        state.once_open(lambda: state.gallery.open(gallery))
     if start.remembers:
         window.mention_settings()
         window.last_work.start(start.set_aside)

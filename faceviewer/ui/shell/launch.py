@@ -57,7 +57,8 @@ def _head_start(start: Start) -> HeadStart | None:
         is_folder = scan.is_dir() if start.scan else not scan.suffix
         is_file = not is_folder and scan.suffix.lower() not in RECORDINGS
         return HeadStart(scan, project.settings) if is_file else None
-    return None if project.scans or project.gallery else HeadStart(None, project.settings)
+    wants_demo = not (project.scans or project.gallery or start.gallery)
+    return HeadStart(None, project.settings) if wants_demo else None
 
 
 def start_qt() -> QCoreApplication:

@@ -18,7 +18,7 @@ NOT_REOPENED = (
 
 @dataclass(frozen=True)
 class Start:
-    """The `project` is opened, but a `scan` or `camera` takes the place of its scans.
+    """The `project` is opened, but a `scan`, `gallery` or `camera` takes the place of its own.
 
     Attributes
     ----------
@@ -34,6 +34,7 @@ class Start:
 
     project: Project = Project()
     scan: Path | None = None
+    gallery: Path | None = None
     camera: str | None = None
     screenshot: Path | None = None
     remembers: bool = False
@@ -61,8 +62,10 @@ class Start:
         if scan and scan.suffix.lower() != ".gallery":
             project = replace(project, scans=(), current=None)
         if gallery:
-            project = replace(without_gallery(project), gallery=gallery.absolute())
-        return replace(self, project=project, scan=scan and scan.absolute(), camera=camera)
+            project = without_gallery(project)
+        return replace(
+            self, project=project, scan=scan and scan.absolute(), gallery=gallery, camera=camera
+        )
 
 
 def without_gallery(project: Project) -> Project:
