@@ -52,11 +52,6 @@ class Demo:
     failing_probe: Path
 
 
-def is_synthetic(path: Path) -> bool:
-    """Tell whether a file or folder belongs to the demo."""
-    return path.absolute().is_relative_to(cache_folder().absolute())
-
-
 def write_demo(progress: Callable[[int, int], object] | None = None) -> Demo:
     """Write the demo's files to the cache, unless they are there already.
 

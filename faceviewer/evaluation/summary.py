@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faceviewer.core.errors import CannotMatchError, FaceviewerError
-from faceviewer.core.folders import cache_folder
+from faceviewer.core.folders import is_synthetic
 from faceviewer.core.settings import Settings
 from faceviewer.datasets.labels import LabelledScan
 from faceviewer.evaluation.metrics import Estimate, bootstrap_rate
@@ -192,18 +192,15 @@ def _notes(run: Evaluation, folds: int) -> list[str]:
         f"Corrected by hand: {_counted(corrected, 'scan')}." * bool(corrected),
         "One person's scans are alike, so an interval around 0% or 100% may be too narrow."
         * (len(run.probes) >= 2 * len(set(run.subjects))),
-        "Real scans are harder than synthetic ones." * any(map(_is_synthetic, run.probes)),
+        "Real scans are harder than synthetic ones."
+        * any(is_synthetic(p.path) for p in run.probes),
         "The intervals hold only for people, scanners and galleries like these.",
     ]
     return [note for note in notes if note]
 
 
-def _is_synthetic(scan: LabelledScan) -> bool:
-    return scan.path.absolute().is_relative_to((cache_folder() / "demo").absolute())
-
-
 def _scans_in_words(scans: Sequence[LabelledScan]) -> str:
-    made = sum(map(_is_synthetic, scans))
+    made = sum(is_synthetic(scan.path) for scan in scans)
     origin = {0: "supplied by the user", len(scans): "all synthetic"}.get(
         made, f"{made:,} of them synthetic and the rest the user's"
     )

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 
 from faceviewer.analysis.difference import Section, SurfaceDifference
 from faceviewer.core.errors import FaceviewerError
-from faceviewer.datasets.demo import is_synthetic
+from faceviewer.core.folders import is_synthetic
 from faceviewer.evaluation.drawing import COLOURS
 from faceviewer.figures.faces import PRINT_DPI, SCREEN_DPI, new_figure, saved, show_face
 from faceviewer.io.atomic import commit, stage, staging_folder

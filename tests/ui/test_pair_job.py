@@ -51,7 +51,7 @@ def test_two_listed_scans_are_measured_cut_swapped_and_saved(window, tmp_path, m
     assert [pane.camera.yaw_deg for pane in view.panes] == [-20] * 3
 
     monkeypatch.setattr(dialogs, "ask_folder", lambda title: tmp_path / "out")
-    press(window, "Ctrl+S", "Ctrl+H")
+    press(window, "Ctrl+Shift+E", "Ctrl+H")
     assert f"y,0.0,{level - 10}" in (tmp_path / "out/comparison.curves.csv").read_text()
     assert not [pane for pane in view.panes if ".ply" in pane.scene.caption]
 

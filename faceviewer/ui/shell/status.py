@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
 
 from faceviewer.core.problems import Status
 from faceviewer.ui.panels.live import CameraLight
+from faceviewer.ui.shell.work_notes import WorkNotes
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.widgets.controls import ElidedLabel, Glyph
@@ -21,7 +22,7 @@ DISCREET_TROUBLE = "Something needs attention. Show names (Ctrl+H) to read it."
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, state: AppState) -> None:
+    def __init__(self, state: AppState, notes: WorkNotes) -> None:
         super().__init__()
         self._jobs = state.jobs
         self.readout = ElidedLabel(role="small")
@@ -34,6 +35,8 @@ class StatusBar(QStatusBar):
         self.progress.hide()
         self.addWidget(self.readout, 1)
         self.addPermanentWidget(self.progress)
+        self.notes = notes
+        self.addPermanentWidget(notes)
         self.camera = CameraLight(state)
         self.addPermanentWidget(self.camera)
         self.setSizeGripEnabled(False)
@@ -76,7 +79,7 @@ class Banner(QFrame):
         super().__init__(window)
         self.setProperty("role", "banner")
         self._state = state
-        self.message, self.status = "", Status.OK
+        self.message, self.status, self._may_name = "", Status.OK, True
         self._glyph = Glyph("info", size=18)
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -90,8 +93,8 @@ class Banner(QFrame):
         state.notified.connect(self.announce)
         state.names_switched.connect(self._word)
 
-    def announce(self, text: str, status: Status) -> None:
-        self.message, self.status = text, Status(status)
+    def announce(self, text: str, status: Status, may_name: bool = True) -> None:
+        self.message, self.status, self._may_name = text, Status(status), may_name
         self._glyph.set_icon(STATUS_ICONS[self.status], self.status.value)
         self._fade.stop()
         if self.status is Status.OK:
@@ -103,12 +106,12 @@ class Banner(QFrame):
     def _word(self) -> None:
         """Messages quote paths, and paths name people."""
         discreet = "Done." if self.status is Status.OK else DISCREET_TROUBLE
-        self.text.setText(discreet if self._state.names_hidden else self.message)
+        self.text.setText(discreet if self._state.names_hidden and self._may_name else self.message)
         self.place()
 
     def place(self) -> None:
         window = self.window()
-        width = min(self.text.fontMetrics().horizontalAdvance(self.text.text()) + 100, 680)
+        width = min(self.text.fontMetrics().size(0, self.text.text()).width() + 100, 680)
         height = self.heightForWidth(width)
         self.setGeometry(
             (window.width() - width) // 2, window.height() - height - 48, width, height

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.folders import is_synthetic
+from faceviewer.core.project import Review
 from faceviewer.datasets.labels import Grouping
 from faceviewer.evaluation.results import Evaluation
 from faceviewer.evaluation.study import evaluate
@@ -18,7 +20,7 @@ from faceviewer.ui.state.document import Document
 from faceviewer.ui.state.gallery_watch import GalleryWatch
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.state.preferences import Preferences
-from faceviewer.ui.state.roster import Roster, is_synthetic
+from faceviewer.ui.state.roster import Roster
 
 LIST = "gallery: list"
 VOTING_MATCHERS = ("ssd", "ssd-fixed")
@@ -31,6 +33,12 @@ class FolderChoice(NamedTuple):
 
     path: Path
     grouping: Grouping | None = None
+    review: Review = ()
+
+    @classmethod
+    def under(cls, path: Path, review: Review) -> FolderChoice:
+        """Choose it with its part of a review that a project kept."""
+        return cls(path, None, tuple(each for each in review if each.scan.is_relative_to(path)))
 
 
 class GalleryState(QObject):
@@ -119,6 +127,12 @@ class GalleryState(QObject):
         return self._probe_roster.value.files if self._probe_roster.value else {}
 
     @property
+    def review(self) -> Review:
+        """What the user changed in the grouping of the gallery and of the probes."""
+        parts = self.roster, self._probe_roster.value or self.probes
+        return tuple(change for part in parts if part for change in part.review)
+
+    @property
     def chosen(self) -> int:
         """The place among the candidates of the one to compare with."""
         return self._choice[1] if self._choice[0] is self.search.value else 0
@@ -160,6 +174,13 @@ class GalleryState(QObject):
 
         self._jobs.submit(LIST, work, adopt, on_error=refuse)
         self._sync(self.changed)
+
+    def close(self) -> None:
+        self._jobs.cancel(LIST)
+        self._source = self.probes = self.roster = None
+        self._refusal, self._is_outdated = "", False
+        self.watch.watch(None)
+        self._sync(self.changed, self.listed, self.switched)
 
     def reload(self, delay_s: float = 0) -> None:
         """Read the gallery again. Until then, nobody is searched for in the old one."""

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
+from faceviewer.core.folders import is_synthetic
 from faceviewer.core.frames import Frame
 from faceviewer.core.scan import Scan
 from faceviewer.core.settings import Settings
 from faceviewer.pipeline.source import analyse
 from faceviewer.pipeline.tracking import TrackedFrame
 from faceviewer.ui.state.clip_track import ClipTrack
-from faceviewer.ui.state.roster import is_synthetic
 from faceviewer.ui.viewport.frames import head_scan
 from faceviewer.ui.viewport.surface import Surface, prepare_surface
 

@@ -11,10 +11,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QTabWidget
 
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.project import StudySetup
 from faceviewer.core.registry import MATCHERS
+from faceviewer.evaluation.projects import sweep_of
 from faceviewer.evaluation.sweep import RULES, suggested_values
 from faceviewer.ui.panels import dialogs
-from faceviewer.ui.state.study import StudySetup
 from faceviewer.ui.widgets.layout import STRETCH, Item, column, frame
 from faceviewer.ui.widgets.makers import button, label, plain_tip, set_tone
 from faceviewer.ui.widgets.words import shortened
@@ -34,8 +35,10 @@ class Choices(QTabWidget):
 
     def __init__(self, matcher_in_use: str) -> None:
         super().__init__()
-        self._in_use, self.fault = matcher_in_use, ""
-        ticks = {name: self._tick(name, MATCHERS.about(name)) for name in (*MATCHERS, self._in_use)}
+        self.fault = ""
+        ticks = {
+            name: self._tick(name, MATCHERS.about(name)) for name in (*MATCHERS, matcher_in_use)
+        }
         self.variants = {name: ticks[name] for name in MATCHERS.built_in}
         self.variants |= {n: self._tick(f"{n} preset", tip) for n, tip in PRESET_TIPS.items()}
         grid = QGridLayout()
@@ -84,8 +87,8 @@ class Choices(QTabWidget):
             corrections=self.corrections.isChecked(),
         )
 
-    def fill(self, setup: StudySetup) -> None:
-        ticked = (self._in_use,) if setup.variants is None else setup.variants
+    def fill(self, setup: StudySetup, matcher_in_use: str) -> None:
+        ticked = (matcher_in_use,) if setup.variants is None else setup.variants
         for name, box in self.variants.items():
             box.setChecked(name in ticked)
         for path in dict.fromkeys([*self.files, *setup.settings_files]):
@@ -101,7 +104,7 @@ class Choices(QTabWidget):
         rules: Mapping[str, Any] = RULES.get(setup.sweep_setting, {})
         sweep, self.fault = None, ""
         try:
-            sweep = setup.sweep
+            sweep = sweep_of(setup)
         except FaceviewerError as error:
             self.fault = str(error)
         limits = " From {:g} to {:g}.".format(*rules["range"]) if "range" in rules else ""

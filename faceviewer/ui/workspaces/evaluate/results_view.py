@@ -8,13 +8,13 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSplitter, QTabWidget, QWidget
 
+from faceviewer.core.folders import is_synthetic
 from faceviewer.evaluation.operating_point import FATES, decimals_for
 from faceviewer.evaluation.pages import Page
 from faceviewer.evaluation.study import Study
 from faceviewer.evaluation.tables import Row
 from faceviewer.ui.plots.chart import ChartPlot
 from faceviewer.ui.state.app_state import AppState
-from faceviewer.ui.state.roster import is_synthetic
 from faceviewer.ui.widgets.controls import ElidedLabel, Segments
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row, scrolling
 from faceviewer.ui.widgets.makers import button, label, set_tone

@@ -7,11 +7,11 @@ from pathlib import Path
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
+from faceviewer.core.folders import is_synthetic
 from faceviewer.core.problems import Status
 from faceviewer.pipeline.progress import Progress
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.state.app_state import AppState
-from faceviewer.ui.state.roster import is_synthetic
 from faceviewer.ui.widgets.controls import EmptyState
 from faceviewer.ui.widgets.layout import column, frame, row
 from faceviewer.ui.widgets.makers import action, button, label
@@ -65,7 +65,8 @@ class EvaluateWorkspace(QWidget):
 
         self.setup.changed.connect(self._set_up)
         state.gallery.switched.connect(self._note_gallery)
-        self._study.changed.connect(self._refresh)
+        self._study.changed.connect(self._set_up)
+        self._study.closed.connect(self.results.forget)
         self._study.finished.connect(self._show_study)
         self._study.progressed.connect(self._show_progress)
         self._refresh()
@@ -81,6 +82,7 @@ class EvaluateWorkspace(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._take_offer()
+        self._set_up()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()
@@ -109,7 +111,7 @@ class EvaluateWorkspace(QWidget):
         roster, choice = self._state.gallery.roster, self._state.gallery.probes
         gallery, probes = roster.path if roster else None, choice.path if choice else None
         is_due, self._offer_due = self._offer_due, False
-        if not is_due or gallery is None:
+        if not is_due or gallery is None or self._study.came_with(gallery):
             return
         chosen = self.setup.probes.path or self.setup.database.path or self.setup.score_file.path
         is_demo = probes is not None and is_synthetic(probes)
@@ -121,7 +123,8 @@ class EvaluateWorkspace(QWidget):
             self._set_up()
 
     def _set_up(self) -> None:
-        if self._run_when_ready and self.setup.experiment is not None:
+        is_due = self._study.is_due and self.isVisible() and self.setup.is_ready
+        if is_due or (self._run_when_ready and self.setup.experiment is not None):
             self._run_when_ready = False
             self.run()
         self._refresh()

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
+from faceviewer.core.folders import is_synthetic
 from faceviewer.core.problems import Cause, Status
 from faceviewer.features.depth import HALF_HEIGHT_MM
 from faceviewer.io.reading import stem_of
@@ -25,7 +26,6 @@ from faceviewer.pipeline.result import ScanResult
 from faceviewer.pipeline.summary import ScanSummary
 from faceviewer.ui.panels.choosing import ask_scan_folder
 from faceviewer.ui.state.app_state import AppState
-from faceviewer.ui.state.roster import is_synthetic
 from faceviewer.ui.widgets.controls import ElidedLabel, EmptyState, Segments
 from faceviewer.ui.widgets.icons import STATUS_ICONS, drawing
 from faceviewer.ui.widgets.layout import STRETCH, column, frame, row
@@ -248,6 +248,7 @@ class Browser(QFrame):
         viewing.changed.connect(self._leave_be)
         state.playhead.moved.connect(self._leave_for_frame)
         state.camera.changed.connect(self._follow_camera)
+        state.document.closed.connect(self._follow_camera)
         state.names_switched.connect(self.search.clear)
         state.names_switched.connect(self._name_listing)
 
@@ -315,8 +316,7 @@ class Browser(QFrame):
 
     def _show_listing(self) -> None:
         state, entries = self._state, self.scans.entries
-        first = state.browsed[0]
-        if not entries:
+        for first in () if entries else state.browsed[:1]:
             state.report_error(f"There are no scans in {first}. Choose a folder that has some.")
         self._pages.setCurrentIndex(int(bool(entries)))
         self._name_listing()

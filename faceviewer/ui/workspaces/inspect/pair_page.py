@@ -106,7 +106,12 @@ class PairPage(QFrame):
         ]
         self.swap = action(self, "Swap A and B", pair.swap, "X", "shuffle")
         self.save = action(
-            self, "Save…", self._ask_folder, "Ctrl+S", "download", "Save figure, sections and map"
+            self,
+            "Save…",
+            self._ask_folder,
+            "Ctrl+Shift+E",
+            "download",
+            "Save figure, sections and map",
         )
         self.matcher = MatcherChoice(self._state)
         top = row(

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from faceviewer.analysis.disturb import UNDISTURBED, Disturbance
+from faceviewer.core.folders import is_synthetic
 from faceviewer.core.geometry import angle_between_deg
 from faceviewer.core.problems import casts_doubt
 from faceviewer.evaluation.lookalike import LookAlike
 from faceviewer.ui.panels.waiting import activity_in_words
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.gallery import VOTING_MATCHERS, GalleryState
-from faceviewer.ui.state.roster import is_synthetic
 from faceviewer.ui.widgets.words import people_in_words, scans_in_words, share_in_words, shortened
 from faceviewer.ui.workspaces.present.trial import Trial
 
