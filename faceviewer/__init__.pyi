@@ -4,6 +4,8 @@ from .analysis.disturb import disturb as disturb
 from .analysis.face import Face as Face
 from .analysis.landmarks import compare_landmarks as compare_landmarks
 from .analysis.landmarks import landmarks_of as landmarks_of
+from .analysis.mesh import DenseMesh as DenseMesh
+from .analysis.mesh import dense_mesh as dense_mesh
 from .analysis.stages import Analysis as Analysis
 from .core.corrections import Corrections as Corrections
 from .core.errors import CameraError as CameraError
@@ -63,6 +65,7 @@ from .io.reading import read_scan as read_scan
 from .pipeline.batch import analyse_files as analyse_files
 from .pipeline.comparing import ScanComparison as ScanComparison
 from .pipeline.comparing import compare as compare
+from .pipeline.exporting import export_scans as export_scans
 from .pipeline.progress import Batch as Batch
 from .pipeline.progress import Progress as Progress
 from .pipeline.result import ScanResult as ScanResult

@@ -33,7 +33,7 @@ from faceviewer.io.landmarks import (
     read_landmarks,
 )
 from faceviewer.pipeline.batch import analyse_files
-from faceviewer.pipeline.exporting import Output, export_outputs, request_of, write_outputs
+from faceviewer.pipeline.exporting import Output, export_scans, request_of, write_outputs
 from faceviewer.pipeline.progress import Batch
 from faceviewer.pipeline.result import ScanResult
 
@@ -50,27 +50,25 @@ def export(
         str | None,
         Option(
             metavar="NAMES",
-            help="By commas: scan, transform, depth, contour, keypoints, curves, landmarks.",
+            help="By commas: scan, transform, depth, contour, keypoints, curves, landmarks; and, "
+            "only if named, mesh and coefficients.",
         ),
     ] = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> int:
-    files, tally = scans_in(paths), Tally(as_json)
-
+    tally, is_any_done = Tally(as_json), False
     wanted = [part.strip().lower() for part in parts.split(",")] if parts else PARTS
-    outputs, request = export_outputs(files, out, wanted), request_of(paths, wanted)
-    with closing(
-        write_outputs(outputs, out, request, settings, batch, overwrite, "Exporting")
-    ) as results:
+    with closing(export_scans(paths, out, wanted, settings, batch, overwrite)) as results:
         for done in results:
+            is_any_done |= not done.failed
             written = [str(path) for path in done.value.files] if done.value else []
             words = (
                 f"{counted(len(written), 'file')} in {Path(written[0]).parent}" if written else ""
             )
             tally.scan(done, words, written=written)
     status = tally.finish()
-    return NOTHING_DONE if tally.failed == len(files) else status
+    return status if is_any_done else NOTHING_DONE
 
 
 def landmarks(

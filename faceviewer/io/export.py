@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,16 +17,24 @@ from faceviewer.analysis.landmarks import landmarks_of, registration_of
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.colours import point_colours
 from faceviewer.core.errors import FaceviewerError
-from faceviewer.core.geometry import apply
+from faceviewer.core.geometry import apply, scale_of
 from faceviewer.core.scan import Scan
 from faceviewer.io.atomic import Contents, commit, stage, staging_folder
 from faceviewer.io.landmarks import landmark_file_text
 from faceviewer.io.ply import ply_bytes
 from faceviewer.io.protection import check_outputs
-from faceviewer.io.reading import REGISTERED_ENDING, registered_comment, stem_of
-from faceviewer.io.tables import table_text
+from faceviewer.io.reading import (
+    MESH_COMMENT,
+    MESH_ENDING,
+    REGISTERED_ENDING,
+    registered_comment,
+    stem_of,
+)
+from faceviewer.io.tables import csv_file_text, table_text
+from faceviewer.model.face_model import load_model
 
 FORMAT_VERSION = 1
+MEASURED_RGB, INFERRED_RGB = (215, 215, 215), (230, 140, 30)
 
 
 def _scan(analysis: Analysis) -> bytes:
@@ -100,20 +109,84 @@ def _curves(analysis: Analysis) -> str | None:
     return table_text(header, rows)
 
 
+def _mesh(analysis: Analysis) -> bytes | None:
+    from faceviewer.analysis.mesh import dense_mesh  # spares numba
+
+    if registration_of(analysis).fit is None:
+        return None
+    mesh = dense_mesh(analysis)
+    comments = [
+        MESH_COMMENT,
+        registered_comment(analysis.scan.source),
+        f"model {load_model(analysis.settings.model_path).fingerprint}",
+        *(f"landmark {name} {vertex}" for name, vertex in mesh.landmarks.items()),
+    ]
+    # Many programs drop a property that they do not know, so the mask is in the colours too.
+    colours = np.where(mesh.inferred[:, None], INFERRED_RGB, MEASURED_RGB).astype(np.uint8)
+    surface = Scan(mesh.points_mm, mesh.triangles, colours)
+    return ply_bytes(surface, "\n".join(filter(None, comments)), inferred=mesh.inferred)
+
+
+def _coefficients(analysis: Analysis) -> str | None:
+    if not (fitted := coefficients_of(analysis)):
+        return None
+    file = analysis.scan.source and analysis.scan.source.name
+    return records_text([{"file": file, "status": analysis.status, **fitted}])
+
+
+def coefficients_of(analysis: Analysis) -> dict[str, object]:
+    """Return the fitted model as a row of a table; empty if it was not fitted."""
+    registration, model = registration_of(analysis), load_model(analysis.settings.model_path)
+    if (fit := registration.fit) is None:
+        return {}
+    identity, expression = np.split(fit.coefficients, [model.identities])
+    return {
+        "model": model.fingerprint,
+        "units": registration.units,
+        "scale": round(registration.mm_per_unit / scale_of(fit.transform), 5),
+        **{f"identity_{n}": value for n, value in enumerate(_rounded(identity), 1)},
+        **{f"expression_{n}": value for n, value in enumerate(_rounded(expression), 1)},
+    }
+
+
+def records_text(records: Sequence[Mapping[str, object]]) -> str:
+    """Return CSV with every record's keys as columns."""
+    header = list({key: None for record in records for key in record})
+    return csv_file_text(header, ([record.get(key) for key in header] for record in records))
+
+
+def _landmarks(analysis: Analysis) -> str:
+    return landmark_file_text(".csv", landmarks_of(analysis))
+
+
 def _rounded(values: np.ndarray) -> list:
     return np.asarray(values, float).round(4).tolist()
 
 
-_PARTS: dict[str, tuple[str, Callable[[Analysis], bytes | str | None]]] = {
-    "scan": (REGISTERED_ENDING, _scan),
-    "transform": (".transform.json", _transform),
-    "depth": (".depth.tif", _depth),
-    "contour": (".contour.csv", _contour),
-    "keypoints": (".keypoints.csv", _keypoints),
-    "curves": (".curves.csv", _curves),
-    "landmarks": (".landmarks.csv", lambda found: landmark_file_text(".csv", landmarks_of(found))),
+class Part(NamedTuple):
+    ending: str
+    content: Callable[[Analysis], bytes | str | None]
+    about: str
+
+
+ALL_PARTS = {
+    "scan": Part(REGISTERED_ENDING, _scan, "The whole scan, in the registered frame"),
+    "transform": Part(
+        ".transform.json", _transform, "From the file to that frame, with any problems"
+    ),
+    "depth": Part(".depth.tif", _depth, "The depth image, in millimetres"),
+    "contour": Part(".contour.csv", _contour, "The contour about the nose"),
+    "keypoints": Part(".keypoints.csv", _keypoints, "The nine keypoints"),
+    "curves": Part(".curves.csv", _curves, "The three variance curves"),
+    "landmarks": Part(
+        ".landmarks.csv", _landmarks, "Landmarks and keypoints, in the file's coordinates"
+    ),
+    "mesh": Part(MESH_ENDING, _mesh, "The same vertices on every face, with the coefficients"),
+    "coefficients": Part(
+        ".coefficients.csv", _coefficients, "The fitted identity and expression, as a table"
+    ),
 }
-PARTS = tuple(_PARTS)
+PARTS = tuple(part for part in ALL_PARTS if part not in ("mesh", "coefficients"))  # by default
 
 
 def export_analysis(
@@ -131,7 +204,8 @@ def export_analysis(
     folder, name : path, str
         Files are called `name`, by default the scan's, with an ending for each part.
     parts : collection of str
-        Of "scan", "transform", "depth", "contour", "keypoints", "curves" and "landmarks".
+        Of "scan", "transform", "depth", "contour", "keypoints", "curves" and "landmarks", which
+        are the default; and "coefficients", and "mesh", which brings them along.
     overwrite : bool
         Without it, an existing file raises `WouldOverwriteError`. A scan is never replaced.
 
@@ -154,7 +228,7 @@ def export_analysis(
 
 
 def part_contents(targets: Mapping[str, Path], analysis: Analysis) -> Contents:
-    return {target: _PARTS[part][1](analysis) for part, target in targets.items()}
+    return {target: ALL_PARTS[part].content(analysis) for part, target in targets.items()}
 
 
 def export_names(scans: Sequence[Path]) -> dict[Path, str]:
@@ -175,6 +249,8 @@ def export_names(scans: Sequence[Path]) -> dict[Path, str]:
 
 
 def part_targets(folder: Path, name: str, parts: Collection[str]) -> dict[str, Path]:
-    if unknown := [part for part in parts if part not in _PARTS]:
-        raise FaceviewerError(f"There is no part {unknown[0]!r}. Choose from {', '.join(PARTS)}.")
-    return {part: folder / (name + _PARTS[part][0]) for part in parts}
+    if unknown := [part for part in parts if part not in ALL_PARTS]:
+        choices = ", ".join(ALL_PARTS)
+        raise FaceviewerError(f"There is no part {unknown[0]!r}. Choose from {choices}.")
+    wanted = [*parts, *["coefficients"] * ("mesh" in parts)]
+    return {part: folder / (name + ALL_PARTS[part].ending) for part in wanted}

@@ -111,14 +111,17 @@ def _texture(
     return make_texture(per_vertex, triangles, pictures, per_triangle)
 
 
-def ply_bytes(scan: Scan, comment: str = "") -> bytes:
-    """Return a scan's points, triangles and colours as a binary PLY file."""
-    header = ["ply", "format binary_little_endian 1.0", *[f"comment {comment}"] * bool(comment)]
+def ply_bytes(scan: Scan, comment: str = "", **flags: np.ndarray) -> bytes:
+    """Return a scan's points, triangles and colours, and `flags` of its points, as binary PLY."""
+    header = ["ply", "format binary_little_endian 1.0"]
+    header += [f"comment {line}" for line in comment.splitlines()]
     header += [f"element vertex {len(scan.points)}", *(f"property float {axis}" for axis in "xyz")]
     columns = [np.ascontiguousarray(scan.points, "<f4").view(np.uint8)]
     if scan.colours is not None:
         header += [f"property uchar {name}" for name in ("red", "green", "blue")]
         columns.append(scan.colours.astype(np.uint8))
+    header += [f"property uchar {name}" for name in flags]
+    columns += [flag.astype(np.uint8)[:, None] for flag in flags.values()]
     faces = np.empty(len(scan.triangles), [("size", "u1"), ("corners", "<i4", 3)])
     faces["size"], faces["corners"] = 3, scan.triangles
     header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]

@@ -11,10 +11,11 @@ from faceviewer.io.atomic import check_targets
 from faceviewer.io.clip_files import is_clip_folder, is_numbered
 from faceviewer.io.intrinsics import states_camera
 from faceviewer.io.landmarks import LANDMARK_SUFFIXES, is_our_export
-from faceviewer.io.reading import REGISTERED_ENDING, is_scan
+from faceviewer.io.reading import REGISTERED_ENDING, is_exported_mesh, is_scan
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
-_OUR_TABLES = (".contour.csv", ".keypoints.csv", ".curves.csv")
+FOLDER_TABLE = "face-model-coefficients.csv"
+_OUR_TABLES = (".contour.csv", ".keypoints.csv", ".curves.csv", ".coefficients.csv", FOLDER_TABLE)
 
 
 def check_outputs(targets: Iterable[Path], overwrite: bool, inputs: Iterable[Path] = ()) -> None:
@@ -38,7 +39,7 @@ def _protected_kind(path: Path) -> str:
         if file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:
             return "is a gallery"
     if is_scan(path):
-        return "is a scan"
+        return "" if is_exported_mesh(path) else "is a scan"
     if name.endswith(".toml"):
         return "holds settings"
     if name.endswith(LANDMARK_SUFFIXES):

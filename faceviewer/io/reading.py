@@ -48,6 +48,7 @@ _MODULES = {
 }
 READERS = Registry("reader", {end: (f"io.{name}", "") for end, name in _MODULES.items()}, ".")
 REGISTERED_ENDING = ".registered.ply"
+MESH_ENDING, MESH_COMMENT = ".mesh.ply", "dense correspondence by faceviewer"
 _SOURCE_SIZE = re.compile(rb"comment registered by faceviewer from a file of (\d+) bytes")
 
 
@@ -162,9 +163,17 @@ def registered_comment(source: Path | None) -> str:
     return "" if size is None else f"registered by faceviewer from a file of {size} bytes"
 
 
+def is_exported_mesh(path: Path) -> bool:
+    """The name alone does not tell: people call their own scans NAME.mesh.ply too."""
+    with suppress(OSError, FormatError):
+        return path.name.endswith(MESH_ENDING) and MESH_COMMENT.encode() in read_head(path, 200)
+    return False
+
+
 def without_registered_copies(scans: list[Path]) -> list[Path]:
     """Leave out each exported scan whose source is among `scans`."""
     copies = [scan for scan in scans if scan.name.endswith(REGISTERED_ENDING)]
+    copies += filter(is_exported_mesh, scans)
     folders, sizes = defaultdict(set), defaultdict(set)
     for scan in scans if copies else ():
         for name in (stem_of(scan), scan.name):
@@ -172,7 +181,7 @@ def without_registered_copies(scans: list[Path]) -> list[Path]:
             sizes[name].add(_size_of(scan))
     left_out = set()
     for copy in copies:
-        name = copy.name.removesuffix(REGISTERED_ENDING)
+        name = copy.name.rsplit(".", 2)[0]
         if copy.parent in folders[name] or (sizes[name] and _source_size(copy) in sizes[name]):
             left_out.add(copy)
     return [scan for scan in scans if scan not in left_out]

@@ -15,17 +15,34 @@ from faceviewer import __version__
 from faceviewer.analysis.face import analysis_fingerprint
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.errors import FaceviewerError
-from faceviewer.core.settings import Settings
+from faceviewer.core.settings import PRESETS, Settings
+from faceviewer.datasets.finding import Paths, as_paths
+from faceviewer.datasets.grouping import scans_in
 from faceviewer.datasets.labels import LabelledScan
-from faceviewer.io.atomic import Contents, Staged, check_targets, commit, stage, staging_folder
+from faceviewer.io.atomic import (
+    Contents,
+    Staged,
+    check_targets,
+    commit,
+    stage,
+    staging_folder,
+    write_text,
+)
 from faceviewer.io.clip_files import is_clip
-from faceviewer.io.export import PARTS, export_names, part_contents, part_targets
-from faceviewer.io.protection import check_outputs
+from faceviewer.io.export import (
+    PARTS,
+    coefficients_of,
+    export_names,
+    part_contents,
+    part_targets,
+    records_text,
+)
+from faceviewer.io.protection import FOLDER_TABLE, check_outputs
 from faceviewer.io.reading import READERS, side_files, suffix_of
 from faceviewer.pipeline.batch import analyse_files
 from faceviewer.pipeline.examine import digest_of
 from faceviewer.pipeline.export_journal import Journal, JournalEntry, state_of
-from faceviewer.pipeline.progress import Batch
+from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch
 from faceviewer.pipeline.result import ScanResult, problem_of
 from faceviewer.pipeline.summary import ScanSummary
 from faceviewer.storage.corrections import load_corrections
@@ -49,6 +66,55 @@ class Written(NamedTuple):
 
     files: list[Path]
     report: Any
+
+
+def export_scans(
+    paths: Paths,
+    folder: str | os.PathLike[str],
+    parts: Collection[str] = PARTS,
+    settings: Settings = PRESETS["default"],
+    batch: Batch = DEFAULT_BATCH,
+    overwrite: bool = False,
+) -> Generator[ScanResult]:
+    """Export many scans on all cores, and yield each once its files are written.
+
+    With "mesh" or "coefficients", a folder or several scans also get one table with a row for each
+    scan, which is written after the last is yielded.
+
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Scans and folders, whose subfolders are mirrored under `folder`.
+    folder : path
+    parts, overwrite
+        As in `export_analysis`.
+    settings : Settings
+    batch : Batch
+
+    Yields
+    ------
+    ScanResult
+        Unless it failed, `value.files` lists what was written.
+
+    Examples
+    --------
+    >>> [done.value.files[0].name for done in fv.export_scans("scan.ply", "meshes", ["mesh"])]
+    ['scan.mesh.ply']
+    """
+    given, folder = as_paths(paths), Path(folder)
+    scans = scans_in(given) if given else []
+    has_table = scans != given[:1] and "coefficients" in part_targets(folder, "", parts)
+    tables, records = [folder / FOLDER_TABLE] * has_table, {}
+    outputs, request = export_outputs(scans, folder, parts), request_of(given, parts)
+    with closing(
+        write_outputs(outputs, folder, request, settings, batch, overwrite, "Exporting", tables)
+    ) as results:
+        for done in results:
+            records[done.path] = {"status": done.status, **(done.value and done.value.report or {})}
+            yield done
+    if tables and any("model" in record for record in records.values()):
+        rows = [{"name": n, "file": s, **records[s]} for s, n in export_names(scans).items()]
+        write_text(tables[0], records_text(rows), overwrite=overwrite)
 
 
 def export_outputs(
@@ -75,11 +141,13 @@ def write_outputs(
     batch: Batch,
     overwrite: bool,
     task: str,
+    later: Sequence[Path] = (),
 ) -> Generator[ScanResult]:
     """Yield each scan once its files are in `folder`. Close the generator to stop early.
 
     A run that is stopped leaves a journal. The next with the same `request` and `settings` keeps
     the files that it lists, unless they or their inputs have changed, or a plug-in made them.
+    `later` are files that the caller will write, to be checked with the rest.
 
     Raises
     ------
@@ -88,7 +156,8 @@ def write_outputs(
     """
     fingerprint = (__version__, request, analysis_fingerprint(settings), batch.corrections)
     name = f"export-{digest_of(fingerprint)[:8]}"
-    run = _Run(outputs, folder, Journal(folder / f"unfinished-{name}.jsonl"), batch, overwrite)
+    journal = Journal(folder / f"unfinished-{name}.jsonl")
+    run = _Run(outputs, folder, journal, batch, overwrite, later)
     with staging_folder(folder, name) as staging:
         actions = {}
         for scan, output in outputs.items():
@@ -116,6 +185,7 @@ class _Run:
         journal: Journal,
         batch: Batch,
         overwrite: bool,
+        later: Sequence[Path],
     ) -> None:
         self.journal, self._outputs, self._folder = journal, outputs, folder
         self._batch, self._overwrite = batch, overwrite
@@ -128,7 +198,7 @@ class _Run:
         }
         inputs = {scan: [scan, *side_files(scan), *o.inputs] for scan, o in outputs.items()}
         targets = (t for output in outputs.values() for t in output.targets if t not in self._ours)
-        check_outputs(targets, overwrite, chain.from_iterable(inputs.values()))
+        check_outputs([*targets, *later], overwrite, chain.from_iterable(inputs.values()))
         self._input_states = {scan: list(map(state_of, files)) for scan, files in inputs.items()}
 
     def recall(self, scan: Path) -> ScanResult | None:
@@ -176,8 +246,9 @@ class _Run:
         return target.relative_to(self._folder).as_posix()
 
 
-def _make_parts(targets: Mapping[str, Path], analysis: Analysis) -> tuple[Contents, None]:
-    return part_contents(targets, analysis), None
+def _make_parts(targets: Mapping[str, Path], analysis: Analysis) -> tuple[Contents, object]:
+    fitted = coefficients_of(analysis) if "coefficients" in targets else {}
+    return part_contents(targets, analysis), fitted
 
 
 def _stage(

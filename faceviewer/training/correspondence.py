@@ -19,6 +19,7 @@ from faceviewer.datasets.labels import LabelledScan
 from faceviewer.model.grid import CENTRE_MM, FINE_GRID, GRID
 from faceviewer.pipeline.source import analyse, read_source
 from faceviewer.registration.cloud import Cloud, resample
+from faceviewer.registration.nonrigid import deform
 from faceviewer.registration.result import LANDMARK_NAMES, MM_PER_UNIT
 
 LANDMARK_RMS_MM = 48.0  # of the ten landmarks about their middle
@@ -123,22 +124,10 @@ def average_template(lengths: np.ndarray, landmarks: np.ndarray) -> MeanShape:
 def register_template(template: MeanShape, cloud: Cloud, landmarks: np.ndarray) -> np.ndarray:
     """Warp the template to the scan's landmarks (L, 3), then refine it by non-rigid ICP.
 
-    Each step moves the vertices by their smoothed point-to-plane residuals, with falling
-    stiffness. Where the scan has a hole, the template keeps its own shape.
-
     Returns
     -------
     ndarray of shape (F + 10, 3)
         The vertices of `FINE_GRID`, then the points of `LANDMARK_NAMES`.
     """
-    shape = warp(template.shape_mm, template.landmarks_mm, landmarks)
-    # Moving along blurred normals keeps neighbouring vertices from crossing.
-    direction = unit(FINE_GRID.blur(FINE_GRID.normals(shape), np.ones(len(shape)), 1.5))
-    for cells, sigma_mm in SCHEDULE:
-        offsets = cloud.points[cloud.nearest(shape, 4)[1]].mean(axis=1) - shape
-        normals = FINE_GRID.normals(shape)
-        residuals = np.einsum("ij,ij->i", offsets, normals)
-        tangential_mm2 = np.einsum("ij,ij->i", offsets, offsets) - residuals**2
-        weights = np.exp(-tangential_mm2 / (2 + sigma_mm**2) - (residuals / (3 * sigma_mm)) ** 2)
-        shape = shape + direction * FINE_GRID.blur(residuals[:, None], weights, cells)
+    shape = deform(warp(template.shape_mm, template.landmarks_mm, landmarks), cloud, SCHEDULE)
     return np.concatenate([shape, landmarks[: len(LANDMARK_NAMES)]]).astype(np.float32)
