@@ -12,7 +12,7 @@ from faceviewer.pipeline.pool import core_count
 
 NAMES = (
     "real_people", "cameras", "registration", "recognition", "repairs", "contradictions",
-    "texture", "fusion", "tracking", "plugins", "verification",
+    "texture", "fusion", "tracking", "plugins", "verification", "correspondence",
     "evaluation_speed", "reading", "scaling", "window", "presenting",
 )  # fmt: skip
 

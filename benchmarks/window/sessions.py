@@ -18,7 +18,8 @@ from PySide6.QtWidgets import QSlider, QStyle
 
 from benchmarks.window.meters import Watch, wait_for
 from faceviewer.core.settings import PRESETS
-from faceviewer.ui.panels import dialogs
+from faceviewer.io.export import PARTS
+from faceviewer.ui.panels import dialogs, exporting
 from faceviewer.ui.shell.app import open_window
 from faceviewer.ui.shell.launch import start_qt
 from faceviewer.ui.shell.menus import WORKSPACES
@@ -122,6 +123,7 @@ def features(folder: str) -> dict[str, tuple[float, float]]:
     session.open(min(Path(folder).iterdir()))
     with tempfile.TemporaryDirectory() as out:
         dialogs.ask_folder = lambda *_: Path(out)
+        exporting.ask_parts = lambda _: list(PARTS)
         dialogs.ask_new_file = lambda *_: Path(out, "picture.png")
         acts = {
             **{

@@ -19,6 +19,7 @@ from faceviewer.io.clips import open_clip
 from faceviewer.pipeline.tracker import Tracker
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.editing import Editor
+from faceviewer.ui.panels.export_parts import PartsDialog
 from tests.ui.conftest import PATIENCE_MS
 from tests.ui.driving import open_scan, press, scan_file
 from tests.ui.searching import own_scans, words_on_show
@@ -177,6 +178,7 @@ def test_a_kept_scan_is_used_like_any_other_and_never_saved_unasked(
     assert state.document.current is kept
 
     monkeypatch.setattr(dialogs, "ask_folder", lambda *_: chosen)
+    monkeypatch.setattr(PartsDialog, "exec", lambda _: True)
     press(window, "Ctrl+E")
     assert (chosen / "Camera scan 1.depth.tif").exists()
     monkeypatch.setattr(Editor, "_ask_name", lambda *_: "Visitor")

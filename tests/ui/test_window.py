@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.ui.panels import dialogs
+from faceviewer.ui.panels.export_parts import PartsDialog
 from faceviewer.ui.panels.pictures import picture_of
 from faceviewer.ui.shell.menus import WORKSPACES
 from faceviewer.ui.shell.settings_dialog import (
@@ -147,6 +148,7 @@ def test_exports_ask_before_replacing(window, tmp_path, monkeypatch, command):
     open_scan(window, scan_file(tmp_path / "scans").parent)
     out, asked = tmp_path / "out", []
     monkeypatch.setattr(dialogs, "ask_folder", lambda _: out)
+    monkeypatch.setattr(PartsDialog, "exec", lambda _: True)
 
     def export(agree):
         monkeypatch.setattr(
