@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,8 +22,6 @@ from faceviewer.registration.result import LANDMARK_NAMES
 
 Row = dict[str, str]
 CROP_MM = 130.0
-# MeshMonk's defaults, and as few iterations as keep its error.
-PEER_ITERATIONS = {"MeshMonk": {}, "MeshMonk, 18 iterations": {"num_iterations": 18}}
 
 
 def neutral_rows(folder: Path) -> list[Row]:
@@ -74,7 +72,7 @@ def ours(file: Path, row: Row) -> np.ndarray:
     return apply(np.linalg.inv(analysis.registration.transform), points)
 
 
-def theirs(template: fv.DenseMesh, options: dict[str, int], file: Path, row: Row) -> np.ndarray:
+def theirs(template: fv.DenseMesh, file: Path, row: Row) -> np.ndarray:
     """MeshMonk cannot find a face, so it is given the true pose, and a crop about the true tip."""
     import meshmonk
 
@@ -92,15 +90,13 @@ def theirs(template: fv.DenseMesh, options: dict[str, int], file: Path, row: Row
         floating_faces=template.triangles,
         target_faces=triangles,
         rigid_params={"use_scaling": True},
-        **options,
     )
     return result.aligned_vertices @ rotation.T + tip
 
 
 def race(folder: Path, rows: Sequence[Row]) -> Iterator[list[str]]:
     template = fv.dense_mesh(fv.analyse(folder / rows[0]["file"]))  # also compiles the loops
-    methods: dict[str, Callable[[Path, Row], np.ndarray]] = {"faceviewer": ours}
-    methods |= {name: partial(theirs, template, each) for name, each in PEER_ITERATIONS.items()}
+    methods = {"faceviewer": ours, "MeshMonk": partial(theirs, template)}
     seconds, errors = ({name: [] for name in methods} for _ in range(2))
     for row in rows:
         for name, method in methods.items():
@@ -134,7 +130,7 @@ def main() -> None:
         table("From each fixed vertex to its landmark, in mm", header, rows)
     if options.only != "accuracy":
         rows = [row for row in truth_of(gavab) if row["condition"] == "gallery"][
-            : 2 if quick else 8
+            : 2 if quick else 5
         ]
         header = ["", "Landmark error, mm", "Seconds a scan", "CPU seconds", "Our ratio, by CPU"]
         table(f"File to mesh on one core, {len(rows)} simulated scans", header, race(gavab, rows))

@@ -21,7 +21,7 @@ SCHEDULE = ((3.0, 1.0), (1.5, 0.7))  # stiffness in cells, and sigma in mm
 MAX_RESIDUAL_MM = 1.5  # after those steps. More is a spike, or something that stands on the skin
 MAX_GAP_MM = 1.5  # a vertex further from every point is over a hole, unless the scan is coarser
 MAX_HAIR_MM = 1.0  # where hair may be, a surface this far outside the fitted face is not skin
-PIN_RADIUS_MM = 5.0  # a third of the least distance between two landmarks
+PIN_RADIUS_MM = 5.0  # so that no landmark draws another
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +80,14 @@ def dense_mesh(analysis: Analysis) -> DenseMesh:
     fitted = _fitted_shape(model, fit.coefficients)
     gap_mm = max(MAX_GAP_MM, registration.spacing_mm / scale_of(from_model))
     points_mm, inferred = _onto_skin(fitted, cloud, model, gap_mm)
-    return DenseMesh(
-        points_mm=apply(from_model, points_mm),
-        triangles=lattice_triangles(FINE_GRID.index),
-        inferred=inferred,
-        landmarks=dict(zip(LANDMARK_NAMES, _pins(model)[0].tolist(), strict=True)),
-    )
+    points_mm = apply(from_model, points_mm)
+    landmarks = dict(zip(LANDMARK_NAMES, _pins(model)[0].tolist(), strict=True))
+    for name, vertex in landmarks.items():
+        if not inferred[vertex]:  # along its normal, it would ride out of a crease by a millimetre
+            is_tip = name == "nose_tip"  # whichever tip is in force, faces must correspond
+            found = registration.fitted_tip if is_tip else registration.landmarks[name].position
+            points_mm[vertex] = apply(registration.transform, found)
+    return DenseMesh(points_mm, lattice_triangles(FINE_GRID.index), inferred, landmarks)
 
 
 def _fitted_shape(model: FaceModel, coefficients: np.ndarray) -> np.ndarray:
@@ -122,6 +124,7 @@ def _onto_skin(
     is_hair = _upsampled(model.occlusion_prior[:, None])[:, 0] * smooth > MAX_HAIR_MM
     is_covered = cloud.nearest(fitted + normals * offsets[:, None])[0] < gap_mm
     measured = is_covered & (np.abs(residuals) < MAX_RESIDUAL_MM) & ~is_hair
-    # The rest follow their measured neighbours, so that a hole's rim has no step.
+    # The rest follow their measured neighbours, so that a hole's rim has no step. With such small
+    # weights, that fades to nothing a few cells in.
     filled = FINE_GRID.blur(offsets[:, None], 0.02 * measured, 2)[:, 0]
     return fitted + normals * np.where(measured, offsets, filled)[:, None], ~measured

@@ -130,6 +130,10 @@ MATCHERS = Registry(
             "matching.isometric:IsometricMatcher",
             "Compares curves at equal distances along the skin",
         ),
+        "geodesic": (
+            "matching.geodesic:GeodesicMatcher",
+            "Compares the distances along the skin between every pair of some points",
+        ),
         "pca": ("matching.pca:PcaMatcher", "Eigenfaces on depth images"),
         "icp": (
             "matching.icp:IcpMatcher",
