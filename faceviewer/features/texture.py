@@ -34,9 +34,7 @@ def unwrap_texture(scan: Scan, fit: FaceFit) -> np.ndarray | None:
     """
     if scan.texture is None and scan.colours is None:
         return None
-    normals, seen = GRID.normals(fit.shape_mm), np.isfinite(fit.offsets_mm)
-    offsets_mm = GRID.blur(np.nan_to_num(fit.offsets_mm)[:, None], seen, 1.5)
-    cells_mm = in_picture(fit.shape_mm + offsets_mm * normals)
+    cells_mm = in_picture(GRID.displaced(fit.shape_mm, fit.offsets_mm, 1.5))
     samples_mm, greys = _samples(scan, apply(fit.transform, scan.points), cells_mm)
     if len(greys) < NEIGHBOURS:
         return None

@@ -34,7 +34,8 @@ from faceviewer.io.tables import csv_file_text, table_text
 from faceviewer.model.face_model import load_model
 
 FORMAT_VERSION = 1
-MEASURED_RGB, INFERRED_RGB = (215, 215, 215), (230, 140, 30)
+# Of one brightness, so that a matcher that reads colour does not take the mask for a picture.
+MEASURED_RGB, INFERRED_RGB = (177, 177, 177), (250, 162, 63)
 
 
 def _scan(analysis: Analysis) -> bytes:

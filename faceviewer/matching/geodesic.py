@@ -49,12 +49,9 @@ def cut_surface(face: Face, model: FaceModel) -> np.ndarray:
 
     The fitted face spans the holes. The lips are NaN, so paths go round a mouth, open or shut.
     """
-    shape, offsets = model.shape(face.coefficients), face.offsets_mm[:, None]
-    offsets = GRID.blur(np.nan_to_num(offsets), np.isfinite(face.offsets_mm), BLUR_CELLS)
+    surface = GRID.displaced(model.shape(face.coefficients), face.offsets_mm, BLUR_CELLS)
     image = np.full((GRID.rows, GRID.columns, 3), np.nan)
-    image[GRID.inside] = np.where(
-        _lips(model)[:, None], np.nan, shape + GRID.normals(shape) * offsets
-    )
+    image[GRID.inside] = np.where(_lips(model)[:, None], np.nan, surface)
     return image
 
 

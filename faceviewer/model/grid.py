@@ -87,6 +87,11 @@ class Grid:
         blurred = gaussian_filter(image, (cells, cells, 0), truncate=3)[self.inside]
         return blurred[:, :-1] / blurred[:, -1:]
 
+    def displaced(self, shape: np.ndarray, offsets: np.ndarray, cells: float) -> np.ndarray:
+        """Move a shape (V, 3) along its normals by the blurred `offsets` (V,), NaN if unknown."""
+        smooth = self.blur(np.nan_to_num(offsets)[:, None], np.isfinite(offsets), cells)
+        return shape + smooth * self.normals(shape)
+
 
 def lattice_triangles(index: np.ndarray) -> np.ndarray:
     """Join an image of vertex numbers (-1 for none), top row first, anticlockwise."""

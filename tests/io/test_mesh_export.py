@@ -11,6 +11,7 @@ import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 
 import faceviewer as fv
+from faceviewer.core.colours import LUMA
 from faceviewer.core.geometry import apply, superimpose, turn
 from faceviewer.io.atomic import WouldOverwriteError
 from faceviewer.io.export import PARTS
@@ -91,6 +92,8 @@ def test_other_programs_read_the_mesh_and_the_table_rebuilds_the_fit(tmp_path):
     vertices = trimesh.load(file, process=False).metadata["_ply_raw"]["vertex"]["data"]
     assert_array_equal(vertices["inferred"], mesh.inferred)
     assert f"comment landmark chin {mesh.landmarks['chin']}\n".encode() in file.read_bytes()
+
+    assert np.ptp(read["RGB"] @ LUMA) < 0.5
 
     (row,) = rows_of(table)
     values = [float(v) for name, v in row.items() if name.startswith(("identity", "expression"))]
