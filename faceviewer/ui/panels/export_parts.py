@@ -18,7 +18,9 @@ class PartsDialog(QDialog):
         self.boxes = {name: QCheckBox(name.capitalize()) for name in ALL_PARTS}
         self.done_button = button("Choose a folder…", self.accept, primary=True)
         self.done_button.setDefault(True)
-        grid = QGridLayout(horizontalSpacing=24, verticalSpacing=10)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(24)
+        grid.setVerticalSpacing(10)
         for line, (name, box) in enumerate(self.boxes.items()):
             box.setChecked(name in chosen)
             box.toggled.connect(self._update)
