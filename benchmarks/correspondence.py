@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pyvista
+from scipy.spatial.distance import cdist
 
 import faceviewer as fv
 from benchmarks.data import arguments, real_frames, suite, truth_of
@@ -25,8 +26,9 @@ CROP_MM = 130.0
 
 
 def neutral_rows(folder: Path) -> list[Row]:
-    """Return the frontal scans with no expression."""
-    return [row for row in truth_of(folder) if row["condition"] in ("gallery", "neutral")]
+    """Return the scans with no expression: simulated frontal ones, and real ones in any pose."""
+    rows = (row for row in truth_of(folder) if row["expression"] == "neutral")
+    return [row for row in rows if row["condition"] not in ("up", "down", "profile")]
 
 
 def true_landmarks(row: Row) -> np.ndarray:
@@ -47,18 +49,21 @@ def distances_mm(points: np.ndarray, scan: fv.Scan) -> np.ndarray:
 
 
 def accuracy(folder: Path, rows: Sequence[Row]) -> list[str]:
+    """Where labels mean other places than ours, the best vertices still show correspondence."""
     errors, apart, inferred = [], [], []
     for row in rows:
         analysis = fv.analyse(folder / row["file"])
         mesh = fv.dense_mesh(analysis)
         points = apply(np.linalg.inv(analysis.registration.transform), mesh.points_mm)
-        errors.append(points[list(mesh.landmarks.values())] - true_landmarks(row))
+        errors.append(cdist(true_landmarks(row), points).astype(np.float32))
         apart.extend(distances_mm(points[~mesh.inferred][::17], analysis.scan))
         inferred.append(mesh.inferred.mean())
-    each = np.ma.masked_invalid(np.linalg.norm(errors, axis=2)).mean(axis=0)
+    means = np.ma.masked_invalid(errors).mean(axis=0)
+    each = means[range(len(means)), list(mesh.landmarks.values())]
+    figures = (*each, each.mean(), means.min(axis=1).mean())
     return [
         str(len(rows)),
-        *("" if mm is np.ma.masked else f"{mm:.2f}" for mm in (*each, each.mean())),
+        *("" if mm is np.ma.masked else f"{mm:.2f}" for mm in figures),
         *(f"{mm:.2f}" for mm in (np.mean(apart), np.quantile(apart, 0.99))),
         f"{np.mean(inferred):.0%}",
     ]
@@ -124,7 +129,7 @@ def main() -> None:
         folders["Second population"] = suite(data, "gavab", seed, 6 if quick else 40, "second")
         if ARCHIVE.exists():
             folders["Real people"] = real_frames(data)
-        header = ["Neutral scans", "Count", *LANDMARK_NAMES, "Mean"]
+        header = ["Neutral scans", "Count", *LANDMARK_NAMES, "Mean", "With the best vertices"]
         header += ["Measured vertices to the scan, mean", "99th percentile", "Inferred"]
         rows = ([name, *accuracy(f, neutral_rows(f))] for name, f in folders.items())
         table("From each fixed vertex to its landmark, in mm", header, rows)

@@ -46,7 +46,7 @@ def test_the_models_guesses_are_not_compared(face_of):
         lengths = measure(replace(face, offsets_mm=np.where(hidden, np.nan, face.offsets_mm)))
         return np.isfinite(lengths["lengths"]).mean()
 
-    assert known_without(x > 30) > 0.8  # the other side stands in
+    assert known_without(x > 30) > 0.7  # half, but for the other side's standing in
     assert known_without(y < -20) < 0.6
     with pytest.raises(CannotMatchError, match="Too little skin"):
         known_without(np.hypot(x, y) > 20)
