@@ -28,6 +28,7 @@ class GeodesicMatcher(LengthMatcher):
     its mirror image, which so stands in where one side is missing. Size is left out.
     """
 
+    needs_lead = True  # people unlike the model's can lie close together
     nuisances = 32  # skin does stretch, in about as many ways as a face has expressions
 
     def measure(self, face: Face) -> Template:
