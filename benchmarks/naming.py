@@ -68,7 +68,12 @@ def cells(
 ) -> list[str]:
     """Return the figures of `HEADER`. A failed scan is a miss."""
     return [
-        share([found and found.candidates[0].subject == s.subject for s, found in members]),
+        share(
+            [
+                found and [c.subject for c in found.candidates[:1]] == [s.subject]
+                for s, found in members
+            ]
+        ),
         share([found and found.match == s.subject for s, found in members]),
         share([found and found.match not in (None, s.subject) for s, found in members]),
         share([found and found.match for found in strangers]),
