@@ -22,7 +22,7 @@ STRANGER_SPREAD, SPREAD_PRIOR_PEOPLE = 0.19, 5
 REFERENCE_PEOPLE, USUAL_ODDNESS = 6, 0.1
 # The calibration comes from one sitting in one light, so beyond these it counts for little.
 MIN_LOG_RATIO, MAX_LOG_RATIO, SHARE_BEYOND = -4.0, 12.0, 0.05
-SHAPE, PICTURE = "modality/Shape", "modality/Picture"
+SHAPE, PICTURE = "cue/Shape", "cue/Picture"
 NO_COLOUR = "This scan has no colour, so only its shape was compared."
 NONE_ENROLLED = "The nearest enrolled scan has no picture, so only shapes were compared."
 NOT_WEIGHED = (
