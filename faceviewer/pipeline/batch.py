@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import fields, replace
+from functools import cache
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
@@ -38,6 +40,8 @@ from faceviewer.storage.corrections import corrected_keys, load_corrections
 
 SETTLED_S = 2.0  # a file written this recently could change again without its times showing it
 FEW_FACES = 64  # stored faces that are described here in less time than workers take to start
+
+FolderStamp = Callable[[Path], object]
 
 
 def analyse_files(
@@ -86,11 +90,16 @@ def analyse_files(
     meter = ProgressMeter(batch, task, len(scans))
     batch = replace(batch, cache=batch.cache and not (actions or stored_face))
     request = _request(settings, batch, templates, faces, stored_face is not None)
-    tasks = []
+    tasks, folder_stamp = [], cache(_folder_stamp)
     for index, scan in enumerate(scans):
         meter.advance(0)
         tasks.append(
-            _task(request, ScanResult.of(scan, index=index), actions and actions[scan.path])
+            _task(
+                request,
+                ScanResult.of(scan, index=index),
+                actions and actions[scan.path],
+                folder_stamp,
+            )
         )
     ready = {i: t for i, t in enumerate(tasks) if t.content and request.is_cached(t.content)}
     computed = _computed([t for i, t in enumerate(tasks) if i not in ready], meter, stored_face)
@@ -115,9 +124,12 @@ def templates_under(
     meter = ProgressMeter(batch, "Analysing scans for the sweep", len(scans))
     requests = [_request(each, batch, True, False, stored_face is not None) for each in variants]
     found: dict[int, list[ScanResult]] = {}
-    due = []
+    due, folder_stamp = [], cache(_folder_stamp)
     for index, scan in enumerate(map(_labelled, scans)):
-        tasks = [_task(request, ScanResult.of(scan, index=index), None) for request in requests]
+        tasks = [
+            _task(request, ScanResult.of(scan, index=index), None, folder_stamp)
+            for request in requests
+        ]
         known = [task.content and recall(task, task.content) for task in tasks]
         if all(known):
             found[index] = [result for result in known if result]
@@ -193,7 +205,7 @@ def _kept(task: ScanTask, output: TaskOutput | None) -> ScanResult:
         return task.result.failing(problem_of(ChildProcessError(), path))
     if output.content and task.request.cache:
         link = {}
-        if task.stamp and not includes_files(path):
+        if task.stamp and not includes_files(path) and not output.has_far_colour:
             link[task.stamp] = " ".join(output.content).encode()
         task.request.cache.write(output.blobs | link)
     return output.result
@@ -222,22 +234,39 @@ def _request(
     )
 
 
-def _task(request: Request, result: ScanResult, action: Any) -> ScanTask:
-    # Only reading a scan tells which pictures it has, and so whether one has changed.
-    stamp = _stamp(result.path) if request.cache and not request.settings.reads_colour else None
+def _task(request: Request, result: ScanResult, action: Any, folder_stamp: FolderStamp) -> ScanTask:
+    # Only reading a scan tells which pictures it has, so any change in its folder counts.
+    is_by_folder = request.settings.reads_colour
+    stamp = _stamp(result.path, folder_stamp if is_by_folder else None) if request.cache else None
     link = request.cache.read(stamp) if request.cache and stamp else None
     words = (link or b"").decode(errors="replace").split()
     is_whole = [len(word) for word in words if word.isalnum()] == [32, 32]
     return ScanTask(request, result, stamp, Content(*words) if is_whole else None, action=action)
 
 
-def _stamp(path: Path) -> str | None:
+def _stamp(path: Path, folder_stamp: FolderStamp | None = None) -> str | None:
     """Name a file as it is now without reading it, as git does; None if that is not safe."""
     try:
-        states = [file.stat() for file in (path, *side_files(path))]
+        marks = _marks(file.stat() for file in (path, *side_files(path)))
+        beside = folder_stamp(path.parent) if folder_stamp else ""
     except (OSError, ValueError, FaceviewerError):
         return None
-    if any(abs(time.time() - max(s.st_mtime, s.st_ctime)) < SETTLED_S for s in states):
+    if marks is None or beside is None:
         return None
-    marks = [(s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in states]
-    return f"{digest_of((__version__, READER_VERSION, str(path.absolute()), marks))}.link"
+    return f"{digest_of((__version__, READER_VERSION, str(path.absolute()), marks, beside))}.link"
+
+
+def _folder_stamp(folder: Path) -> str | None:
+    with suppress(OSError), os.scandir(folder) as listing:
+        if marks := _marks(entry.stat() for entry in listing if entry.is_file()):
+            return digest_of(sorted(marks))
+    return None
+
+
+def _marks(states: Iterable[os.stat_result]) -> list[tuple[int, ...]] | None:
+    marks: list[tuple[int, ...]] = []
+    for s in states:
+        if abs(time.time() - max(s.st_mtime, s.st_ctime)) < SETTLED_S:
+            return None
+        marks.append((s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns))
+    return marks

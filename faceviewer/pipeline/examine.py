@@ -9,6 +9,7 @@ import contextlib
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -110,11 +111,15 @@ class ScanTask:
 
 @dataclass(frozen=True)
 class TaskOutput:
-    """A result, and what the cache should keep of it."""
+    """A result, and what the cache should keep of it.
+
+    `has_far_colour` says that the content may change with a file outside the scan's folder.
+    """
 
     result: ScanResult
     content: Content | None = None
     blobs: dict[str, bytes] = field(default_factory=dict)
+    has_far_colour: bool = False
 
 
 def examine_each(tasks: list[ScanTask]) -> list[TaskOutput]:
@@ -126,9 +131,11 @@ def examine_each(tasks: list[ScanTask]) -> list[TaskOutput]:
 def examine(task: ScanTask, resumer: Resumer | None = None) -> TaskOutput:
     """Do one task. Whatever goes wrong becomes a problem of that scan."""
     request, parts = task.request, dict[str, bytes]()
-    result, content = task.result, None
+    result, content, has_far_colour, resumer = task.result, None, False, resumer or Resumer()
     try:
-        result, content = _analysed(task, parts, resumer or Resumer())
+        result, content = _analysed(task, parts, resumer)
+        if request.settings.reads_colour and content not in (None, task.content):
+            has_far_colour = _has_far_colour(resumer.read(result.path))
         if request.wants_template and result.template is None and result.face is not None:
             template = get_matcher(request.settings).describe(result.face)
             result = replace(result, template=template)
@@ -136,7 +143,8 @@ def examine(task: ScanTask, resumer: Resumer | None = None) -> TaskOutput:
     except Exception as error:
         result = result.failing(problem_of(error, result.path))
     blobs = {request.entry(content, part): data for part, data in parts.items()} if content else {}
-    return TaskOutput(result if request.wants_face else replace(result, face=None), content, blobs)
+    result = result if request.wants_face else replace(result, face=None)
+    return TaskOutput(result, content, blobs, has_far_colour)
 
 
 def recall(task: ScanTask, content: Content, with_template: bool = True) -> ScanResult | None:
@@ -192,6 +200,12 @@ def _analysed(
         parts["summary"] = result.summary.to_bytes()
         parts |= {"face": pack(result.face.to_arrays())} if result.face else {"failure": b""}
     return result, content
+
+
+def _has_far_colour(scan: Scan) -> bool:
+    """A picture that a remark says is missing may yet turn up anywhere."""
+    pictures = [p for p in (scan.texture.pictures if scan.texture else ()) if isinstance(p, Path)]
+    return bool(scan.remarks) or any(p.parent != (scan.source or p).parent for p in pictures)
 
 
 def _content_of(scan: Scan, settings: Settings) -> Content:

@@ -16,6 +16,7 @@ from faceviewer.io.ply import write_ply
 from faceviewer.matching import multimodal
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.recogniser import Recogniser
+from faceviewer.pipeline import batch, source
 from tests.people import NOSE_TIP_MM, markings, painted, scan_of
 
 MULTIMODAL, TEXTURE = fv.Settings(matcher="multimodal"), fv.Settings(matcher="texture")
@@ -214,3 +215,30 @@ def test_an_evaluation_counts_the_scans_that_fell_back_to_shape(tmp_path):
     (run,) = fv.run_study(experiment, ["multimodal"]).evaluations
     assert run.rank1 == 1
     assert "Probes with no colour, compared by shape alone: 1 of 1." in run.notes
+
+
+@pytest.mark.parametrize("picture", ["skin.png", "maps/skin.png"])
+def test_the_cache_notices_a_changed_picture_beside_an_unchanged_scan(
+    picture, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(batch, "SETTLED_S", 0)
+    scan, path = scan_of(0), tmp_path / "a.obj"
+    (tmp_path / "maps").mkdir()
+    (tmp_path / "a.mtl").write_text(f"newmtl skin\nmap_Kd {picture}\n")
+    with path.open("w") as file:
+        file.write("mtllib a.mtl\nusemtl skin\n")
+        np.savetxt(file, scan.points, "v %.2f %.2f %.2f")
+        np.savetxt(file, scan.points[:, :2] / 256 + 0.5, "vt %.4f %.4f")
+        np.savetxt(file, np.repeat(scan.triangles + 1, 2, axis=1), "f %d/%d %d/%d %d/%d")
+
+    def brightness():
+        (result,) = fv.analyse_files([path], MULTIMODAL, faces=True)
+        return np.median(result.face.texture)
+
+    for level in (80, 200):
+        noise = np.random.default_rng(0).integers(-30, 30, (64, 64))
+        Image.fromarray((level + noise).astype(np.uint8)).save(tmp_path / picture)
+        assert brightness() == pytest.approx(level, abs=5)
+    if picture == "skin.png":
+        monkeypatch.setattr(source, "read_scan", None)  # the next answer needs no reading
+        assert brightness() == pytest.approx(200, abs=5)
