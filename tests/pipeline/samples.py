@@ -57,6 +57,6 @@ def analysed(monkeypatch):
 def bulky_row(name, size):
     """A row for `GalleryFile.add` whose face is `size` bytes of nothing."""
     face = SimpleNamespace(
-        corrections=NO_CORRECTIONS, to_arrays=lambda: {"a": np.zeros(size, "u1")}
+        corrections=NO_CORRECTIONS, texture=None, to_arrays=lambda: {"a": np.zeros(size, "u1")}
     )
     return ScanResult(Path("scan.ply"), name, key=name, face=face), {"t": {"t": np.zeros(1)}}, False
