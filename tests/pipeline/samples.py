@@ -31,7 +31,8 @@ def write_samples(folder):
 @pytest.fixture(scope="session")
 def samples(tmp_path_factory):
     """gallery/ and probes/ of four people; stranger.ply, noise.ply and broken.ply. Read only."""
-    return write_samples(tmp_path_factory.getbasetemp() / "batch samples")
+    # In a folder of its own, since the folders beside one bear on whose scans it is taken to hold.
+    return write_samples(tmp_path_factory.getbasetemp() / "alone" / "batch samples")
 
 
 @pytest.fixture
