@@ -11,7 +11,14 @@ from pykdtree.kdtree import KDTree
 
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.errors import FaceviewerError
-from faceviewer.core.geometry import apply, cross, rigid, rotation_of, superimpose, unit
+from faceviewer.core.geometry import (
+    apply,
+    cross,
+    depth_normals,
+    rigid,
+    rotation_of,
+    superimpose,
+)
 from faceviewer.features.depth import Cell, DepthImage
 from faceviewer.model.face_model import load_model
 
@@ -121,7 +128,8 @@ def surface_difference(a: Analysis, b: Analysis) -> SurfaceDifference | None:
     if (a_to_b := _align(sample, skin_b, _anchors(a), _anchors(b))) is None:
         return None
     moved_b = _resampled(depth_b, a_to_b, depth_a)
-    both = moved_b.measured & (_normals(depth_a)[..., 2] > MIN_FACING) & depth_a.measured
+    facing = depth_normals(depth_a.z_mm, depth_a.pixel_mm)[..., 2]
+    both = moved_b.measured & (facing > MIN_FACING) & depth_a.measured
     if not both.any():
         return None
     distance_mm = np.full_like(depth_a.z_mm, np.nan)
@@ -155,18 +163,13 @@ def _with_depths(grid: DepthImage, z_mm: np.ndarray) -> DepthImage:
     return replace(grid, z_mm=z_mm.astype(np.float32), cells=cells)
 
 
-def _normals(depth: DepthImage) -> np.ndarray:
-    """Return unit normals (rows, columns, 3); NaN beside a cell that has no depth."""
-    down, across = np.gradient(depth.z_mm, depth.pixel_mm)
-    return unit(np.dstack([-across, down, np.ones_like(down)]))
-
-
 class _Skin:
     """A measured surface, ready for closest-point queries."""
 
     def __init__(self, depth: DepthImage) -> None:
         self._points = depth.points_mm[depth.measured]
-        self._normals, self._tree = _normals(depth)[depth.measured], KDTree(self._points)
+        self._normals = depth_normals(depth.z_mm, depth.pixel_mm)[depth.measured]
+        self._tree = KDTree(self._points)
 
     def distances(self, points_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return how far the skin lies outside each point (N,), point to plane, and its normals.

@@ -97,3 +97,9 @@ def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale vectors (..., 3) to length one; zero vectors stay zero."""
     return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-30)[..., None]
+
+
+def depth_normals(z: np.ndarray, pixel: float) -> np.ndarray:
+    """Return a depth image's unit normals (rows, columns, 3); NaN beside a cell with no depth."""
+    down, across = np.gradient(z, pixel)
+    return unit(np.dstack([-across, down, np.ones_like(down)]))

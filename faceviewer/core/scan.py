@@ -105,6 +105,10 @@ class Scan:
     reading_s: float = 0.0
     capture: Capture = Capture()
 
+    @property
+    def has_colour(self) -> bool:
+        return self.texture is not None or self.colours is not None
+
     @cached_property
     def key(self) -> str:
         """Its `scan_key`, worked out once."""

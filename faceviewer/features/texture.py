@@ -32,7 +32,7 @@ def unwrap_texture(scan: Scan, fit: FaceFit) -> np.ndarray | None:
     ndarray of shape (75, 72) or None
         8-bit grey levels, top row first, and `UNSEEN` where the scan shows no skin.
     """
-    if scan.texture is None and scan.colours is None:
+    if not scan.has_colour:
         return None
     cells_mm = in_picture(GRID.displaced(fit.shape_mm, fit.offsets_mm, 1.5))
     samples_mm, greys = _samples(scan, apply(fit.transform, scan.points), cells_mm)

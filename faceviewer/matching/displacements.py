@@ -64,7 +64,7 @@ class DisplacementBasis:
         """Return the face's (C,) displacements in mm, without expression; NaN where unseen."""
         identity, expression = np.split(face.coefficients, [self.model.identities])
         seen = np.isfinite(face.offsets_mm)
-        offsets = GRID.blur(np.nan_to_num(face.offsets_mm)[:, None], seen, OFFSET_BLUR_CELLS)
+        offsets = GRID.blur_known(face.offsets_mm, OFFSET_BLUR_CELLS)
         kept = KEPT_EXPRESSION * np.clip(MAX_NEUTRAL_MM - self.expression_rms_mm(face), 0, 1)
         fitted = self.identity_mm @ identity + kept * self.expression_mm @ expression
         return np.where(seen[VERTICES], fitted + offsets[VERTICES, 0], np.nan)

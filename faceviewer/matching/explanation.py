@@ -88,7 +88,7 @@ def _neutral_surface(face: Face, model: FaceModel) -> np.ndarray:
     shape = model.shape(model.neutralise(face.coefficients))
     normals, seen = GRID.normals(shape), np.isfinite(face.offsets_mm)
     cells = 1 + BLUR_CELLS_PER_NOISE * max(face.sensor.noise_mm - LASER_NOISE_MM, 0)
-    offsets = GRID.blur(np.nan_to_num(face.offsets_mm)[:, None], seen, cells)
+    offsets = GRID.blur_known(face.offsets_mm, cells)
     return np.array([np.where(seen[:, None], shape + offsets * normals, np.nan), normals], "f4")
 
 

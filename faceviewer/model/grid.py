@@ -87,10 +87,13 @@ class Grid:
         blurred = gaussian_filter(image, (cells, cells, 0), truncate=3)[self.inside]
         return blurred[:, :-1] / blurred[:, -1:]
 
+    def blur_known(self, values: np.ndarray, cells: float) -> np.ndarray:
+        """Smooth `values` (V,), of which NaN is unknown, into a column (V, 1)."""
+        return self.blur(np.nan_to_num(values)[:, None], np.isfinite(values), cells)
+
     def displaced(self, shape: np.ndarray, offsets: np.ndarray, cells: float) -> np.ndarray:
         """Move a shape (V, 3) along its normals by the blurred `offsets` (V,), NaN if unknown."""
-        smooth = self.blur(np.nan_to_num(offsets)[:, None], np.isfinite(offsets), cells)
-        return shape + smooth * self.normals(shape)
+        return shape + self.blur_known(offsets, cells) * self.normals(shape)
 
 
 def lattice_triangles(index: np.ndarray) -> np.ndarray:

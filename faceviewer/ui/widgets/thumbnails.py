@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
-from faceviewer.core.geometry import unit
+from faceviewer.core.geometry import depth_normals, unit
 from faceviewer.features.depth import DepthImage
 from faceviewer.ui.widgets.theme import SKIN, rgb_of
 
@@ -24,8 +24,7 @@ def image_of(rgba: np.ndarray) -> QImage:
 
 def shading(z_mm: np.ndarray, pixel_mm: float) -> np.ndarray:
     """Return how brightly each cell of a depth image is lit, 0 to 1; NaN off the face."""
-    down, across = np.gradient(z_mm.astype(np.float32), pixel_mm)
-    normals = unit(np.dstack([-across, down, np.ones_like(down)]))
+    normals = depth_normals(z_mm.astype(np.float32), pixel_mm)
     light = 0.2 + 0.66 * (normals @ KEY_LIGHT).clip(0) + 0.24 * (normals @ FILL_LIGHT).clip(0)
     return np.where(np.isnan(z_mm), np.nan, light.clip(0, 1))
 

@@ -62,8 +62,8 @@ def words_for(step: Step, trial: Trial, state: AppState) -> Words:
     outcome = trial.outcome
     analysis = (outcome or trial.take.opened).analysis
     found = trial.finding and trial.finding.identification
-    has_colour = analysis.scan.texture is not None or analysis.scan.colours is not None
-    by_picture = analysis.settings.reads_colour and has_colour and not (found and found.remark)
+    has_picture = analysis.settings.reads_colour and analysis.scan.has_colour
+    by_picture = has_picture and not (found and found.remark)
     if step is Step.SCAN and trial.take.look_alike:
         how = (
             "Nobody has this face. It is a synthetic stranger's, morphed towards a person on file."
