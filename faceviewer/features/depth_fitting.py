@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from scipy import ndimage
 
-from faceviewer.core.compiled import kernel
+from faceviewer.core.compiled import kernel, vector_kernel
 from faceviewer.core.settings import Settings
 from faceviewer.features.depth import HALF_HEIGHT_MM, HALF_WIDTH_MM, Cell, DepthImage
+from faceviewer.features.image_loops import blurred, filled_from_nearest
 from faceviewer.registration.result import LASER_NOISE_MM, Registration
 
 MAX_DEPTH_MM = 100.0
@@ -52,16 +53,17 @@ def make_depth_image(registration: Registration, settings: Settings) -> DepthIma
     cells = measured.astype(np.uint8)
     if not measured.any():
         return grid
-    gaps, nearest = ndimage.distance_transform_edt(~measured, grid.pixel_mm, return_indices=True)
-    surface = _close_holes(gaps, grid.pixel_mm)
+    z, gaps = filled_from_nearest(z)
+    surface = _close_holes(gaps * grid.pixel_mm, grid.pixel_mm)
     cells[surface & ~measured] = Cell.FILLED
     for removed, cell in ((registration.spikes_mm, Cell.SPIKE), (points[occluding], Cell.COVERED)):
-        cells[np.isfinite(_z_buffer(grid, removed, 1.5 * radius_mm)) & ~measured] = cell
+        if len(removed):
+            cells[np.isfinite(_z_buffer(grid, removed, 1.5 * radius_mm)) & ~measured] = cell
 
-    z = _median_of_five(z[tuple(nearest)])
+    z = _median_of_five(z)
     for blur_mm in (4.0, 2.5, 1.5):
-        z = np.where(measured, z, ndimage.gaussian_filter(z, blur_mm / grid.pixel_mm, truncate=2))
-    z = ndimage.gaussian_filter(z, smoothing_mm / grid.pixel_mm, truncate=3)
+        z = np.where(measured, z, blurred(z, blur_mm / grid.pixel_mm, truncate=2))
+    z = blurred(z, smoothing_mm / grid.pixel_mm, truncate=3)
     return DepthImage(np.where(surface, z, np.float32(np.nan)), cells, grid.pixel_mm)
 
 
@@ -78,18 +80,10 @@ def fit_cells(grid: DepthImage, points_mm: np.ndarray, radius_mm: float) -> np.n
     ndarray shaped like `grid.z_mm`
         NaN where no point is within `radius_mm`.
     """
-    z = _z_buffer(grid, points_mm, radius_mm)
-    sums = np.zeros((*z.shape, 9), np.float32)
-    layer_mm = max(LAYER_MM, 4 * radius_mm)
-    _accumulate_moments(
-        _in_pixels(grid, points_mm), 1.45 * radius_mm / grid.pixel_mm, layer_mm, z, sums
-    )
-    found = np.isfinite(z)
-    weight, *totals = sums.reshape(-1, 9).compress(found.ravel(), axis=0).T.copy()
-    r, c, d, rr, rc, cc, rd, cd = (total / weight for total in totals)
-    ridge = 0.02 * (radius_mm / grid.pixel_mm) ** 2
-    rr, rc, cc, rd, cd = rr - r * r + ridge, rc - r * c, cc - c * c + ridge, rd - r * d, cd - c * d
-    z[found] += d - (r * (cc * rd - rc * cd) + c * (rr * cd - rc * rd)) / (rr * cc - rc * rc)
+    z, layer_mm = _z_buffer(grid, points_mm, radius_mm), max(LAYER_MM, 4 * radius_mm)
+    sums, radius = np.zeros((z.size, 9), np.float32), radius_mm / grid.pixel_mm
+    _accumulate_moments(_in_pixels(grid, points_mm), 1.45 * radius, layer_mm, z, sums)
+    _add_intercepts(sums, 0.02 * radius**2, z.reshape(-1))
     return z
 
 
@@ -103,7 +97,7 @@ def _inside_nose(grid: DepthImage, points_mm: np.ndarray, registration: Registra
     is_nose = ((from_tip > NOSE_BOX_MM[0]) & (from_tip < NOSE_BOX_MM[1])).all(axis=1)
     skin = _z_buffer(grid, registration.from_model(shape_mm[is_nose]), 2.5)
     lowest = ndimage.minimum_filter(np.nan_to_num(skin, nan=-1e3), 2 * round(3 / grid.pixel_mm) + 1)
-    near = np.flatnonzero(np.abs(points_mm[:, :2]).max(axis=1) < np.max(NOSE_BOX_MM))
+    near = np.flatnonzero(np.maximum(*np.abs(points_mm.T[:2])) < np.max(NOSE_BOX_MM))
     inside[near] = points_mm[near, 2] < grid.sample(points_mm[near, :2], lowest) - NOSTRIL_MM
     return inside
 
@@ -138,8 +132,9 @@ def _z_buffer(grid: DepthImage, points_mm: np.ndarray, radius_mm: float) -> np.n
 
 
 @kernel
-def _span(middle: float, radius: float, size: int) -> tuple[int, int]:
-    return max(0, int(middle - radius + 1)), min(size, int(middle + radius + 1))
+def _span(middle: float, radius: float, size: int) -> tuple[np.uint32, np.uint32]:
+    first, end = int(middle - radius + 1), int(middle + radius + 1)
+    return np.uint32(max(0, first)), np.uint32(max(0, min(size, end)))
 
 
 @kernel
@@ -152,27 +147,42 @@ def _splat(points: np.ndarray, radius: float, front: np.ndarray) -> None:
                 front[row, column] = max(front[row, column], z)
 
 
-@kernel
+@vector_kernel
 def _accumulate_moments(
     points: np.ndarray, radius: float, layer_mm: float, front: np.ndarray, sums: np.ndarray
 ) -> None:
-    per_square = 1 / (radius * radius)
+    (height, width), flat, fronts = front.shape, sums.reshape(-1), front.reshape(-1)
+    per_square, layer = np.float32(1 / (radius * radius)), np.float32(layer_mm)
     for i in range(len(points)):
-        y, x, z = np.float64(points[i, 0]), np.float64(points[i, 1]), np.float64(points[i, 2])
-        first, last = _span(x, radius, front.shape[1])
-        for row in range(*_span(y, radius, front.shape[0])):
-            for column in range(first, last):
-                r, c, d = y - row, x - column, z - front[row, column]
-                nearness = 1 - (r * r + c * c) * per_square
-                if nearness > 0 and abs(d) < layer_mm:
-                    w = nearness * nearness * nearness
+        y, x, z = points[i, 0], points[i, 1], points[i, 2]
+        for row in range(*_span(y, radius, height)):
+            r = y - np.float32(row)
+            for column in range(*_span(x, np.sqrt(max(radius * radius - r * r, 0.0)), width)):
+                cell = np.uint32(row * width + column)
+                c, d = x - np.float32(column), z - fronts[cell]
+                if abs(d) < layer:
+                    nearness = max(np.float32(1) - (r * r + c * c) * per_square, np.float32(0))
+                    w, at = nearness * nearness * nearness, np.uint32(9 * cell)
                     wr, wc = w * r, w * c
-                    sums[row, column, 0] += w
-                    sums[row, column, 1] += wr
-                    sums[row, column, 2] += wc
-                    sums[row, column, 3] += w * d
-                    sums[row, column, 4] += wr * r
-                    sums[row, column, 5] += wr * c
-                    sums[row, column, 6] += wc * c
-                    sums[row, column, 7] += wr * d
-                    sums[row, column, 8] += wc * d
+                    flat[at] += w
+                    flat[at + 1] += wr
+                    flat[at + 2] += wc
+                    flat[at + 3] += w * d
+                    flat[at + 4] += wr * r
+                    flat[at + 5] += wr * c
+                    flat[at + 6] += wc * c
+                    flat[at + 7] += wr * d
+                    flat[at + 8] += wc * d
+
+
+@vector_kernel
+def _add_intercepts(sums: np.ndarray, ridge: float, z: np.ndarray) -> None:
+    """Solve each cell's regression of depth d on row r and column c, from its moments."""
+    for i in range(len(z)):
+        if not np.isnan(z[i]):
+            per_weight = 1 / sums[i, 0]
+            r, c, d = sums[i, 1] * per_weight, sums[i, 2] * per_weight, sums[i, 3] * per_weight
+            rr, rd = sums[i, 4] * per_weight - r * r + ridge, sums[i, 7] * per_weight - r * d
+            cc, cd = sums[i, 6] * per_weight - c * c + ridge, sums[i, 8] * per_weight - c * d
+            rc = sums[i, 5] * per_weight - r * c
+            z[i] += d - (r * (cc * rd - rc * cd) + c * (rr * cd - rc * rd)) / (rr * cc - rc * rc)

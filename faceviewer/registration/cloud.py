@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from pykdtree.kdtree import KDTree
 
 from faceviewer.core.compiled import kernel
+from faceviewer.registration.cell_list import CellList
 from faceviewer.registration.voxel_grid import voxelise
 
 MIN_SPACING_MM = 1.3
@@ -16,6 +16,7 @@ MAX_EDGE_MM = 3.2
 SLIVER_RATIO = 4.0  # a triangle this long and this thin leads to a spike, or bridges a gap
 MAX_ADDED_POINTS = 600_000
 MIN_POINTS = 50
+NEIGHBOUR_SLACK = 1.4
 MAX_MM = 1e5  # scanners write huge numbers for missing points
 
 
@@ -27,8 +28,8 @@ class Cloud:
     known_spacing_mm: float | None = None
 
     @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(np.ascontiguousarray(self.points, np.float32), leafsize=24)
+    def _cells(self) -> CellList:
+        return CellList(self.points)
 
     @cached_property
     def spacing_mm(self) -> float:
@@ -41,16 +42,16 @@ class Cloud:
 
     def nearest(self, points: np.ndarray, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Return distances and indices, of shape (M, count), or (M,) for one neighbour."""
-        queries = np.ascontiguousarray(points, np.float32)
-        return self._tree.query(queries, min(count, len(self.points)))
+        squares, indices = self._cells.nearest(points, min(count, len(self.points)))
+        wanted = 0 if squares.shape[1] == 1 else slice(None)
+        return np.sqrt(squares[:, wanted]), indices[:, wanted]
 
     def approximate_nearest(
         self, points: np.ndarray, radius_mm: float, count: int = 1
     ) -> np.ndarray:
-        """Return neighbours (count, ..., 3); arbitrary points where none is within the radius."""
-        queries = np.ascontiguousarray(points, np.float32).reshape(-1, 3)
-        nearest = self._tree.query(queries, count, 0.4, radius_mm, sqr_dists=True)[1]
-        return self.points.take(nearest.T, axis=0, mode="clip").reshape(count, *points.shape)
+        """Return neighbours (..., count, 3); arbitrary points where none is within the radius."""
+        indices = self._cells.nearest(points.reshape(-1, 3), count, radius_mm, NEIGHBOUR_SLACK)[1]
+        return self.points.take(indices, axis=0).reshape(*points.shape[:-1], count, 3)
 
     def normals_at(self, points: np.ndarray, count: int = 12) -> np.ndarray:
         """Return unit normals (M, 3), of either sign, by PCA of the `count` nearest points."""
@@ -61,11 +62,7 @@ class Cloud:
 
     def near(self, centres: np.ndarray, radius_mm: float) -> np.ndarray:
         """Tell which points lie within `radius_mm` of any of `centres`."""
-        near = np.zeros(len(self.points), bool)
-        for centre in np.reshape(centres, (-1, 3)).astype(np.float32):
-            offsets = self.points - centre
-            near |= np.einsum("ij,ij->i", offsets, offsets) < radius_mm**2
-        return near
+        return within(self.points, centres, radius_mm)
 
     def cropped(self, centres: np.ndarray, radius_mm: float) -> Cloud:
         """Keep the points near any of `centres`; all, if those are too few to be a surface."""
@@ -82,7 +79,24 @@ class Cloud:
         return self._subset(~outlier), self.points.compress(outlier, axis=0)
 
     def _subset(self, kept: np.ndarray) -> Cloud:
-        return Cloud(self.points.compress(kept, axis=0), self.spacing_mm)
+        return self if kept.all() else Cloud(self.points.compress(kept, axis=0), self.spacing_mm)
+
+
+def within(points: np.ndarray, centres: np.ndarray, radius: float) -> np.ndarray:
+    """Tell which `points` (N, 3) lie within `radius` of any of `centres` (..., 3)."""
+    points, near = np.require(points, requirements=("C", "W")), np.zeros(len(points), bool)
+    for x, y, z in np.reshape(centres, (-1, 3)).tolist():
+        _mark_within(points, x, y, z, float(radius), near)
+    return near
+
+
+@kernel
+def _mark_within(
+    points: np.ndarray, x: float, y: float, z: float, radius: float, near: np.ndarray
+) -> None:
+    for i in range(len(points)):
+        dx, dy, dz = points[i, 0] - x, points[i, 1] - y, points[i, 2] - z
+        near[i] |= dx * dx + dy * dy + dz * dz < radius * radius
 
 
 def resample(
@@ -101,7 +115,7 @@ def resample(
     points = np.clip((points - origin) * mm_per_unit, -MAX_MM, MAX_MM)
     points = np.ascontiguousarray(points, np.float32)
     if len(triangles):
-        added = _points_inside(points, np.require(triangles, np.int32, ("C", "W")))
+        added = _points_inside(points, np.require(triangles, np.int32, ("C", "W")).view(np.uint32))
         points = np.concatenate([points, added])
     return Cloud(points).downsampled(MIN_SPACING_MM)
 
@@ -124,10 +138,10 @@ def _count_samples(
     points: np.ndarray, triangles: np.ndarray, sliver_mm: float, wanted: np.ndarray
 ) -> None:
     for t in range(len(triangles)):
+        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
         uu = vv = uv = 0.0
         for axis in range(3):
-            u = points[triangles[t, 1], axis] - points[triangles[t, 0], axis]
-            v = points[triangles[t, 2], axis] - points[triangles[t, 0], axis]
+            u, v = points[b, axis] - points[a, axis], points[c, axis] - points[a, axis]
             uu, vv, uv = uu + u * u, vv + v * v, uv + u * v
         longest = np.sqrt(max(uu, vv, uu + vv - 2 * uv))
         if longest > MAX_EDGE_MM:

@@ -150,7 +150,7 @@ class FaceDetector:
     def _schedule(self) -> Iterator[tuple[SearchVolume, Effort, float]]:
         """Yield volumes, the effort for each, and the agreement worth a fit; cheapest first.
 
-        The likeliest unit comes first, then a quick search at every other scale, then fuller ones.
+        The likeliest unit is searched ever harder, and then every other scale.
         """
         likeliest = self.likely_scales[:1]
         for volume in self._volumes(likeliest):
@@ -165,12 +165,12 @@ class FaceDetector:
         swept = [] if self._units else [radius / self._radius for radius in SWEPT_RADII_MM]
         tried = [*sized, *self.likely_scales]
         swept = [s for s in swept if all(abs(np.log(s / t)) > 0.1 for t in tried)]
-        for volume in self._volumes([*swept[:QUICK_SCALES], *sized], HEADS_AT_OTHER_SCALES):
-            yield volume, Effort.QUICK, HIGH_AGREEMENT
         for volume in self._volumes(likeliest):
             yield volume, Effort.THOROUGH, FAIR_AGREEMENT
         for volume in self._volumes(likeliest, 1):
             yield volume, Effort.HIGH_RELIEF, LOW_AGREEMENT
+        for volume in self._volumes([*swept[:QUICK_SCALES], *sized], HEADS_AT_OTHER_SCALES):
+            yield volume, Effort.QUICK, HIGH_AGREEMENT
         for volume in self._volumes(self.likely_scales[1:]):
             yield volume, Effort.NORMAL, FAIR_AGREEMENT
         for volume in self._volumes([*sized, *swept], HEADS_AT_OTHER_SCALES):

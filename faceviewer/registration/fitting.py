@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from faceviewer.model.face_model import FaceModel
 from faceviewer.model.grid import GRID
@@ -63,10 +64,12 @@ def _levels(model: FaceModel) -> tuple[Level, ...]:
     few = np.r_[identities[:COARSE_IDENTITIES], expressions[:COARSE_EXPRESSIONS]]
 
     def level(vertices: np.ndarray, components: np.ndarray, weights: np.ndarray) -> Level:
-        whole = model.basis_mm.take(components, axis=2)
-        basis = whole if len(vertices) == len(whole) else whole[vertices]
+        support = np.union1d(vertices, GRID.neighbours[:, vertices])
+        bases = [model.basis_mm] * 2
+        if len(components) < model.size or len(vertices) < len(y):
+            bases = [model.basis_mm[some].take(components, axis=2) for some in (support, vertices)]
         noise, weights = model.noise_mm[vertices] ** 2, weights / VARIANCE_INFLATION
-        return Level(vertices, components, whole, basis, noise, occlusion[vertices], weights)
+        return Level(vertices, components, support, *bases, noise, occlusion[vertices], weights)
 
     bare = np.intersect1d(GRID.every(2), np.flatnonzero(occlusion < 1))
     upper = bare[y[bare] > UPPER_LIP_MM]
@@ -111,7 +114,7 @@ def fit_surface(
     sensor = estimate_sensor(shape, fit.residuals_mm, fit.matched, bare_skin, cloud.spacing_mm)
     fit = refine(cloud, model, fit, whole, FINEST_SIGMAS_MM, sensor)
     shape = model.shape(fit.coefficients)
-    covariance = np.linalg.inv(fit.hessian)[POSE_PARAMETERS:, POSE_PARAMETERS:]
+    covariance = _inverse(fit.hessian)[POSE_PARAMETERS:, POSE_PARAMETERS:]
     return SurfaceFit(
         **vars(fit), cloud=cloud, shape_mm=shape, covariance=covariance, sensor=sensor
     )
@@ -145,6 +148,12 @@ def missed_nose_mm(fit: SurfaceFit, model: FaceModel) -> float:
     scan = fit.to_model(fit.cloud.points) - model.landmarks(fit.coefficients)[0]
     ahead = scan[(np.linalg.norm(scan[:, :2], axis=1) < TIP_RADIUS_MM), 2]
     return float(ahead[ahead < MAX_MISS_MM].max(initial=0))
+
+
+def _inverse(hessian: np.ndarray) -> np.ndarray:
+    """By Cholesky's factor: several times as fast as `np.linalg.inv`, and exactly symmetric."""
+    root = dtrtri(dpotrf(hessian.T)[0])[0]
+    return root @ root.T
 
 
 def _without(level: Level, part: np.ndarray) -> Level:

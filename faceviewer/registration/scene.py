@@ -12,7 +12,14 @@ from faceviewer.core.compiled import kernel
 from faceviewer.core.geometry import rigid
 from faceviewer.core.scan import Scan
 from faceviewer.model.face_model import FaceModel
-from faceviewer.registration.cloud import MAX_MM, MIN_POINTS, Cloud, resample, smallest_eigenvector
+from faceviewer.registration.cloud import (
+    MAX_MM,
+    MIN_POINTS,
+    Cloud,
+    resample,
+    smallest_eigenvector,
+    within,
+)
 from faceviewer.registration.search import PoseSearch
 from faceviewer.registration.voxel_grid import voxelise
 
@@ -91,7 +98,7 @@ class ScaledScan:
     def head_volume(self, number: int) -> SearchVolume:
         """Return a head's subsampled points, which are good enough to search but not to fit."""
         if number not in self._head_volumes:
-            near = _near(self._subsample, self.heads.centres_mm[number], VOLUME_RADIUS_MM)
+            near = within(self._subsample, self.heads.centres_mm[number], VOLUME_RADIUS_MM)
             self._head_volumes[number] = SearchVolume(self, Cloud(self._subsample[near]))
         return self._head_volumes[number]
 
@@ -101,7 +108,7 @@ class ScaledScan:
             return self.whole
         points, triangles = self._scan.points, self._scan.triangles
         centre = self._origin + centre_mm / self.mm_per_unit
-        near = _near(points, centre, radius_mm / self.mm_per_unit)
+        near = within(points, centre, radius_mm / self.mm_per_unit)
         kept = np.empty(len(triangles), bool)
         _mark_inside(np.require(triangles, np.int32, ("C", "W")), near, kept)
         numbers = np.cumsum(near, dtype=np.int32) - 1
@@ -119,13 +126,6 @@ class ScaledScan:
             cloud = Cloud(self.from_file(points).astype(np.float32), spacing_mm)
             return SearchVolume(self, cloud, is_clean=True)
         return SearchVolume(self, resample(points, triangles, self._origin, self.mm_per_unit))
-
-
-def _near(points: np.ndarray, centre: np.ndarray, radius: float) -> np.ndarray:
-    near = np.abs(points[:, 2] - centre[2]) < radius  # one axis first, which rules out most
-    offsets = points.compress(near, axis=0) - centre
-    near[near] = np.einsum("ij,ij->i", offsets, offsets) < radius**2
-    return near
 
 
 @kernel

@@ -90,7 +90,7 @@ def _search_model(model: FaceModel, flattening: float) -> _SearchModel:
         points,
         normals[SCORED_VERTICES],
         np.array(modes),
-        np.exp(-0.5 * (distances / FEATURE_SIZE_MM) ** 2),
+        np.exp(-0.5 * (distances.astype(float) / FEATURE_SIZE_MM) ** 2),
     )
 
 
@@ -159,7 +159,7 @@ class PoseSearch:
             shapes = centred + np.tensordot(coefficients, target.modes, 1)
             posed = shapes @ rotations.transpose(0, 2, 1) + centres[:, None]
             radius = max(sigma, self._spacing_mm)
-            nearest = self._cloud.approximate_nearest(posed, 2.5 * max(radius, 4))[0]
+            nearest = self._cloud.approximate_nearest(posed, 2.5 * max(radius, 4))[..., 0, :]
             offsets = (nearest - posed) @ rotations
             residuals = np.einsum("hvi,vi->hv", offsets, target.normals)
             tangential_mm2 = np.einsum("hvi,hvi->hv", offsets, offsets) - residuals**2
@@ -208,7 +208,7 @@ class PoseSearch:
         ndarray of shape (H,)
             0.4 to 0.8 for a whole face; under 0.3 for a skull, a shoulder or an ear.
         """
-        observed, on_scan = np.zeros(posed.shape), weights > 0.01
+        observed, on_scan = np.zeros(posed.shape, np.float32), weights > 0.01
         observed[on_scan] = self._normals[self._samples.nearest(posed[on_scan])[1]]
         observed, normals = observed @ rotations, unit(self._target.normals + normal_changes)
         observed *= np.sign(np.einsum("hvi,vi->hv", observed, normals))[..., None]
@@ -228,7 +228,8 @@ class PoseSearch:
 def _similar(rotations: np.ndarray, translations: np.ndarray) -> np.ndarray:
     centres = translations + rotations @ FACE_CENTRE_MM
     flat = rotations.reshape(-1, 9)
-    near = np.linalg.norm(centres[:, None] - centres, axis=2) < 14
+    squares = np.einsum("hi,hi->h", centres, centres)
+    near = squares[:, None] + squares - 2 * centres @ centres.T < 14**2
     return near & (flat @ flat.T > 1 + 2 * np.cos(np.radians(25)))
 
 
@@ -237,7 +238,7 @@ def _cluster_peaks(
 ) -> list[int]:
     """Pick up to `count` poses by their cluster's votes, with non-maximum suppression."""
     similar = _similar(rotations, translations)
-    support = similar @ votes**2 + votes**2 + 1
+    support = similar.astype(float) @ votes**2 + votes**2 + 1
     peaks: list[int] = []
     while len(peaks) < count and support.any():
         peaks.append(int(support.argmax()))

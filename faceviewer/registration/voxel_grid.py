@@ -22,7 +22,9 @@ class VoxelGrid:
     sums: np.ndarray
 
     def centroids(self) -> np.ndarray:
-        return (self.sums[:, :3] / self.sums[:, 3:]).astype(np.float32)
+        centroids = np.empty((len(self.sums), 3), np.float32)
+        _divide(self.sums, centroids)
+        return centroids
 
     def isolated(self) -> np.ndarray:
         """Tell which points have hardly any others in their voxel and the 26 around it."""
@@ -39,7 +41,7 @@ class VoxelGrid:
 
 def voxelise(points: np.ndarray, size_mm: float) -> VoxelGrid:
     """Sort points (N, 3) into voxels of this side, in O(N)."""
-    table = np.full(1 << (2 * len(points)).bit_length(), -1, np.int32)
+    table = np.full(1 << (3 * len(points) // 2).bit_length(), -1, np.int32)
     keys, voxel_of = np.empty(len(points), np.int64), np.empty(len(points), np.int32)
     sums = np.empty((len(points), 4))
     points = np.require(points, np.float32, ("C", "W"))
@@ -48,10 +50,10 @@ def voxelise(points: np.ndarray, size_mm: float) -> VoxelGrid:
 
 
 @kernel
-def _slot(table: np.ndarray, keys: np.ndarray, key: int) -> int:
-    slot = ((key * 0x2545F4914F6CDD1D) >> 36) & (len(table) - 1)
-    while table[slot] >= 0 and keys[table[slot]] != key:
-        slot = (slot + 1) & (len(table) - 1)
+def _slot(table: np.ndarray, keys: np.ndarray, key: int) -> np.uint32:
+    slot = np.uint32(((key * 0x2545F4914F6CDD1D) >> 36) & (len(table) - 1))
+    while table[slot] >= 0 and keys[np.uint32(table[slot])] != key:
+        slot = np.uint32((slot + 1) & (len(table) - 1))
     return slot
 
 
@@ -64,22 +66,31 @@ def _insert(
     voxel_of: np.ndarray,
     sums: np.ndarray,
 ) -> int:
-    count = 0
+    count, last_key, voxel = 0, -1, np.uint32(0)
     for i in range(len(points)):
         key = 0
         for axis in range(3):
             cell = int(points[i, axis] * per_mm + _AXIS_CELLS / 2)
             key = key * _AXIS_CELLS + (cell & (_AXIS_CELLS - 1))
-        slot = _slot(table, keys, key)
-        if table[slot] < 0:
-            table[slot], keys[count] = count, key
-            sums[count, 0] = sums[count, 1] = sums[count, 2] = sums[count, 3] = 0
-            count += 1
-        voxel_of[i] = voxel = table[slot]
+        if key != last_key:  # a scan's next point is often in the same voxel
+            slot, last_key = _slot(table, keys, key), key
+            if table[slot] < 0:
+                table[slot], keys[count] = count, key
+                sums[count, 0] = sums[count, 1] = sums[count, 2] = sums[count, 3] = 0
+                count += 1
+            voxel = np.uint32(table[slot])
+        voxel_of[i] = voxel
         sums[voxel, 3] += 1
         for axis in range(3):
             sums[voxel, axis] += points[i, axis]
     return count
+
+
+@kernel
+def _divide(sums: np.ndarray, centroids: np.ndarray) -> None:
+    for voxel in range(len(sums)):
+        for axis in range(3):
+            centroids[voxel, axis] = sums[voxel, axis] / sums[voxel, 3]
 
 
 @kernel
