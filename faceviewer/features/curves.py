@@ -37,13 +37,16 @@ def trace_contour(depth: DepthImage, depth_mm: float) -> Contour:
     curves.sort(key=lambda c: (_is_scrap(c), np.linalg.norm(c[:, :2], axis=1).min()))
     if not curves:
         return Contour(depth_mm, np.empty((0, 3)), False, ())
-    closed = bool(np.allclose(curves[0][0], curves[0][-1]))
-    return Contour(depth_mm, curves[0], closed, tuple(curves[1:]))
+    return Contour(depth_mm, curves[0], _is_closed(curves[0]), tuple(curves[1:]))
+
+
+def _is_closed(curve: np.ndarray) -> bool:
+    return curve[0].tolist() == curve[-1].tolist()
 
 
 def _is_scrap(curve: np.ndarray) -> bool:
     """A scan's ragged edge cuts short pieces off a contour."""
-    return not np.allclose(curve[0], curve[-1]) and np.ptp(curve, axis=0).max() < MIN_PIECE_MM
+    return not _is_closed(curve) and np.ptp(curve, axis=0).max() < MIN_PIECE_MM
 
 
 def contour_problems(contour: Contour) -> list[Problem]:
@@ -90,9 +93,15 @@ def _draped(depth: DepthImage, image: np.ndarray, levels: Iterable[float]) -> li
 def _level_lines(
     depth: DepthImage, image: np.ndarray, levels: Iterable[float]
 ) -> list[tuple[float, np.ndarray]]:
-    tracer = contour_generator(z=np.ma.masked_invalid(image), corner_mask=False)
+    levels = list(levels)
+    rows, columns = (np.flatnonzero((image <= max(levels, default=0)).any(axis)) for axis in (1, 0))
+    if not len(rows):
+        return []
+    corner = max(rows[0] - 1, 0), max(columns[0] - 1, 0)  # no line passes outside this part
+    part = image[corner[0] : rows[-1] + 2, corner[1] : columns[-1] + 2]
+    tracer = contour_generator(z=part, corner_mask=False)
     return [
-        (level, depth.to_mm(np.asarray(line)[:, ::-1]))
+        (level, depth.to_mm(np.asarray(line)[:, ::-1] + corner))
         for level in levels
         for line in tracer.lines(level)
     ]

@@ -97,14 +97,15 @@ class DepthImage:
         # Written out because importing scipy.ndimage would slow the window's launch by a tenth.
         source = self.z_mm if image is None else np.ascontiguousarray(image, np.float32)
         (rows, columns), (height, width) = self.to_pixels(xy_mm), source.shape
-        inside = (rows >= 0) & (rows <= height - 1) & (columns >= 0) & (columns <= width - 1)
-        rows, columns = np.where(inside, rows, 0), np.where(inside, columns, 0)
-        top = np.minimum(rows.astype(int), height - 2)
-        left = np.minimum(columns.astype(int), width - 2)
-        a, b, c, d = (source.take(top * width + left + step) for step in (0, 1, width, width + 1))
-        down, across = rows - top, columns - left
-        values = (a + (b - a) * across) * (1 - down) + (c + (d - c) * across) * down
-        return np.where(inside, values, np.nan).astype(np.float32)
+        within = np.fmin(np.fmax(rows, 0), height - 1), np.fmin(np.fmax(columns, 0), width - 1)
+        top = np.minimum(within[0].astype(np.int32), height - 2)
+        left = np.minimum(within[1].astype(np.int32), width - 2)
+        flat, at = source.ravel(), (top * width + left).astype(np.intp)
+        a, b, c, d = (flat[step:].take(at) for step in (0, 1, width, width + 1))
+        down, across = (within[0] - top).astype(np.float32), (within[1] - left).astype(np.float32)
+        upper, lower = a + (b - a) * across, c + (d - c) * across
+        inside = (within[0] == rows) & (within[1] == columns)
+        return np.where(inside, upper + (lower - upper) * down, np.float32(np.nan))
 
     def is_measured(self, xy_mm: np.ndarray) -> np.ndarray:
         """Tell whether the cell nearest each point (..., 2) was measured."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,14 @@ from faceviewer.features.depth import DepthImage
 
 RAY_ANGLES_DEG = np.arange(8) * 45.0
 RAY_RADII_MM = np.arange(0, 75.1, 0.25)
+_DIRECTIONS = np.column_stack([f(np.radians(RAY_ANGLES_DEG)) for f in (np.cos, np.sin)])
+_RAYS_XY = _DIRECTIONS[:, None] * RAY_RADII_MM[:, None]
 MIN_DEPTH_MM = 3.0
 CLEARANCE_MM = 1.5  # how far an adaptive contour keeps above the lowest saddle about the nose
 GRAZING_MM = 0.5  # a ray must sink this far past the level...
 GRAZING_SPAN_MM = 4.0  # ...within this distance of meeting it
 MAX_DATA_GAP_MM = 2.5
+_AROUND_MM = MAX_DATA_GAP_MM * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
 class Fault(NamedTuple):
@@ -89,14 +93,13 @@ class Keypoint:
     inferred: bool = False
 
 
+@lru_cache(maxsize=2)  # an image and its mirror-completed twin, while a slider moves
 def cast_rays(depth: DepthImage) -> list[Ray]:
     """Sample the surface along each of `RAY_ANGLES_DEG`, at `RAY_RADII_MM`."""
-    angles = np.radians(RAY_ANGLES_DEG)
-    xy = np.column_stack([np.cos(angles), np.sin(angles)])[:, None] * RAY_RADII_MM[:, None]
     return [
         Ray(float(angle), points, RAY_RADII_MM, measured)
         for angle, points, measured in zip(
-            RAY_ANGLES_DEG, depth.drape(xy), depth.is_measured(xy), strict=True
+            RAY_ANGLES_DEG, depth.drape(_RAYS_XY), depth.is_measured(_RAYS_XY), strict=True
         )
     ]
 
@@ -164,8 +167,7 @@ def _crossing(ray: Ray, depth_mm: float) -> np.ndarray:
 
 
 def _is_supported(depth: DepthImage, position_mm: np.ndarray) -> bool:
-    around = MAX_DATA_GAP_MM * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
-    return bool(depth.is_measured(position_mm[:2] + around).any())
+    return bool(depth.is_measured(position_mm[:2] + _AROUND_MM).any())
 
 
 def _diagnose(

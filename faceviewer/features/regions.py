@@ -43,15 +43,19 @@ def cut_regions(
     petal_radius_mm: float,
 ) -> tuple[Region, ...]:
     """Return a region for each keypoint that was found."""
+    found = [(k.number, k.position_mm) for k in keypoints if k.position_mm is not None]
     regions = []
-    for keypoint in keypoints:
-        if keypoint.position_mm is not None:
-            radius_mm = centre_radius_mm if keypoint.number == 1 else petal_radius_mm
-            offsets, inside = disc_samples(keypoint.number, radius_mm)
-            xy = keypoint.position_mm[:2] + offsets
-            depths = np.where(inside, depth.sample(xy), np.nan)
-            share = float(depth.is_measured(xy[inside]).mean())
-            regions.append(Region(keypoint.number, keypoint.position_mm, radius_mm, depths, share))
+    for radius_mm, alike in (
+        (centre_radius_mm, [each for each in found if each[0] == 1]),
+        (petal_radius_mm, [each for each in found if each[0] > 1]),
+    ):
+        if alike:
+            offsets, inside = disc_samples(alike[0][0], radius_mm)
+            xy = np.array([centre[:2] for _, centre in alike])[:, None] + offsets[inside]
+            depths = np.full((len(alike), *inside.shape), np.nan, np.float32)
+            depths[:, inside], shares = depth.sample(xy), depth.is_measured(xy).mean(axis=1)
+            for (number, centre), disc, share in zip(alike, depths, shares, strict=True):
+                regions.append(Region(number, centre, radius_mm, disc, float(share)))
     return tuple(regions)
 
 

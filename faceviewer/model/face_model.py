@@ -112,8 +112,15 @@ class FaceModel:
 
     def relative_size(self, coefficients: np.ndarray) -> float:
         """Return the size of this person's face, the average face being one."""
-        neutral = self.shape(self.neutralise(coefficients))
-        return float(np.sqrt(neutral.var(axis=0).sum() / self.mean_mm.var(axis=0).sum()))
+        weights = np.append(1, coefficients[: self.identities])
+        return float(np.sqrt(weights @ self._scatter @ weights / self._scatter[0, 0]))
+
+    @cached_property
+    def _scatter(self) -> np.ndarray:
+        """The inner products of the average face and the identity modes, each about its centre."""
+        shapes = np.dstack([self.mean_mm, self.basis_mm[..., : self.identities]])
+        shapes = (shapes - shapes.mean(axis=0)).reshape(-1, shapes.shape[2])
+        return (shapes.T @ shapes).astype(float)
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, np.ndarray] = {"format_version": np.array(FORMAT_VERSION)}

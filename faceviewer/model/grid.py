@@ -70,8 +70,7 @@ class Grid:
 
     def normals(self, shape: np.ndarray, at: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return the outward unit normals of a shape (V, 3) on this grid, `at` some vertices."""
-        right, left, upper, lower = shape.take(self.neighbours[:, at], axis=0)
-        return np.ascontiguousarray(unit(cross(right - left, upper - lower)))
+        return normals_of(shape, self.neighbours[:, at])
 
     def every(self, step: int) -> np.ndarray:
         """Return the vertices on every `step`-th row and column."""
@@ -94,6 +93,13 @@ class Grid:
     def displaced(self, shape: np.ndarray, offsets: np.ndarray, cells: float) -> np.ndarray:
         """Move a shape (V, 3) along its normals by the blurred `offsets` (V,), NaN if unknown."""
         return shape + self.blur_known(offsets, cells) * self.normals(shape)
+
+
+def normals_of(points: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """Return unit normals (N, 3), from the right, left, upper and lower `neighbours` (4, N)."""
+    around = np.ascontiguousarray(points.T).take(neighbours, axis=1)  # whole rows are quicker
+    across, up = (around[:, ::2] - around[:, 1::2]).transpose(1, 2, 0)
+    return np.ascontiguousarray(unit(cross(across, up)))
 
 
 def lattice_triangles(index: np.ndarray) -> np.ndarray:

@@ -193,9 +193,9 @@ def _analysed(
         return ScanResult.of(
             result, brief, value=None if is_failed else task.action(analysis)
         ), None
-    result = ScanResult.of(
-        result, ScanSummary.of(analysis), face=None if is_failed else Face.of(analysis)
-    )
+    has_face = not is_failed and bool(content or request.wants_face or request.wants_template)
+    face = Face.of(analysis) if has_face else None
+    result = ScanResult.of(result, ScanSummary.of(analysis), face=face)
     if content:
         parts["summary"] = result.summary.to_bytes()
         parts |= {"face": pack(result.face.to_arrays())} if result.face else {"failure": b""}

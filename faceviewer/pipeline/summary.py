@@ -100,7 +100,7 @@ class ScanSummary:
 
         scale = registration.mm_per_unit
         papers_crop = replace(analysis.settings, soft_crop="off")
-        crop_mm = registration.points_mm[in_crop(registration.points_mm, papers_crop)]
+        crop_mm = registration.points_mm.compress(in_crop(registration.points_mm, papers_crop), 0)
         keypoints_mm = np.full((9, 3), np.nan)
         for keypoint in analysis.keypoints:
             if keypoint.position_mm is not None:

@@ -112,12 +112,27 @@ def resample(
     points, triangles : ndarray of shapes (N, 3) and (T, 3)
         T may be zero. The result is in millimetres: ``(points - origin) * mm_per_unit``.
     """
-    points = np.clip((points - origin) * mm_per_unit, -MAX_MM, MAX_MM)
-    points = np.ascontiguousarray(points, np.float32)
+    points = in_millimetres(points, origin, mm_per_unit)
     if len(triangles):
         added = _points_inside(points, np.require(triangles, np.int32, ("C", "W")).view(np.uint32))
         points = np.concatenate([points, added])
     return Cloud(points).downsampled(MIN_SPACING_MM)
+
+
+def in_millimetres(
+    points: np.ndarray, origin: np.ndarray | float, mm_per_unit: float
+) -> np.ndarray:
+    """Return ``(points - origin) * mm_per_unit`` as float32, with no coordinate beyond `MAX_MM`."""
+    points, moved = np.require(points, requirements=("C", "W")), np.empty(points.shape, np.float32)
+    _move(points, np.zeros(3) + origin, float(mm_per_unit), moved)
+    return moved
+
+
+@kernel
+def _move(points: np.ndarray, origin: np.ndarray, factor: float, moved: np.ndarray) -> None:
+    for i in range(len(points)):
+        for axis in range(3):
+            moved[i, axis] = min(max((points[i, axis] - origin[axis]) * factor, -MAX_MM), MAX_MM)
 
 
 def _points_inside(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
@@ -143,8 +158,9 @@ def _count_samples(
         for axis in range(3):
             u, v = points[b, axis] - points[a, axis], points[c, axis] - points[a, axis]
             uu, vv, uv = uu + u * u, vv + v * v, uv + u * v
-        longest = np.sqrt(max(uu, vv, uu + vv - 2 * uv))
-        if longest > MAX_EDGE_MM:
+        squared = max(uu, vv, uu + vv - 2 * uv)
+        if squared > MAX_EDGE_MM**2:
+            longest = np.sqrt(squared)
             area = 0.5 * np.sqrt(abs(uu * vv - uv * uv))
             if longest < sliver_mm or longest * longest < 2 * SLIVER_RATIO * area:
                 wanted[t] = 2 * area / MIN_SPACING_MM**2 + 0.2 * longest

@@ -21,6 +21,7 @@ from faceviewer.registration.gauss_newton import (
     Fit,
     FitState,
     Level,
+    Linearisation,
     objective,
     refine,
 )
@@ -32,7 +33,7 @@ FACE_RADIUS_MM = 135.0
 # Annealing schedules for `refine`. The steps in one bracket share correspondences.
 UPPER_SIGMAS_MM = ((4.0,), (2.8,), (1.8,), (1.2,))
 JAW_SIGMAS_MM = ((2.4,), (1.7,), (1.2, 0.9))
-FINE_SIGMAS_MM, FINEST_SIGMAS_MM = ((0.9, 0.6),), ((0.3, 0.2),)
+FINE_SIGMAS_MM, FINEST_SIGMAS_MM = ((0.9, 0.6),), (0.3, 0.2)
 JAW_DROP_MM = 20.0
 MAX_SHUT_JAW_CHI2 = 6.0  # a shut jaw that needs no more expression than this is believed
 COARSE_IDENTITIES, COARSE_EXPRESSIONS = 40, 20
@@ -58,23 +59,16 @@ class SurfaceFit(Fit):
 @lru_cache(maxsize=2)
 def _levels(model: FaceModel) -> tuple[Level, ...]:
     """Return the upper face and the bare face, both on a coarser grid, and then everything."""
-    y, occlusion = model.mean_mm[:, 1], model.occlusion_prior
-    every = np.arange(model.size)
+    y, occlusion, every = model.mean_mm[:, 1], model.occlusion_prior, np.arange(model.size)
     identities, expressions = np.split(every, [model.identities])
     few = np.r_[identities[:COARSE_IDENTITIES], expressions[:COARSE_EXPRESSIONS]]
-
-    def level(vertices: np.ndarray, components: np.ndarray, weights: np.ndarray) -> Level:
-        support = np.union1d(vertices, GRID.neighbours[:, vertices])
-        bases = [model.basis_mm] * 2
-        if len(components) < model.size or len(vertices) < len(y):
-            bases = [model.basis_mm[some].take(components, axis=2) for some in (support, vertices)]
-        noise, weights = model.noise_mm[vertices] ** 2, weights / VARIANCE_INFLATION
-        return Level(vertices, components, support, *bases, noise, occlusion[vertices], weights)
-
     bare = np.intersect1d(GRID.every(2), np.flatnonzero(occlusion < 1))
     upper = bare[y[bare] > UPPER_LIP_MM]
-    coarse = (level(some, few, 2 * (1 - occlusion[some])) for some in (upper, bare))
-    return *coarse, level(GRID.every(1), every, np.ones_like(y))
+    parts = (
+        *((some, few, 2 * (1 - occlusion[some])) for some in (upper, bare)),
+        (GRID.every(1), every, np.ones_like(y)),
+    )
+    return tuple(Level.of(model, *part, weights / VARIANCE_INFLATION) for *part, weights in parts)
 
 
 def fit_surface(
@@ -98,21 +92,24 @@ def fit_surface(
         upper = bare = _without(bare, occluded)
         whole = replace(whole, occlusion_prior=np.maximum(whole.occlusion_prior, occluded))
     cloud = cloud.cropped(start.to_scan(FACE_CENTRE_MM), FACE_RADIUS_MM * start.scale)
-    state = refine(cloud, model, _initial_state(model, start, nose_mm), upper, UPPER_SIGMAS_MM)
+    state = refine(cloud, _initial_state(model, start, nose_mm), upper, UPPER_SIGMAS_MM)
 
-    jaws = [refine(cloud, model, state, bare, JAW_SIGMAS_MM)]
+    jaws = [refine(cloud, state, bare, JAW_SIGMAS_MM)]
     if np.sum(jaws[0].coefficients[model.identities :] ** 2) > MAX_SHUT_JAW_CHI2:
         dropping = -model.landmark_basis_mm[LANDMARK_NAMES.index("chin"), 1, bare.components]
         dropping[bare.components < model.identities] = 0
         opened = state.coefficients.copy()
         opened[bare.components] += JAW_DROP_MM * dropping / (dropping @ dropping)
-        jaws.append(refine(cloud, model, replace(state, coefficients=opened), bare, JAW_SIGMAS_MM))
+        jaws.append(refine(cloud, replace(state, coefficients=opened), bare, JAW_SIGMAS_MM))
 
     likelier = min(jaws, key=lambda jaw: objective(jaw, bare))
-    fit = refine(cloud, model, likelier, whole, FINE_SIGMAS_MM)
-    shape, bare_skin = model.shape(fit.coefficients), whole.occlusion_prior == 0
-    sensor = estimate_sensor(shape, fit.residuals_mm, fit.matched, bare_skin, cloud.spacing_mm)
-    fit = refine(cloud, model, fit, whole, FINEST_SIGMAS_MM, sensor)
+    fit = refine(cloud, likelier, whole, FINE_SIGMAS_MM)
+    last = Linearisation(cloud, fit, whole, FINEST_SIGMAS_MM[0])
+    bare_skin = whole.occlusion_prior == 0
+    sensor = estimate_sensor(
+        last.points, fit.residuals_mm, fit.matched, bare_skin, cloud.spacing_mm
+    )
+    fit = last.descend(FINEST_SIGMAS_MM, sensor)
     shape = model.shape(fit.coefficients)
     covariance = _inverse(fit.hessian)[POSE_PARAMETERS:, POSE_PARAMETERS:]
     return SurfaceFit(
@@ -129,7 +126,7 @@ def occluded_parts(cloud: Cloud, model: FaceModel, start: Pose) -> Iterator[np.n
     bare, first = _levels(model)[1], _initial_state(model, start)
     sparse, flat = cloud.downsampled(OCCLUSION_CELL_MM).points, np.array([1, 1, 0], np.float32)
     for part in (y < UPPER_LIP_MM + 6, np.abs(y - EYES_MM) < 22, x > 0, x < 0):
-        state = refine(cloud, model, first, _without(bare, part), UPPER_SIGMAS_MM[:3])
+        state = refine(cloud, first, _without(bare, part), UPPER_SIGMAS_MM[:3])
         skin = model.shape(state.coefficients)[part & (np.abs(x) < 50) & (np.abs(y) < 70)][::4]
         scan = state.to_model(sparse)
         distances, nearest = Cloud(scan * flat).nearest(skin * flat)

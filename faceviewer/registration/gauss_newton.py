@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.linalg.lapack import dposv
 from faceviewer.core.compiled import vector_kernel
 from faceviewer.core.geometry import rotation_of
 from faceviewer.model.face_model import FaceModel
-from faceviewer.model.grid import GRID
+from faceviewer.model.grid import GRID, normals_of
 from faceviewer.registration.cloud import Cloud
 from faceviewer.registration.result import Sensor
 
@@ -27,18 +28,56 @@ MAX_INDEPENDENT_GRAIN_MM = 1.5  # coarser noise is shared by more vertices than 
 class Level:
     """One level of the coarse-to-fine fit: N `vertices` and C `components` of the model.
 
-    `support` (S,) adds the neighbours that their normals need. `support_basis` is (S, 3, C) and
-    `basis` (N, 3, C). The rest are (N,).
+    Attributes
+    ----------
+    support_mean_mm, support_basis : ndarray of shapes (S, 3) and (S, 3, C)
+        The model at the vertices, and at the neighbours that their normals need.
+    stencil : ndarray of shape (5, N)
+        Where each vertex, and then each of its `Grid.neighbours`, is among those.
+    basis, prior : ndarray of shapes (N, 3, C) and (7 + C, 7 + C)
+    noise_mm2, occlusion_prior, weights : ndarray of float32, of shape (N,)
     """
 
     vertices: np.ndarray
     components: np.ndarray
-    support: np.ndarray
+    support_mean_mm: np.ndarray
     support_basis: np.ndarray
+    stencil: np.ndarray
     basis: np.ndarray
+    prior: np.ndarray
     noise_mm2: np.ndarray
     occlusion_prior: np.ndarray
     weights: np.ndarray
+
+    @classmethod
+    def of(
+        cls, model: FaceModel, vertices: np.ndarray, components: np.ndarray, weights: np.ndarray
+    ) -> Level:
+        around = np.vstack([vertices, GRID.neighbours[:, vertices]])
+        support = np.unique(around)
+
+        def basis_at(some: np.ndarray) -> np.ndarray:
+            rows = model.basis_mm if len(some) == len(model.basis_mm) else model.basis_mm[some]
+            return rows if len(components) == model.size else rows.take(components, axis=2)
+
+        return cls(
+            vertices,
+            components,
+            model.mean_mm[support],
+            basis_at(support),
+            np.searchsorted(support, around),
+            basis_at(vertices),
+            np.diag(np.r_[POSE_DAMPING, np.ones(len(components))]),
+            model.noise_mm[vertices] ** 2,
+            model.occlusion_prior[vertices].astype(np.float32),
+            weights.astype(np.float32),
+        )
+
+    def surface(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the vertices and their normals (N, 3), for `coefficients` (C,)."""
+        moves = self.support_basis.reshape(-1, len(coefficients)) @ coefficients.astype(np.float32)
+        shape = self.support_mean_mm + moves.reshape(-1, 3)
+        return shape.take(self.stencil[0], axis=0), normals_of(shape, self.stencil[1:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +117,9 @@ class Fit(FitState):
 
 def refine(
     cloud: Cloud,
-    model: FaceModel,
     start: FitState,
     level: Level,
     sigmas_mm: tuple[tuple[float, ...], ...],
-    sensor: Sensor | None = None,
 ) -> Fit:
     """Fit pose, scale and shape by robust point-to-plane ICP.
 
@@ -94,87 +131,82 @@ def refine(
     ----------
     sigmas_mm : tuple of tuples of float
         The residual expected at each step, falling. Steps in one group share correspondences.
-    sensor : Sensor, optional
-        Its noise sets a floor under sigma.
     """
-    prior = np.diag(np.r_[POSE_DAMPING, np.ones(len(level.components))])
-    rotation, translation, scale = start.rotation, start.translation, start.scale
-    coefficients = start.coefficients.copy()
     for group in sigmas_mm:
-        state = FitState(rotation, translation, scale, coefficients)
-        linear = _Linearisation(cloud, model, state, level, group[0], sensor)
-        for sigma_mm in group:
-            weights, variances = linear.robust_weights(sigma_mm)
-            weights *= level.weights
-            hessian, gradient = linear.normal_equations((weights > 1e-3) * weights / variances)
-            hessian += prior
-            gradient[POSE_PARAMETERS:] -= coefficients[level.components]
-            step = dposv(hessian.T, gradient)[1]  # the gradient is negated already
-            coefficients[level.components] += step[POSE_PARAMETERS:]
-            translation = translation + scale * rotation @ step[3:6]
-            rotation = rotation @ rotation_of(step[:3])
-            scale = float(np.clip(scale * np.exp(step[6]), MIN_SCALE, MAX_SCALE))
-            linear.residuals -= linear.jacobian @ step.astype(np.float32)
-    residuals, weights = linear.residuals, linear.robust_weights(sigma_mm)[0]
-    return Fit(
-        rotation, translation, scale, coefficients, hessian, residuals, weights, linear.matched
-    )
+        start = fit = Linearisation(cloud, start, level, group[0]).descend(group)
+    return fit
 
 
-class _Linearisation:
-    """Point-to-plane `residuals` (N,) and their `jacobian` (N, 7 + C), at fixed correspondences."""
+class Linearisation:
+    """The point-to-plane problem at one state, with its correspondences fixed.
 
-    def __init__(
-        self,
-        cloud: Cloud,
-        model: FaceModel,
-        state: FitState,
-        level: Level,
-        sigma_mm: float,
-        sensor: Sensor | None,
-    ) -> None:
-        used = state.coefficients[level.components].astype(np.float32)
-        shape = model.mean_mm.copy()
-        moves = (level.support_basis.reshape(-1, len(used)) @ used).reshape(-1, 3)
-        shape[level.support] = shape.take(level.support, axis=0) + moves
-        points, normals = shape.take(level.vertices, axis=0), GRID.normals(shape, level.vertices)
-        self.jacobian = np.empty((len(points), POSE_PARAMETERS + len(used)), np.float32)
-        _differentiate(points, normals, level.basis, self.jacobian)
+    Attributes
+    ----------
+    points, normals : ndarray of shape (N, 3)
+        The level's vertices, in the model's frame.
+    residuals, matched : ndarray of shape (N,)
+        As in `Fit`.
+    """
 
-        to_scan = state.rotation.T.astype(np.float32)
-        posed = points @ (np.float32(state.scale) * to_scan) + state.translation.astype(np.float32)
+    def __init__(self, cloud: Cloud, state: FitState, level: Level, sigma_mm: float) -> None:
+        self._state, self._level, count = state, level, len(level.vertices)
+        self.points, self.normals = level.surface(state.coefficients[level.components])
+
+        to_scan = (state.scale * state.rotation.T).astype(np.float32)
+        posed = self.points @ to_scan + state.translation.astype(np.float32)
         radius_mm = 8 * sigma_mm + 2 * cloud.spacing_mm
         nearest = cloud.approximate_nearest(posed, radius_mm, NEIGHBOURS)
-        self.residuals, tangential_mm2 = np.empty((2, len(points)), np.float32)
+        self.residuals, tangential_mm2 = np.empty((2, count), np.float32)
         _measure(
-            posed, normals @ to_scan, nearest, float(state.scale), self.residuals, tangential_mm2
+            posed,
+            self.normals @ to_scan,
+            nearest,
+            float(state.scale),
+            self.residuals,
+            tangential_mm2,
         )
 
         # A nearest point that lies off to the side is the rim of a hole, not skin over the vertex.
-        gap_mm2 = max(2.0, 0.9 * cloud.spacing_mm) ** 2
-        self.matched = tangential_mm2 < gap_mm2 + sigma_mm**2 + 0.25 * self.residuals**2
-        self.matched &= np.abs(self.residuals) < radius_mm
+        gap_mm2, squares = max(2.0, 0.9 * cloud.spacing_mm) ** 2, self.residuals**2
+        self.matched = (tangential_mm2 < gap_mm2 + sigma_mm**2 + 0.25 * squares) & (
+            squares < radius_mm**2
+        )
         self._noise_mm2 = level.noise_mm2 + (tangential_mm2 / (2 * SKIN_RADIUS_MM)) ** 2
-        self._sensor_mm2 = sensor.noise_at(normals) ** 2 if sensor else 0
-        inflation = max(1, (sensor.grain_mm / MAX_INDEPENDENT_GRAIN_MM) ** 2) if sensor else 1
-        self._correlated_mm2 = (inflation - 1) * self._sensor_mm2
-        self._occlusion_prior = level.occlusion_prior
+        self._jacobian = np.empty((count, len(level.prior)), np.float32)
+        _differentiate(self.points, self.normals, level.basis, self._jacobian)
 
-    def normal_equations(self, precisions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return ``J' W J`` and ``J' W r``, where `precisions` (N,) are the diagonal of ``W``."""
-        precisions = precisions.astype(np.float32)
-        rows = np.empty((np.count_nonzero(precisions), self.jacobian.shape[1] + 1), np.float32)
-        _whiten(self.jacobian, self.residuals, precisions, rows)
-        gram = rows.T @ rows
-        return gram[:-1, :-1].astype(float), gram[-1, :-1].astype(float)
+    def descend(self, sigmas_mm: tuple[float, ...], sensor: Sensor | None = None) -> Fit:
+        """Take a step at each sigma. The `sensor`'s noise sets a floor under it."""
+        level, state, residuals = self._level, self._state, self.residuals.copy()
+        sensor_mm2, inflation = np.zeros_like(residuals), 1.0
+        if sensor:
+            sensor_mm2 += sensor.noise_at(self.normals) ** 2
+            inflation = max(1.0, (sensor.grain_mm / MAX_INDEPENDENT_GRAIN_MM) ** 2)
+        weights, precisions = np.empty((2, len(residuals)), np.float32)
+        terms = self.matched, self._noise_mm2, sensor_mm2, level.occlusion_prior, level.weights
+        rows = np.empty((len(residuals), self._jacobian.shape[1] + 1), np.float32)
+        for sigma_mm in sigmas_mm:
+            _weigh(residuals, *terms, sigma_mm, inflation, weights, precisions)
+            active = rows[: _whiten(self._jacobian, residuals, precisions, rows)]
+            gram = active.T @ active
+            hessian, gradient = gram[:-1, :-1] + level.prior, gram[-1, :-1].astype(float)
+            gradient[POSE_PARAMETERS:] -= state.coefficients[level.components]
+            step = dposv(hessian.T, gradient)[1]  # the gradient is negated already
+            state = _stepped(state, step, level.components)
+            residuals -= self._jacobian @ step.astype(np.float32)
+        _weigh(residuals, *terms, sigma_mm, inflation, weights, precisions)
+        return Fit(*vars(state).values(), hessian, residuals, weights, self.matched)
 
-    def robust_weights(self, sigma_mm: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return each residual's Geman-McClure weight, 0 to 1, and its variance in mm²."""
-        variances = self._noise_mm2 + np.maximum(sigma_mm**2, self._sensor_mm2)
-        # The loss is one-sided where the skin may be occluded: what stands out is soon an outlier.
-        outside = self._occlusion_prior * np.maximum(self.residuals, 0) ** 2
-        squared = (self.residuals / LOSS_SCALE) ** 2 + outside
-        return self.matched / (1 + squared / variances) ** 2, variances + self._correlated_mm2
+
+def _stepped(state: FitState, step: np.ndarray, components: np.ndarray) -> FitState:
+    coefficients = state.coefficients.copy()
+    coefficients[components] += step[POSE_PARAMETERS:]
+    return FitState(
+        state.rotation @ rotation_of(step[:3]),
+        state.translation + state.scale * (state.rotation @ step[3:6]),
+        min(max(state.scale * math.exp(step[6]), MIN_SCALE), MAX_SCALE),
+        coefficients,
+    )
 
 
 @vector_kernel
@@ -202,14 +234,20 @@ def _measure(
     residuals: np.ndarray,
     tangential_mm2: np.ndarray,
 ) -> None:
-    """Average the `nearest` points' heights over each vertex, favouring those right above it."""
+    """Average the `nearest` points' heights over each vertex, favouring those right above it.
+
+    The arguments are in the scan's frame, where `normals` are `scale` long; the results are not.
+    """
     for v in range(len(posed)):
         total, weights, least = 0.0, 0.0, np.inf
         for k in range(NEIGHBOURS):
             height = square = 0.0
             for axis in range(3):
                 offset = (nearest[v, k, axis] - posed[v, axis]) / scale
-                height, square = height + offset * normals[v, axis], square + offset * offset
+                height, square = (
+                    height + offset * normals[v, axis] / scale,
+                    square + offset * offset,
+                )
             aside = max(square - height * height, 0.0)
             weight = 1 / ((1 + aside) * (1 + aside))
             total, weights, least = total + weight * height, weights + weight, min(least, aside)
@@ -217,17 +255,42 @@ def _measure(
 
 
 @vector_kernel
+def _weigh(
+    residuals: np.ndarray,
+    matched: np.ndarray,
+    noise_mm2: np.ndarray,
+    sensor_mm2: np.ndarray,
+    occlusion_prior: np.ndarray,
+    level_weights: np.ndarray,
+    sigma_mm: float,
+    inflation: float,
+    weights: np.ndarray,
+    precisions: np.ndarray,
+) -> None:
+    """Fill in each residual's Geman-McClure weight, 0 to 1, and what it counts for, per mm²."""
+    for v in range(len(residuals)):
+        variance = noise_mm2[v] + max(sigma_mm * sigma_mm, sensor_mm2[v])
+        # The loss is one-sided where the skin may be occluded: what stands out is soon an outlier.
+        outside = occlusion_prior[v] if residuals[v] > 0 else 0.0
+        excess = 1 + residuals[v] * residuals[v] * (LOSS_SCALE**-2 + outside) / variance
+        weights[v] = 1 / (excess * excess) if matched[v] else 0.0
+        share = level_weights[v] * weights[v]
+        precisions[v] = share / (variance + (inflation - 1) * sensor_mm2[v]) if share > 1e-3 else 0
+
+
+@vector_kernel
 def _whiten(
     jacobian: np.ndarray, residuals: np.ndarray, precisions: np.ndarray, rows: np.ndarray
-) -> None:
-    """Fill `rows` with the weighted ``[J, r]`` of the vertices that have any weight."""
+) -> int:
+    """Fill `rows` with the weighted ``[J, r]`` of the vertices that count; return how many do."""
     row, columns = 0, jacobian.shape[1]
     for v in range(len(jacobian)):
-        if precisions[v] != 0:
+        if precisions[v] > 0:
             root = np.sqrt(precisions[v])
             for k in range(columns):
                 rows[row, k] = root * jacobian[v, k]
             rows[row, columns], row = root * residuals[v], row + 1
+    return row
 
 
 def objective(fit: Fit, level: Level) -> float:

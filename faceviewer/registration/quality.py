@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from faceviewer.core.problems import Cause, Problem, Stage, Status
 from faceviewer.model.face_model import FaceModel
 from faceviewer.model.grid import GRID
 from faceviewer.registration.fitting import TIP_RADIUS_MM, SurfaceFit, nose_mask
+from faceviewer.registration.gauss_newton import Level
 from faceviewer.registration.result import Confidence
 from faceviewer.registration.search import SCORED_VERTICES, Pose, PoseSearch
 
@@ -119,8 +121,7 @@ def assess_fit(fit: SurfaceFit, start: Pose, search: PoseSearch, model: FaceMode
     size, identity = model.relative_size(fit.coefficients), slice(model.identities)
     deviation = (fit.coefficients - (size - 1) * model.size_mode)[identity]
     degrees_of_freedom = model.identities - np.trace(fit.covariance[identity, identity])
-    expression = model.shape(fit.coefficients - model.neutralise(fit.coefficients))
-    changes = GRID.normals(expression, scored) - GRID.normals(model.mean_mm, scored)
+    changes = _normal_changes(model, fit.coefficients[model.identities :])
     posed = fit.to_scan(fit.shape_mm[scored])[None]
     agreement = search.normal_agreement(posed, fit.rotation[None], weights[None, scored], changes)
     residuals = np.abs(fit.residuals_mm[centre & (weights > 0.02)])
@@ -135,6 +136,19 @@ def assess_fit(fit: SurfaceFit, start: Pose, search: PoseSearch, model: FaceMode
         tip_coverage=float(inliers[np.hypot(x, y) < TIP_RADIUS_MM].mean()),
         noise_mm=fit.sensor.noise_mm,
     )
+
+
+def _normal_changes(model: FaceModel, expression: np.ndarray) -> np.ndarray:
+    """Return what an expression adds to the average face's normals, at `SCORED_VERTICES`."""
+    level, neutral = _expression_level(model)
+    return level.surface(expression)[1] - neutral
+
+
+@lru_cache(maxsize=2)
+def _expression_level(model: FaceModel) -> tuple[Level, np.ndarray]:
+    expressions, weights = np.arange(model.identities, model.size), np.ones(len(SCORED_VERTICES))
+    level = Level.of(model, SCORED_VERTICES, expressions, weights)
+    return level, GRID.normals(model.mean_mm, SCORED_VERTICES)
 
 
 def confidence_of(fit: SurfaceFit, quality: FitQuality) -> Confidence:

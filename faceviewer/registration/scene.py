@@ -13,9 +13,9 @@ from faceviewer.core.geometry import rigid
 from faceviewer.core.scan import Scan
 from faceviewer.model.face_model import FaceModel
 from faceviewer.registration.cloud import (
-    MAX_MM,
     MIN_POINTS,
     Cloud,
+    in_millimetres,
     resample,
     smallest_eigenvector,
     within,
@@ -118,7 +118,7 @@ class ScaledScan:
     @cached_property
     def _subsample(self) -> np.ndarray:
         points = self._scan.points[:: 1 + len(self._scan.points) // MAX_SUBSAMPLE_POINTS]
-        return np.clip(self.from_file(points), -MAX_MM, MAX_MM).astype(np.float32)
+        return in_millimetres(points, self._origin, self.mm_per_unit)
 
     def _volume(self, points: np.ndarray, triangles: np.ndarray) -> SearchVolume:
         if self._scan.resampled_mm:  # a second resampling would move the paper's tip and pose

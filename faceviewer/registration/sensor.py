@@ -56,20 +56,21 @@ def estimate_sensor(
     """
     normals = GRID.normals(shape_mm)
     direction = _direction(normals, seen)
-    edges_mm = np.linalg.norm(shape_mm[GRID.neighbours] - shape_mm, axis=2)
+    axes = np.ascontiguousarray(shape_mm.T)
+    edges_mm = _lengths(axes.take(GRID.neighbours, axis=1) - axes[:, None])
     usable = seen & bare & (edges_mm.max(axis=0) < MAX_STEP_MM)
-    before, middle, after = _triples()[:, usable[_triples()].all(axis=0)]
+    before, middle, after = _triples().compress(usable.take(_triples()).all(axis=0), axis=1)
     if len(middle) < MIN_DIFFERENCES:
         return replace(UNKNOWN_SENSOR, direction=tuple(direction.tolist()))
 
-    steps_mm = np.linalg.norm(shape_mm[after] - shape_mm[before], axis=1).clip(2) / 2
-    differences = offsets_mm[before] - 2 * offsets_mm[middle] + offsets_mm[after]
-    p = np.exp(-((steps_mm / (2 * GRAINS_MM[:, None])) ** 2)).astype(np.float32)
-    logs = np.log(differences**2 + 1e-7) - np.log(6 - 8 * p + 2 * (p * p) ** 2)
-    slant = Sensor.slant_of(normals[middle], direction)
-    design = np.column_stack([np.ones_like(slant), slant])
-    regressions = np.linalg.solve(design.T @ design + np.diag([0, 10]), design.T @ logs.T)
-    best = int((logs - (design @ regressions).T).var(axis=1).argmin())
+    steps_mm = _lengths(axes.take(after, axis=1) - axes.take(before, axis=1)).clip(2) / 2
+    differences = offsets_mm.take(before) - 2 * offsets_mm.take(middle) + offsets_mm.take(after)
+    p = np.exp(np.maximum(steps_mm**2 * (-0.25 / GRAINS_MM[:, None] ** 2).astype(np.float32), -12))
+    logs = np.log((differences**2 + 1e-7) / (6 - 8 * p + 2 * (p * p) ** 2))
+    slant = Sensor.slant_of(normals, direction).take(middle)
+    design = np.array([np.ones_like(slant), slant])
+    regressions = np.linalg.solve(design @ design.T + np.diag([0, 10]), design @ logs.T)
+    best = int((logs - regressions.T.astype(np.float32) @ design).var(axis=1).argmin())
     grain_mm = float(GRAINS_MM[best])
     return Sensor(
         noise_mm=float(np.exp((regressions[0, best] - MEAN_LOG_CHI2) / 2)),
@@ -78,6 +79,10 @@ def estimate_sensor(
         slant_gain=float(regressions[1, best] / 2),
         direction=tuple(direction.tolist()),
     )
+
+
+def _lengths(axes: np.ndarray) -> np.ndarray:
+    return np.sqrt((axes * axes).sum(axis=0))
 
 
 @cache
