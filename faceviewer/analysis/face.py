@@ -20,7 +20,7 @@ from faceviewer.features.texture import unwrap_texture
 from faceviewer.model.face_model import fingerprint_of, load_model
 from faceviewer.registration.result import Confidence, Registration, Sensor
 
-ANALYSIS_VERSION = 3  # raise it when the same scan and settings would give another Face
+ANALYSIS_VERSION = 4  # raise it when the same scan and settings would give another Face
 _EYES = ("eye_outer_right", "eye_outer_left")
 PATCH_POINTS = 120
 MAX_ORIGIN_MM = 160.0

@@ -18,7 +18,7 @@ from faceviewer.analysis.face import Face
 from faceviewer.analysis.stages import Analysis
 from faceviewer.core.colours import colour_parts
 from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
-from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.errors import Cancelled, FaceviewerError
 from faceviewer.core.problems import Cause, Status
 from faceviewer.core.scan import Scan
 from faceviewer.core.settings import Settings
@@ -140,6 +140,8 @@ def examine(task: ScanTask, resumer: Resumer | None = None) -> TaskOutput:
             template = get_matcher(request.settings).describe(result.face)
             result = replace(result, template=template)
             parts |= {"template": pack(template)} if request.template_fingerprint else {}
+    except Cancelled:
+        raise
     except Exception as error:
         result = result.failing(problem_of(error, result.path))
     blobs = {request.entry(content, part): data for part, data in parts.items()} if content else {}

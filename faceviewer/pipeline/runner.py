@@ -9,6 +9,7 @@ from importlib import import_module
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
+from faceviewer.core.cancelling import cancelled_by
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.pipeline.pool import WorkerPool, core_count
 from faceviewer.pipeline.progress import Batch, ProgressMeter
@@ -38,7 +39,9 @@ def run_tasks(
     if batch.executor is None and (batch.workers == 1 or (count <= few and not batch.workers)):
         for task in tasks:
             meter.advance(0)
-            yield task, function(task)
+            with cancelled_by(batch.check):
+                result = function(task)
+            yield task, result
     elif count:
         workers = min(batch.workers or core_count(), count)
         yield from _Dispatcher(function, tasks, meter, workers).results(batch.executor)

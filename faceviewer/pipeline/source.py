@@ -9,12 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from faceviewer.analysis.stages import Analysis, analyse_scan
+from faceviewer.core.cancelling import cancelled_by
 from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.core.problems import Cause, Problem, Stage, Status
 from faceviewer.core.scan import Scan
 from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.io.clip_files import is_clip
 from faceviewer.io.reading import notices_of, read_scan
+from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch
 
 ScanSource = Scan | str | os.PathLike[str]
 
@@ -24,6 +26,8 @@ def analyse(
     settings: Settings = PRESETS["default"],
     corrections: Corrections | Callable[[str], Corrections] = NO_CORRECTIONS,
     previous: Analysis | None = None,
+    *,
+    batch: Batch = DEFAULT_BATCH,
 ) -> Analysis:
     """Register a scan, and find its depth image, contour, keypoints and regions.
 
@@ -36,6 +40,8 @@ def analyse(
         Or a function from the scan's key to them: `load_corrections` gives the saved ones.
     previous : Analysis, optional
         Of the same `Scan`. Only the stages that a change affects are run again.
+    batch : Batch
+        Its `cancel` stops the search for a face.
 
     Returns
     -------
@@ -48,9 +54,10 @@ def analyse(
     >>> analysis.status == "ok", len(analysis.keypoints)
     (True, 9)
     """
-    scan = read_source(scan)
-    found = corrections(scan.key) if callable(corrections) else corrections
-    return analyse_scan(scan, settings, found, previous)
+    with cancelled_by(batch.check):
+        scan = read_source(scan)
+        found = corrections(scan.key) if callable(corrections) else corrections
+        return analyse_scan(scan, settings, found, previous)
 
 
 class Resumer:

@@ -9,6 +9,7 @@ from itertools import islice
 
 import numpy as np
 
+from faceviewer.core.cancelling import check_cancelled
 from faceviewer.core.corrections import Corrections
 from faceviewer.core.geometry import superimpose, unit
 from faceviewer.core.problems import Stage, timed
@@ -27,6 +28,7 @@ QUICK_SCALES = 5
 HIGH_AGREEMENT, FAIR_AGREEMENT = 0.3, 0.23  # the normal agreement at which a pose earns a fit
 LOW_AGREEMENT = 0.19  # flat faces, seen by a noisy camera, are little like the average one
 MIN_AGREEMENT = 0.12
+FAINT_AGREEMENT = 0.09  # a wall or a ball gets less, and a profile more even from a quick search
 DECISIVE_FIT_SCORE = 0.45  # below it, a second pose from the same search may fit better
 MAX_FALLBACK_FITS = 6
 HEADS_AT_OTHER_SCALES = 2
@@ -143,14 +145,21 @@ class FaceDetector:
             poses = [pose for pose in poses[:2] if pose not in tried and pose.score > min_agreement]
             tried.update(poses)
             yield volume.scene, poses
-        last = sorted((pose for pose in proposed if pose not in tried), key=lambda p: -p.score)
-        fallbacks = 0 if self._scan.capture.is_hasty else MAX_FALLBACK_FITS
-        yield from ((proposed[pose], [pose]) for pose in last[:fallbacks])
+        if self._scan.capture.is_hasty:
+            return
+        likeliest = self.fallback_scene()
+        left = (
+            pose for pose, scene in proposed.items() if scene is likeliest and pose not in tried
+        )
+        for pose in sorted(left, key=lambda pose: -pose.score)[:MAX_FALLBACK_FITS]:
+            if pose.score > MIN_AGREEMENT:
+                yield likeliest, [pose]
 
     def _schedule(self) -> Iterator[tuple[SearchVolume, Effort, float]]:
         """Yield volumes, the effort for each, and the agreement worth a fit; cheapest first.
 
-        The likeliest unit is searched ever harder, and then every other scale.
+        The likeliest unit is searched ever harder, and then every other scale. A volume in which
+        a search finds nothing faintly like a face gets no harder one.
         """
         likeliest = self.likely_scales[:1]
         for volume in self._volumes(likeliest):
@@ -161,23 +170,31 @@ class FaceDetector:
             yield volume, Effort.NORMAL, LOW_AGREEMENT
         if self._scan.capture.is_hasty:
             return
+        for volume in self._promising(self._volumes(likeliest), Effort.NORMAL):
+            yield volume, Effort.THOROUGH, FAIR_AGREEMENT
+        for volume in self._promising(self._volumes(likeliest, 1), Effort.NORMAL):
+            yield volume, Effort.HIGH_RELIEF, LOW_AGREEMENT
         sized = [s * step for s in likeliest for step in (SIZE_STEP, 1 / SIZE_STEP)]
         swept = [] if self._units else [radius / self._radius for radius in SWEPT_RADII_MM]
         tried = [*sized, *self.likely_scales]
         swept = [s for s in swept if all(abs(np.log(s / t)) > 0.1 for t in tried)]
-        for volume in self._volumes(likeliest):
-            yield volume, Effort.THOROUGH, FAIR_AGREEMENT
-        for volume in self._volumes(likeliest, 1):
-            yield volume, Effort.HIGH_RELIEF, LOW_AGREEMENT
         for volume in self._volumes([*swept[:QUICK_SCALES], *sized], HEADS_AT_OTHER_SCALES):
             yield volume, Effort.QUICK, HIGH_AGREEMENT
         for volume in self._volumes(self.likely_scales[1:]):
             yield volume, Effort.NORMAL, FAIR_AGREEMENT
-        for volume in self._volumes([*sized, *swept], HEADS_AT_OTHER_SCALES):
+        others = self._volumes([*sized, *swept], HEADS_AT_OTHER_SCALES)
+        for volume in self._promising(others, Effort.QUICK):
             yield volume, Effort.NORMAL, FAIR_AGREEMENT
         for scene in map(self.scene, likeliest):
             if scene.is_wide and self._hints.nose_tip is None:  # a face need not be on a head
                 yield scene.whole, Effort.NORMAL, FAIR_AGREEMENT
+
+    def _promising(self, volumes: Iterator[SearchVolume], effort: Effort) -> Iterator[SearchVolume]:
+        """Yield the volumes in which that search finds a faint likeness; all, if given a hint."""
+        for volume in volumes:
+            scores = (pose.score for pose in self._poses(volume, effort))
+            if self._hints.nose_tip is not None or max(scores, default=0) > FAINT_AGREEMENT:
+                yield volume
 
     def _volumes(self, scales: list[float], limit: int | None = None) -> Iterator[SearchVolume]:
         for scene in map(self.scene, scales):
@@ -187,6 +204,7 @@ class FaceDetector:
                 yield scene.about(scene.from_file(self._hints.nose_tip), VOLUME_RADIUS_MM)
 
     def _poses(self, volume: SearchVolume, effort: Effort) -> list[Pose]:
+        check_cancelled()
         if not volume.usable:
             return []
         if self._hints.nose_tip is None:

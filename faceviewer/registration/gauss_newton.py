@@ -204,7 +204,7 @@ def _stepped(state: FitState, step: np.ndarray, components: np.ndarray) -> FitSt
     return FitState(
         state.rotation @ rotation_of(step[:3]),
         state.translation + state.scale * (state.rotation @ step[3:6]),
-        min(max(state.scale * math.exp(step[6]), MIN_SCALE), MAX_SCALE),
+        min(max(state.scale * math.exp(min(step[6], 1)), MIN_SCALE), MAX_SCALE),
         coefficients,
     )
 

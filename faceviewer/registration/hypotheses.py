@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from faceviewer.core.cancelling import check_cancelled
 from faceviewer.core.geometry import apply
 from faceviewer.registration.fitting import (
     FACE_RADIUS_MM,
@@ -56,6 +57,7 @@ def fit_hypothesis(scene: ScaledScan, start: Pose) -> Hypothesis | None:
         return None
 
     def fitted(pose: Pose, occluded: np.ndarray | None = None, nose_mm: float = 0) -> Hypothesis:
+        check_cancelled()
         fit = fit_surface(volume.cloud, model, pose, occluded, nose_mm)
         return Hypothesis(volume, fit, assess_fit(fit, start, volume.search, model))
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from faceviewer.core.cancelling import cancelled_by
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.pipeline.progress import Batch
 
@@ -158,7 +159,8 @@ class Jobs(QObject):
     def _run(self, job: Job) -> None:
         result = message = None
         try:
-            result = job.work(job)
+            with cancelled_by(job.check):
+                result = job.work(job)
         except _Superseded:
             pass
         except (FaceviewerError, OSError) as error:
