@@ -24,6 +24,8 @@ from faceviewer.registration.result import LANDMARK_NAMES
 
 PROFILES, FRONTAL = ("profile", "yaw90"), ("gallery", "neutral")
 PEER_STRIDE = 5  # shares no factor with a subject's nine scans, so every pose is met
+# A case's name, whether it was handled rightly, whether it was wrongly ok, and its time on a core.
+Outcome = tuple[str, bool, bool, float]
 
 
 def true_landmarks(row: dict[str, str]) -> np.ndarray:
@@ -59,31 +61,34 @@ def accuracy(folder: Path, preset: str) -> dict[str, str]:
     } | {f"Pose, {c}, median": f"{np.median(turns_deg[conditions == c]):.2f}°" for c in poses}
 
 
-def outcome(case: Case) -> tuple[str, bool, bool]:
-    """Return the case's name, whether it was handled rightly, and whether it was wrongly ok."""
+def outcome(case: Case) -> Outcome:
+    start = time.process_time()
     analysis = fv.analyse(case.scan)
+    seconds, is_ok = time.process_time() - start, analysis.status is fv.Status.OK
     if case.tip is None or analysis.registration is None:
         refused = analysis.status is fv.Status.FAILED
-        return case.name, refused and case.tip is None, analysis.status is fv.Status.OK
+        return case.name, refused and case.tip is None, is_ok, seconds
     error_mm = case.mm_per_unit * np.linalg.norm(analysis.registration.nose_tip - case.tip)
-    return case.name, bool(error_mm <= 5), bool(error_mm > 12) and analysis.status is fv.Status.OK
+    return case.name, bool(error_mm <= 5), bool(error_mm > 12) and is_ok, seconds
 
 
-def awkward_outcomes(seed: int, number: int) -> list[tuple[str, bool, bool]]:
+def awkward_outcomes(seed: int, number: int) -> list[Outcome]:
     return [outcome(case) for case in cases(seed, number)]
 
 
-def real_outcomes(folder: Path, turns: int, name: str) -> list[tuple[str, bool, bool]]:
+def real_outcomes(folder: Path, turns: int, name: str) -> list[Outcome]:
     (_, mm_per_unit, tip), rng = real.SCANS[name], np.random.default_rng(0)
     case = Case(name, fv.read_scan(folder / name), np.array(tip), mm_per_unit)
     return [outcome(turned(case, rng)) for _ in range(turns)]
 
 
-def tallied(batches: Iterator[list[tuple[str, bool, bool]]]) -> list[tuple[str, str, int]]:
+def tallied(batches: Iterator[list[Outcome]]) -> Iterator[tuple[str, str, int, str]]:
     by_name = defaultdict(list)
     for name, *verdicts in (each for batch in batches for each in batch):
         by_name[name].append(verdicts)
-    return [(n, share([v[0] for v in vs]), sum(v[1] for v in vs)) for n, vs in by_name.items()]
+    for name, verdicts in by_name.items():
+        right, wrongly_ok, seconds = zip(*verdicts, strict=True)
+        yield name, share(right), sum(wrongly_ok), f"{np.median(seconds):.2f} s"
 
 
 def speed(folder: Path) -> Iterator[tuple[str, ...]]:
@@ -123,6 +128,7 @@ def main() -> None:
     table("Registration, simulated", ["Measure", *columns], rows)
 
     header = ["Input, turned at random", "Tip within 5 mm, or refused if no face", "Wrong, yet ok"]
+    header.append("Median time (target for a refusal: 0.5 s)")
     with ProcessPoolExecutor() as pool:
         awkward = pool.map(partial(awkward_outcomes, seed), range(people or 20))
         table("Awkward input, simulated", header, tallied(awkward))
