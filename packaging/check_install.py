@@ -22,6 +22,7 @@ import system_libraries
 WORKSPACES = ("inspect", "recognise", "evaluate", "present")
 KEPT_VARIABLES = ("SYSTEMROOT", "TEMP", "TMP", "LANG")
 PATIENCE_S = 600
+REAL_SCAN = environment.ROOT.parent / "shared" / "real_scans" / "meshmonk_demo_face.obj"
 
 
 class Installed:
@@ -80,6 +81,18 @@ def check_demo(app: Installed) -> None:
     print(f"The demo is drawn in {len(WORKSPACES)} workspaces.")
 
 
+def check_real_scan(app: Installed) -> None:
+    if not REAL_SCAN.is_file():
+        print(f"Skipped: there is no real scan at {REAL_SCAN}.")
+        return
+    picture = app.folder / "real.png"
+    app.run(REAL_SCAN, "--screenshot", picture, window=True)
+    require(picture.stat().st_size > 30_000, f"{picture} is nearly blank")
+    found = json.loads(app.run("inspect", REAL_SCAN, "--json"))
+    require(found["status"] == "ok" and all(found["keypoints"]), f"{REAL_SCAN} is not registered")
+    print("A real scan is drawn, and has its nine keypoints.")
+
+
 def check_formats(app: Installed) -> None:
     """The samples are too small to be faces, so each must fail, but later than in reading."""
     samples = app.folder / "formats"
@@ -130,6 +143,15 @@ def check_compiled_loops_are_kept(app: Installed) -> None:
     print("Nothing is compiled twice.")
 
 
+CHECKS = (
+    check_manual,
+    check_demo,
+    check_real_scan,
+    check_formats,
+    check_batch,
+    check_compiled_loops_are_kept,
+)
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
@@ -140,6 +162,5 @@ if __name__ == "__main__":
         if options.keep:
             options.keep.mkdir(parents=True)
         installed = Installed(options.program.absolute(), Path(options.keep or scratch).absolute())
-        checks = check_manual, check_demo, check_formats, check_batch, check_compiled_loops_are_kept
-        for check in checks:
+        for check in CHECKS:
             check(installed)

@@ -1,4 +1,4 @@
-"""Build a wheel from this checkout's git URL, install it afresh, and check it from outside.
+"""Install this checkout afresh from its git URL, and then from a wheel; check each from outside.
 
 Only what is committed gets in.
 """
@@ -12,9 +12,11 @@ import environment
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         python = environment.create(Path(name, "environment"))
-        source = f"git+{environment.ROOT.as_uri()}"
-        environment.run(python, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", name, source)
-        environment.run(python, "-m", "pip", "install", "--quiet", *Path(name).glob("*.whl"))
-        environment.run(
-            sys.executable, "packaging/check_install.py", python.with_name("faceviewer")
-        )
+        pip, source = (python, "-m", "pip", "--quiet"), f"git+{environment.ROOT.as_uri()}"
+        check = sys.executable, "packaging/check_install.py", python.with_name("faceviewer")
+        environment.run(*pip, "install", source)
+        environment.run(*check)
+        environment.run(*pip, "uninstall", "--yes", "faceviewer")
+        environment.run(*pip, "wheel", "--no-deps", "-w", name, source)
+        environment.run(*pip, "install", *Path(name).glob("*.whl"))
+        environment.run(*check)
