@@ -15,7 +15,7 @@ from faceviewer.datasets.grouping import Scans
 from faceviewer.gallery.members import entries_of
 from faceviewer.matching import evidence
 from faceviewer.matching.fused import identity_of, population_of
-from faceviewer.matching.plda import IdentityEstimate, PldaScorer
+from faceviewer.matching.plda import Estimate, PldaScorer
 from faceviewer.matching.recogniser import MIN_SUPPORT
 from faceviewer.pipeline.progress import DEFAULT_BATCH, Batch, ProgressMeter
 from faceviewer.pipeline.result import ScanResult
@@ -65,7 +65,7 @@ class CrossCheck:
         min_same = evidence.min_log_ratio(SAME_FALSE_ACCEPT_RATE, len(self._entries))
         found = []
         with one_thread():
-            self._refit(len(scans[0].values))
+            self._refit(len(scans[0].variances))
             peers = None if is_own.any() else PldaScorer(scans, self._population)
             for place, (entry, scan) in enumerate(zip(entries, scans, strict=True)):
                 ratios = self._scorer.log_ratios(scan)
@@ -137,7 +137,7 @@ def _is_usable(entry: ScanResult) -> bool:
     return entry.template is not None and float(entry.template["support"]) >= MIN_SUPPORT
 
 
-def _identity(entry: ScanResult) -> IdentityEstimate:
+def _identity(entry: ScanResult) -> Estimate:
     assert entry.template is not None
     return identity_of(entry.template)
 

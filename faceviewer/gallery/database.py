@@ -1,52 +1,26 @@
-"""The gallery's SQLite format, and the only way into such a file."""
+"""The only way into a gallery's SQLite file."""
 
 from __future__ import annotations
 
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.gallery.migration import migrate
+from faceviewer.gallery.schema import (
+    APPLICATION_ID,
+    FORMAT_VERSION,
+    begin_blank_file,
+    is_blank,
+    version_of,
+)
 
-APPLICATION_ID = int.from_bytes(b"FVgl")
-FORMAT_VERSION = 1
 WAIT_FOR_OTHERS_S = 120.0
 WAIT_FOR_READERS_MS = 3000
-
-# Blobs are in the layout of `storage.packed`. They have tables of their own, so that listing
-# people reads no templates and loading templates reads no faces.
-SCHEMA = (
-    """CREATE TABLE scans (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        subject TEXT NOT NULL,
-        name TEXT NOT NULL,
-        key TEXT NOT NULL UNIQUE,
-        status TEXT NOT NULL,
-        confidence REAL NOT NULL,
-        corrected INTEGER NOT NULL,
-        enrolled_at TEXT NOT NULL)""",
-    """CREATE TABLE faces (
-        scan INTEGER PRIMARY KEY REFERENCES scans ON DELETE CASCADE,
-        data BLOB NOT NULL)""",
-    """CREATE TABLE templates (
-        scan INTEGER NOT NULL REFERENCES scans ON DELETE CASCADE,
-        kind TEXT NOT NULL,
-        data BLOB NOT NULL,
-        UNIQUE (scan, kind))""",
-    """CREATE TABLE likenesses (
-        scan INTEGER NOT NULL REFERENCES scans ON DELETE CASCADE,
-        parts INTEGER NOT NULL,
-        least REAL NOT NULL,
-        middle REAL NOT NULL,
-        most REAL NOT NULL)""",
-    "CREATE INDEX templates_by_kind ON templates (kind)",
-    "CREATE INDEX likenesses_by_size ON likenesses (parts, most)",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
 
 
 def prepare(path: Path, create: bool) -> None:
@@ -69,68 +43,55 @@ def prepare(path: Path, create: bool) -> None:
             _check_format(connection, path)
     if create:
         with _connection(path) as connection:
-            connection.execute("PRAGMA page_size = 16384")
-            connection.execute("BEGIN IMMEDIATE")
-            if _is_blank(connection):
+            if is_blank(connection):
                 _make_private(path)
-                for statement in SCHEMA:
-                    connection.execute(statement)
-            connection.execute("COMMIT")
+                begin_blank_file(connection)
+                connection.execute("COMMIT")
 
 
 @contextmanager
 def transaction(path: Path, writing: bool = False) -> Iterator[sqlite3.Connection]:
-    """Give one consistent view of the gallery. Changes are kept whole or not at all."""
+    """Give one consistent view of the gallery. Changes are kept whole or not at all.
+
+    A file of an earlier format is read as it is, and migrated before it is written.
+    """
+    if writing:
+        _migrate_if_old(path)
     with _connection(path) as connection:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA secure_delete = ON")
-        connection.execute("PRAGMA trusted_schema = OFF")
         connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-        if _is_blank(connection):
+        if is_blank(connection):
             raise FaceviewerError(f"{path} is empty. Add people with faceviewer enroll.")
         _check_format(connection, path)
         yield connection
         connection.execute("COMMIT")
 
 
-def compact(path: Path) -> None:
-    """Rewrite the file from its live rows, which leaves no stale copy in any page or log.
-
-    A plain VACUUM would copy every face to the temporary folder, which may be on another disk.
-    """
+def empty_log(path: Path) -> None:
+    """Leave no old page in the file or its write-ahead log, if another program has set one up."""
     with _connection(path) as connection:
-        if connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
-            _compact_in_memory(connection, path)
-        else:
-            # The rows are already overwritten, so a disk too full to compact on is no failure.
-            with suppress(sqlite3.OperationalError, OSError):
-                _compact_beside(connection, path.with_name(f"{path.name}-compacting"))
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+            return
+        connection.execute(f"PRAGMA busy_timeout = {WAIT_FOR_READERS_MS}")
+        if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise FaceviewerError(
+                f"The removal is recorded, but another program is reading {path}, and the old "
+                "bytes stay in the file until it is closed. Close that program."
+            )
 
 
-def _compact_beside(connection: sqlite3.Connection, copy: Path) -> None:
-    connection.execute("BEGIN EXCLUSIVE")
-    connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # nobody may write between the copies
-    connection.execute("COMMIT")
-    try:
-        os.close(os.open(copy, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600))
-        connection.execute("PRAGMA synchronous = OFF")  # the copy need not survive a power cut
-        connection.execute("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(copy.absolute()),))
-        connection.execute("PRAGMA synchronous = FULL")
-        with closing(sqlite3.connect(copy)) as compacted:
-            compacted.backup(connection)
-    finally:
-        copy.unlink(missing_ok=True)
-
-
-def _compact_in_memory(connection: sqlite3.Connection, path: Path) -> None:
-    """Another program has set write-ahead logging, and may hold the file: it cannot be locked."""
-    connection.execute("VACUUM")
-    connection.execute(f"PRAGMA busy_timeout = {WAIT_FOR_READERS_MS}")
-    if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-        raise FaceviewerError(
-            f"The removal is recorded, but another program is reading {path}, and the old bytes "
-            "stay in the file until it is closed. Close that program."
-        )
+def _migrate_if_old(path: Path) -> None:
+    with _connection(path) as connection:
+        if version_of(connection) == 1:
+            _check_format(connection, path)
+            try:
+                migrate(connection, path)
+            except OSError as error:
+                raise FaceviewerError(
+                    f"{path} is of an earlier format, and the copy that upgrades it cannot be "
+                    f"made beside it: {error.strerror}. It was left as it is."
+                ) from error
 
 
 @contextmanager
@@ -140,13 +101,10 @@ def _connection(path: Path, options: str = "mode=rw") -> Iterator[sqlite3.Connec
         connection = sqlite3.connect(address, WAIT_FOR_OTHERS_S, isolation_level=None, uri=True)
         with closing(connection):
             connection.execute("PRAGMA temp_store = MEMORY")
+            connection.execute("PRAGMA trusted_schema = OFF")
             yield connection
     except sqlite3.Error as error:
         raise FaceviewerError(_explained(error, path)) from error
-
-
-def _is_blank(connection: sqlite3.Connection) -> bool:
-    return not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
 
 
 def _make_private(path: Path) -> None:
@@ -160,7 +118,7 @@ def _make_private(path: Path) -> None:
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise FaceviewerError(_foreign(path))
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    version = version_of(connection)
     if version > FORMAT_VERSION:
         raise FaceviewerError(
             f"{path} was saved by a newer faceviewer (gallery format {version}; this one reads up "

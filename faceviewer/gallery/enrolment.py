@@ -157,7 +157,7 @@ class _Enroller:
         self, gallery: Path | str, settings: Settings, batch: Batch, confirmed: bool
     ) -> None:
         self.done: list[Enrolment] = []
-        self._checking, self._reads_colour = checking_settings(settings), settings.reads_colour
+        self._settings, self._checking = settings, checking_settings(settings)
         self._kind, self._checking_kind = template_kind(settings), template_kind(self._checking)
         self._store, self._confirmed = GalleryFile(gallery, create=True), confirmed
         enrolled = [] if confirmed else entries_of_gallery(self._store.path, self._checking, batch)
@@ -174,12 +174,12 @@ class _Enroller:
         held = {found.scan.index: found for found in self._cross_check.check([*checked.values()])}
         self._cross_check.accept([entry for index, entry in checked.items() if index not in held])
         for r in map(self._remarked, results):
-            templates = (
-                {self._checking_kind: checked[r.index].template} if r.index in checked else {}
+            self._waiting.append(
+                (
+                    Enrolment.of(r, contradiction=held.get(r.index)),
+                    self._to_keep(r, checked.get(r.index)),
+                )
             )
-            templates[self._kind] = r.template
-            kept = {kind: template for kind, template in templates.items() if kind and template}
-            self._waiting.append((Enrolment.of(r, contradiction=held.get(r.index)), kept))
         is_due = time.monotonic() - self._saved_at >= SAVE_EVERY_S
         if is_due or len(self._waiting) >= SAVED_TOGETHER:
             self.save()
@@ -200,8 +200,18 @@ class _Enroller:
             )
         self._waiting, self._saved_at = [], time.monotonic()
 
+    def _to_keep(self, result: ScanResult, checked: ScanResult | None) -> dict[str, Template]:
+        """Return its templates by kind: the matcher's, and the one that it was checked by."""
+        made = {self._checking_kind: (self._checking, checked)} if checked else {}
+        made[self._kind] = self._settings, result
+        return {
+            kind: get_matcher(settings).compacted(each.template)
+            for kind, (settings, each) in made.items()
+            if kind and each.template
+        }
+
     def _remarked(self, result: ScanResult) -> ScanResult:
-        lacks_colour = self._reads_colour and result.face and result.face.texture is None
+        lacks_colour = self._settings.reads_colour and result.face and result.face.texture is None
         return replace(result, problems=(*result.problems, NO_COLOUR)) if lacks_colour else result
 
     def _checking_template(self, result: ScanResult) -> Template | None:

@@ -7,12 +7,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from faceviewer.analysis.face import Face, analysis_fingerprint
 from faceviewer.core.errors import CannotMatchError, FaceviewerError
 from faceviewer.core.settings import Settings
-from faceviewer.core.signatures import MomentSignature
 from faceviewer.datasets.grouping import Scans, grouped
 from faceviewer.datasets.labels import LabelledScan
 from faceviewer.gallery.file import GalleryFile
@@ -53,10 +53,12 @@ def face_of(scan: LabelledScan, settings: Settings) -> Face:
     return result.face
 
 
-def entries_of(source: Scans, settings: Settings, batch: Batch) -> list[ScanResult]:
+def entries_of(
+    source: Scans, settings: Settings, batch: Batch, loaded: Iterable[ScanResult] = ()
+) -> list[ScanResult]:
     """Load a gallery file, or analyse a folder or a list of labelled scans."""
     if isinstance(source, str | Path) and is_gallery_file(source):
-        return entries_of_gallery(Path(source), settings, batch)
+        return entries_of_gallery(Path(source), settings, batch, loaded)
     return entries_of_files(grouped(source).scans, settings, batch, "Reading the gallery")
 
 
@@ -81,18 +83,15 @@ def entries_of_gallery_under(
 ) -> list[list[ScanResult]]:
     """Likewise for a gallery file. Nothing is stored, which would push out its own templates."""
     gallery = GalleryFile(path)
-    signatures = gallery.signatures()
     return [
-        [_enrolled(built, built.template, signatures.get(built.id, ())) for built in results]
+        [_enrolled(built, built.template) for built in results]
         for results in templates_under(gallery.scans(), variants, batch, gallery.packed_face)
     ]
 
 
-def _enrolled(
-    scan: LabelledScan, template: Template | None, signatures: Sequence[MomentSignature]
-) -> ScanResult:
+def _enrolled(scan: LabelledScan, template: Template | None) -> ScanResult:
     in_force = template is not None and bool(template["corrected"])
-    return ScanResult.of(scan, template=template, corrected=in_force, signatures=signatures)
+    return ScanResult.of(scan, template=template, corrected=in_force)
 
 
 def _labelled_as(scans: Sequence[LabelledScan], found: Iterable[ScanResult]) -> list[ScanResult]:
@@ -103,20 +102,24 @@ def _labelled_as(scans: Sequence[LabelledScan], found: Iterable[ScanResult]) -> 
     ]
 
 
-def entries_of_gallery(path: Path, settings: Settings, batch: Batch) -> list[ScanResult]:
-    """Load a gallery file's templates in bulk. Missing ones are built and stored."""
-    gallery, kind = GalleryFile(path), template_kind(settings)
-    scans, signatures = gallery.scans(), gallery.signatures()
+def entries_of_gallery(
+    path: Path, settings: Settings, batch: Batch, loaded: Iterable[ScanResult] = ()
+) -> list[ScanResult]:
+    """Load a gallery file's templates in bulk. Missing ones are built and stored.
+
+    Those of entries that were `loaded` before, under the same settings, are not read again.
+    """
+    gallery, kind, matcher = GalleryFile(path), template_kind(settings), get_matcher(settings)
+    scans, at_hand = gallery.scans(), {_enrolment(entry): entry.template for entry in loaded}
     kinds = {s.id: kind + " plain" * (s.corrected and not batch.corrections) for s in scans}
-    stored = {each: gallery.packed_templates(each) if kind else {} for each in {*kinds.values()}}
+    packed = cache(lambda each: gallery.packed_templates(each) if kind else {})
     entries: dict[int | None, ScanResult] = {}
-
-    def take(scan: LabelledScan, template: Template | None) -> None:
-        entries[scan.id] = _enrolled(scan, template, signatures.get(scan.id, ()))
-
     for scan in scans:
         with contextlib.suppress(KeyError, ValueError):
-            take(scan, unpack(stored[kinds[scan.id]][scan.id]))
+            template = at_hand.get(_enrolment(scan))
+            if not template or template["corrected"] != (scan.corrected and batch.corrections):
+                template = unpack(packed(kinds[scan.id])[scan.id])
+            entries[scan.id] = _enrolled(scan, template)
     missing = [scan for scan in scans if scan.id not in entries]
     unsaved: dict[str, dict[int | None, bytes]] = defaultdict(dict)
     task, faces = "Rebuilding templates", gallery.packed_face
@@ -124,14 +127,20 @@ def entries_of_gallery(path: Path, settings: Settings, batch: Batch) -> list[Sca
         for built in analyse_files(
             missing, settings, batch, templates=True, task=task, stored_face=faces
         ):
-            take(built, built.template)
-            if kind and built.template is not None:
-                unsaved[kinds[built.id]][built.id] = pack(built.template)
+            template = matcher.compacted(built.template) if built.template else None
+            entries[built.id] = _enrolled(built, template)
+            if kind and template:
+                unsaved[kinds[built.id]][built.id] = pack(template)
             if len(unsaved[kind]) >= SAVED_TOGETHER:
                 _save(gallery, unsaved)
     finally:
         _save(gallery, unsaved)
     return [entries[scan.id] for scan in scans]
+
+
+def _enrolment(scan: LabelledScan) -> tuple[object, ...]:
+    """What stays the same for as long as an enrolled scan's face does."""
+    return scan.path, scan.id, scan.key, scan.enrolled_at
 
 
 def _save(gallery: GalleryFile, by_kind: dict[str, dict[int | None, bytes]]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -113,7 +113,7 @@ class Search(ScanResult):
         return self.identification.match if self.identification else None
 
     @property
-    def candidates(self) -> tuple[Candidate, ...]:
+    def candidates(self) -> Sequence[Candidate]:
         return self.identification.candidates if self.identification else ()
 
     @property
@@ -143,7 +143,11 @@ class Search(ScanResult):
 
 
 def open_gallery(
-    source: Scans, settings: Settings = PRESETS["default"], batch: Batch = DEFAULT_BATCH
+    source: Scans,
+    settings: Settings = PRESETS["default"],
+    batch: Batch = DEFAULT_BATCH,
+    *,
+    previous: OpenGallery | None = None,
 ) -> OpenGallery:
     """Make a gallery ready to search, and set its threshold.
 
@@ -154,6 +158,8 @@ def open_gallery(
     settings : Settings
         `settings.matcher` chooses the matcher.
     batch : Batch
+    previous : OpenGallery, optional
+        The same gallery file before a change. Templates that it holds are not read again.
 
     Returns
     -------
@@ -164,7 +170,9 @@ def open_gallery(
     >>> fv.open_gallery("gallery", fv.Settings(matcher="region")).people
     ('Ada', 'Ben', 'Cyd', 'Dee')
     """
-    entries = entries_of(source, settings, batch)
+    is_alike = previous and previous.matcher.fingerprint == get_matcher(settings).fingerprint
+    loaded = previous.entries if previous and is_alike and not settings.has_outside_code else ()
+    entries = entries_of(source, settings, batch, loaded)
     templates = [entry.template for entry in entries if entry.template is not None]
     usable = tuple(entry for entry in entries if entry.template is not None)
     skipped = tuple(entry for entry in entries if entry.template is None)

@@ -17,7 +17,13 @@ from faceviewer.matching.displacements import (
 from faceviewer.matching.evidence import distance_of
 from faceviewer.matching.explanation import Explanation, explain_neutralised
 from faceviewer.matching.matcher import Comparator, LabelledTemplates, Matcher, Scores, Template
-from faceviewer.matching.plda import IdentityEstimate, PldaScorer, Population
+from faceviewer.matching.plda import (
+    CompactEstimate,
+    Estimate,
+    IdentityEstimate,
+    PldaScorer,
+    Population,
+)
 from faceviewer.model.face_model import FaceModel, fingerprint_of
 
 MAX_PEOPLE_IN_MEAN = 200
@@ -43,8 +49,12 @@ class FusedMatcher(Matcher):
     def measure(self, face: Face) -> Template:
         return template_of(face, self.model, load_variation())
 
+    def compacted(self, template: Template) -> Template:
+        rest = {name: array for name, array in template.items() if name not in ("axes", "values")}
+        return rest | vars(CompactEstimate.of(identity_of(template).expanded()))
+
     def prepare(self, gallery: LabelledTemplates, training: LabelledTemplates) -> Comparator:
-        population = population_of(training, len(gallery[0][0]["values"]))
+        population = population_of(training, len(gallery[0][0]["variances"]))
         scorer = PldaScorer([identity_of(template) for template in gallery[0]], population)
         return lambda probe: Scores(distance_of(scorer.log_ratios(identity_of(probe))))
 
@@ -104,5 +114,7 @@ def _within_person(model: FaceModel, variation: Variation) -> WithinPersonCovari
     return WithinPersonCovariance(displacement_basis(model), variation)
 
 
-def identity_of(template: Template) -> IdentityEstimate:
-    return IdentityEstimate(template["axes"], template["values"], template["variances"])
+def identity_of(template: Template) -> Estimate:
+    if "axes" in template:
+        return IdentityEstimate(template["axes"], template["values"], template["variances"])
+    return CompactEstimate(template["gains"], template["moments"], template["variances"])

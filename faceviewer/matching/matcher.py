@@ -61,6 +61,10 @@ class Matcher(ABC):
     def prepare(self, gallery: LabelledTemplates, training: LabelledTemplates) -> Comparator:
         """Return a thread-safe function that scores a probe, or raise `CannotMatchError`."""
 
+    def compacted(self, template: Template) -> Template:
+        """Return the template as a gallery file keeps it: smaller, and nearly the same in use."""
+        return template
+
     def without(self, scores: Scores, skip: np.ndarray, subjects: Sequence[str]) -> Scores:
         """Return the scores as if the scans marked in `skip` (G,) were not in the gallery."""
         return replace(scores, distances=np.where(skip, np.inf, scores.distances))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -23,6 +24,7 @@ SCALES = np.array([0.25, 0.5, 1, 2, 4], np.float32)
 MAX_MODES, MODE_PRIOR_PEOPLE = 30, 25
 # The errors are not quite as the model says. This line, by logistic regression, makes up for it.
 CALIBRATION_SLOPE, CALIBRATION_OFFSET = 0.8, 0.8
+SCORED_TOGETHER = 512  # so that the work stays in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,78 @@ class IdentityEstimate:
         """The precision with which each value tells the mean of the population."""
         return 1 / (IDENTITY_VARIANCE + self.variances)
 
+    def gain_matrix(self) -> np.ndarray:
+        """Return the Kalman gain (D, D), ``K = A diag(gain) A'``, where ``A`` is the axes."""
+        axes = self.axes.astype(np.float32)
+        return (axes * (IDENTITY_VARIANCE * self.weights)) @ axes.T
+
+    def expanded(self) -> IdentityEstimate:
+        return self
+
+    def posterior(self, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the mean (D,) of ``z - mean``, and the share (D,) left of its variance."""
+        axes, gain = self.axes.astype(np.float32), IDENTITY_VARIANCE * self.weights
+        return axes @ (gain * (self.values - mean @ axes)), axes**2 @ (1 - gain)
+
+
+@dataclass(frozen=True, eq=False)
+class CompactEstimate:
+    """An estimate in under a third of the bytes, by its Kalman gain ``K``.
+
+    The posterior is ``K A values - K mean``. The first term is kept exactly, so rounding `K` only
+    touches the population's mean, which is small.
+
+    Attributes
+    ----------
+    gains : ndarray of int8, of shape (D (D + 1) / 2,)
+        The lower triangle of `K`, with a zero diagonal, in units of ``outer(roots, roots)``.
+    moments : ndarray of shape (3, D)
+        The roots, the diagonal of `K`, and ``K A values``.
+    """
+
+    gains: np.ndarray
+    moments: np.ndarray
+    variances: np.ndarray
+
+    @classmethod
+    def of(cls, estimate: IdentityEstimate) -> Self:
+        matrix = estimate.gain_matrix()
+        shrunk = estimate.posterior(np.zeros(len(matrix), np.float32))[0]
+        diagonal = matrix.diagonal().copy()
+        np.fill_diagonal(matrix, 0)
+        roots = np.sqrt(np.abs(matrix).max(axis=0) / 127 + 1e-12)
+        gains = np.rint(matrix / np.outer(roots, roots))[np.tri(len(matrix), dtype=bool)]
+        moments = np.array([roots, diagonal, shrunk], np.float32)
+        return cls(gains.astype(np.int8), moments, estimate.variances)
+
+    def gain_matrix(self) -> np.ndarray:
+        roots, diagonal, _ = self.moments
+        return self._square() * np.outer(roots, roots) + np.diag(diagonal)
+
+    def expanded(self) -> IdentityEstimate:
+        axes, shrunk = np.linalg.eigh(self.gain_matrix())[1], self.moments[2]
+        variances = np.sort(self.variances)[::-1]  # as the gains rise
+        return IdentityEstimate(
+            axes, shrunk @ axes * (1 + variances / IDENTITY_VARIANCE), variances
+        )
+
+    def posterior(self, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        roots, diagonal, shrunk = self.moments
+        return shrunk - roots * (self._square() @ (roots * mean)) - diagonal * mean, 1 - diagonal
+
+    def _square(self) -> np.ndarray:
+        return self.gains.take(_symmetric_indices(len(self.variances))).astype(np.float32)
+
+
+Estimate = IdentityEstimate | CompactEstimate
+
+
+@cache
+def _symmetric_indices(size: int) -> np.ndarray:
+    """Return where each entry (size, size) of a symmetric matrix is in its lower triangle."""
+    columns, rows = np.sort(np.indices((size, size)), axis=0)
+    return rows * (rows + 1) // 2 + columns
+
 
 class Population:
     """The prior on `z`, adapted to some people with one estimate each.
@@ -58,13 +132,12 @@ class Population:
         too, so to share one of them with someone proves little.
     """
 
-    def __init__(self, people: Sequence[IdentityEstimate], size: int) -> None:
+    def __init__(self, people: Sequence[Estimate], size: int) -> None:
         precision = np.eye(size) * PRIOR_PEOPLE / IDENTITY_VARIANCE
         weighted_sum = np.zeros(size)
         for person in people:
-            axes = person.axes.astype(np.float32)
-            precision += (weighted := axes * person.weights) @ axes.T
-            weighted_sum += weighted @ person.values
+            precision += person.gain_matrix() / IDENTITY_VARIANCE
+            weighted_sum += person.posterior(np.zeros(size, np.float32))[0] / IDENTITY_VARIANCE
         covariance = np.linalg.inv(precision)
         self.mean = (covariance @ weighted_sum).astype(np.float32)
         self.variances = np.diag(covariance).astype(np.float32)
@@ -72,13 +145,11 @@ class Population:
         modes = (singular_values[:, None] * modes)[:MAX_MODES]
         self.modes = modes / (len(people) + MODE_PRIOR_PEOPLE) ** 0.5
 
-    def posteriors(self, scans: Sequence[IdentityEstimate]) -> tuple[np.ndarray, np.ndarray]:
+    def posteriors(self, scans: Sequence[Estimate]) -> tuple[np.ndarray, np.ndarray]:
         """Return the posterior means (G, D) of ``z - mean``, and their variances (G, D)."""
         means, variances = np.empty((2, len(scans), len(self.mean)), np.float32)
         for row, scan in enumerate(scans):
-            axes, gain = scan.axes.astype(np.float32), IDENTITY_VARIANCE * scan.weights
-            means[row] = axes @ (gain * (scan.values - self.mean @ axes))
-            shrinkage = axes**2 @ (1 - gain)
+            means[row], shrinkage = scan.posterior(self.mean)
             variances[row] = shrinkage * (IDENTITY_VARIANCE + shrinkage * self.variances)
         return means, variances
 
@@ -86,26 +157,30 @@ class Population:
 class PldaScorer:
     """The posteriors of G enrolled scans, ready to score a probe."""
 
-    def __init__(self, scans: Sequence[IdentityEstimate], population: Population) -> None:
+    def __init__(self, scans: Sequence[Estimate], population: Population) -> None:
         self._population = population
         self._means, self._variances = population.posteriors(scans)
 
-    def add(self, scan: IdentityEstimate) -> None:
+    def add(self, scan: Estimate) -> None:
         mean, variances = self._population.posteriors([scan])
         self._means = np.concatenate([self._means, mean])
         self._variances = np.concatenate([self._variances, variances])
 
-    def log_ratios(self, probe: IdentityEstimate) -> np.ndarray:
+    def log_ratios(self, probe: Estimate) -> np.ndarray:
         """Return the calibrated log-likelihood ratio (natural) against each scan, of shape (G,).
 
         Both densities are Student's t in the probe's eigenbasis. The genuine one is diagonal. The
         impostor one adds the population's modes, and is inverted by the Woodbury identity.
         """
+        probe = probe.expanded()
         axes, size = probe.axes.astype(np.float32), len(probe.values)
         values, shares = probe.values - self._population.mean @ axes, axes**2
-        variances = self._variances @ shares + probe.variances
-        squares = ((values - self._means @ axes) ** 2 / variances).sum(axis=1)
-        genuine = _log_student(squares, np.log(variances).sum(axis=1), size)
+        genuine = np.empty(len(self._means))
+        for start in range(0, len(genuine), SCORED_TOGETHER):
+            some = slice(start, start + SCORED_TOGETHER)
+            variances = self._variances[some] @ shares + probe.variances
+            squares = ((values - self._means[some] @ axes) ** 2 / variances).sum(axis=1)
+            genuine[some] = _log_student(squares, np.log(variances).sum(axis=1), size)
 
         between = SCALES[:, None] * (IDENTITY_VARIANCE + self._population.variances @ shares)
         variances, modes = between + probe.variances, self._population.modes @ axes

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 
@@ -59,6 +59,37 @@ class Candidate:
     scan: int
 
 
+class Ranking(Sequence[Candidate]):
+    """Candidates, best first. Each is made when it is asked for, since a gallery may be vast."""
+
+    def __init__(self, subjects: Sequence[str], distances: np.ndarray, scans: np.ndarray) -> None:
+        self._subjects, self._distances, self._scans = subjects, distances, scans
+
+    def __len__(self) -> int:
+        return len(self._scans)
+
+    @overload
+    def __getitem__(self, rank: int) -> Candidate: ...
+    @overload
+    def __getitem__(self, rank: slice) -> tuple[Candidate, ...]: ...
+    def __getitem__(self, rank: int | slice) -> Candidate | tuple[Candidate, ...]:
+        if isinstance(rank, slice):
+            return tuple(map(self._candidate, self._scans[rank].tolist()))
+        return self._candidate(int(self._scans[rank]))
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return map(self._candidate, self._scans.tolist())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ranking | tuple) and self[:] == other[:]
+
+    def __repr__(self) -> str:
+        return repr(self[:])
+
+    def _candidate(self, scan: int) -> Candidate:
+        return Candidate(self._subjects[scan], self._distances.item(scan), scan)
+
+
 @dataclass(frozen=True, eq=False)
 class Identification:
     """Candidates, best first; the `match`, or None; and the reason in plain words, without names.
@@ -78,7 +109,7 @@ class Identification:
         The outcome is undecided because two enrolled people are both close enough.
     """
 
-    candidates: tuple[Candidate, ...]
+    candidates: Sequence[Candidate]
     match: str | None
     threshold: float
     verdict: str
@@ -193,10 +224,7 @@ class Recogniser:
         distances = np.asarray(scores.distances, float)
         order = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()]
         nearest = order[np.sort(np.unique(self._owners[order], return_index=True)[1])]
-        candidates = tuple(
-            Candidate(self._subjects[scan], distance, scan)
-            for scan, distance in zip(nearest.tolist(), distances[nearest].tolist(), strict=True)
-        )
+        candidates = Ranking(self._subjects, distances, nearest)
         if not candidates:
             verdict = "No match: the scan shows nothing that the gallery's scans show."
             return Identification((), None, self.threshold, verdict, scores, Outcome.TOO_POOR)
@@ -268,7 +296,7 @@ def _by_log_ratio(found: Identification, log_ratios: np.ndarray, scans: int) -> 
 def _by_distance(found: Identification, threshold: float, support: float) -> Identification:
     """Decide by this probe's threshold, made stricter for a partial scan, and by any vote."""
     fixed, threshold = found.threshold * strictness(support), threshold * strictness(support)
-    (best, *others), found = found.candidates, replace(found, threshold=threshold)
+    (best, *others), found = found.candidates[:2], replace(found, threshold=threshold)
     if not threshold:
         return replace(found, verdict=UNCALIBRATED)
     if best.distance > threshold:

@@ -16,7 +16,7 @@ from faceviewer.core.problems import Cause
 from faceviewer.core.scan import Capture, Scan
 from faceviewer.core.settings import Settings
 from faceviewer.pipeline.source import Resumer
-from faceviewer.storage.packed import unpack
+from faceviewer.storage.packed_face import unpack_face
 
 LASTING = {"points_mm", "guides_mm", "true_size"}  # the arrays that every release stores
 _NEED_GUIDES = {Cause.NO_FACE, Cause.DOUBTFUL_FIT, Cause.SEVERAL_FACES, Cause.UNCLEAR_FACE}
@@ -39,7 +39,7 @@ def restore_face(
         Leave them out.
     """
     try:
-        arrays = unpack(packed)
+        arrays = unpack_face(packed)
         with contextlib.suppress(KeyError, TypeError, ValueError):
             is_current = str(arrays["fingerprint"]) == analysis_fingerprint(settings)
             if is_current and not (corrected and plain) and not settings.has_outside_registration:

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 import faceviewer as fv
+from faceviewer.matching.evidence import log_ratio_of
 from faceviewer.pipeline.stored import LASTING
-from faceviewer.storage.packed import pack, unpack
+from faceviewer.storage.packed import pack
+from faceviewer.storage.packed_face import unpack_face
 
 
 @pytest.fixture
@@ -125,6 +127,36 @@ def test_stored_templates_load_without_touching_a_face(path, monkeypatch):
     assert len(fv.open_gallery(path).entries) == 4
 
 
+def test_a_scan_takes_under_100_kb_and_scores_as_its_file_does(path, samples):
+    assert path.stat().st_size < 4 * 100_000
+    stored, direct = (fv.open_gallery(source) for source in (path, samples / "gallery"))
+    probes = [
+        result.template for result in fv.analyse_files([samples / "stranger.ply"], templates=True)
+    ]
+    for probe in (*probes, direct.entries[0].template):
+        exact = log_ratio_of(direct.recogniser.compare(probe).distances)
+        assert log_ratio_of(stored.recogniser.compare(probe).distances) == pytest.approx(
+            exact, abs=0.05
+        )
+    as_probe = stored.recogniser.compare(stored.entries[0].template).distances
+    assert log_ratio_of(as_probe)[1:] == pytest.approx(exact[1:], abs=0.5, rel=0.05)
+
+
+def test_reopening_after_a_change_reads_no_template_again(path, samples, monkeypatch):
+    before, file = fv.open_gallery(path), fv.GalleryFile(path)
+    file.remove_person("Ben")
+    file.rename("Cyd", "Cid")
+    probe, afresh = before.entries[0].template, fv.open_gallery(path)
+    other = fv.open_gallery(path, fv.Settings(matcher="pca"), previous=before)
+    assert "depths" in other.entries[0].template
+    monkeypatch.setattr(fv.GalleryFile, "packed_templates", None)
+    after = fv.open_gallery(path, previous=before)
+    assert after.people == ("Ada", "Cid", "Dee")
+    assert (
+        after.recogniser.identify(probe).candidates == afresh.recogniser.identify(probe).candidates
+    )
+
+
 def test_other_settings_rebuild_once_without_the_files(home, samples, tmp_path, monkeypatch):
     path, coarse = tmp_path / "g", fv.Settings(pixel_mm=2, matcher="region")
     fv.enroll(path, shutil.copytree(samples / "gallery", tmp_path / "originals"))
@@ -140,7 +172,7 @@ def test_other_settings_rebuild_once_without_the_files(home, samples, tmp_path, 
 
 def test_a_gallery_opens_when_only_its_lasting_arrays_are_still_known(path, samples):
     for number, data in sql(path, "SELECT scan, data FROM faces"):
-        kept = {k: a for k, a in unpack(data).items() if k in (*LASTING, "fingerprint")}
+        kept = {k: a for k, a in unpack_face(data).items() if k in (*LASTING, "fingerprint")}
         sql(
             path,
             "UPDATE faces SET data = ? WHERE scan = ?",
@@ -174,7 +206,7 @@ def test_a_foreign_or_newer_file_is_refused_untouched(kind, samples, tmp_path):
         path.write_text("My thesis. " * 500 if kind == "text" else "x")
     elif kind == "newer":
         fv.GalleryFile(path, create=True)
-        sql(path, "PRAGMA user_version = 2")
+        sql(path, "PRAGMA user_version = 3")
     else:
         sql(path, f"PRAGMA journal_mode = {'DELETE' if kind == 'database' else 'WAL'}")
         sql(path, "CREATE TABLE scans (id)")

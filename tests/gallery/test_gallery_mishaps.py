@@ -19,19 +19,19 @@ ENROL = "from faceviewer.cli import main; main(['enroll', *sys.argv[1:]])"
 KILLED = """
 import os, signal
 from faceviewer.gallery import enrolment, file
-enrolment.SAVE_EVERY_S, add = 3600, file._add
-def add_then_die(db, scan, *rest):
-    db.execute("PRAGMA cache_size = 2")
-    result = add(db, scan, *rest)
+enrolment.SAVE_EVERY_S, add = 3600, file._Writer.add
+def add_then_die(writer, scan, *rest):
+    writer._db.execute("PRAGMA cache_size = 2")
+    result = add(writer, scan, *rest)
     if scan.subject == "Cyd":
         os.kill(os.getpid(), signal.SIGKILL)
     return result
-file._add = add_then_die
+file._Writer.add = add_then_die
 """
 
 FULL_DISK = """
 import os, resource
-room = os.path.getsize(sys.argv[1]) + 100_000
+room = os.path.getsize(sys.argv[1]) + 20_000
 resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 """
 
@@ -103,7 +103,7 @@ def test_a_name_leaves_a_file_that_another_program_holds_with_a_log(path, is_rea
         other.execute("PRAGMA journal_mode = WAL")
         if is_reading:
             other.execute("BEGIN")
-        other.execute("SELECT * FROM scans").fetchall()
+        other.execute("SELECT * FROM catalogue").fetchall()
         if is_reading:
             with pytest.raises(fv.FaceviewerError, match="Close that program"):
                 fv.GalleryFile(path).remove_person("Benedikta")
@@ -115,7 +115,7 @@ def test_a_name_leaves_a_file_that_another_program_holds_with_a_log(path, is_rea
 
 
 def test_a_removal_writes_nothing_in_the_temporary_folder(path, tmp_path, monkeypatch):
-    large = bulky_row("Eve", 20_000_000)
+    large = bulky_row("Eve", 5_000_000)
     fv.GalleryFile(path).add([large])
     (elsewhere := tmp_path / "elsewhere").mkdir()
     os.utime(elsewhere, (0, 0))

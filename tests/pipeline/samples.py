@@ -2,7 +2,6 @@
 
 from functools import cache
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -55,9 +54,19 @@ def analysed(monkeypatch):
     return paths
 
 
+class Bulk:
+    """Stands in for a face: seeded noise, which is stored as it is since it cannot be shrunk."""
+
+    corrections, texture = NO_CORRECTIONS, None
+
+    def __init__(self, name, size):
+        self.noise = np.random.default_rng([*name.encode()]).integers(0, 256, size, "u1")
+
+    def to_arrays(self):
+        return {"noise": self.noise}
+
+
 def bulky_row(name, size):
-    """A row for `GalleryFile.add` whose face is `size` bytes of nothing."""
-    face = SimpleNamespace(
-        corrections=NO_CORRECTIONS, texture=None, to_arrays=lambda: {"a": np.zeros(size, "u1")}
-    )
-    return ScanResult(Path("scan.ply"), name, key=name, face=face), {"t": {"t": np.zeros(1)}}, False
+    """A row for `GalleryFile.add` whose face is `size` bytes of noise."""
+    scan = ScanResult(Path("scan.ply"), name, key=name, face=Bulk(name, size))
+    return scan, {"t": {"t": np.zeros(1)}}, False

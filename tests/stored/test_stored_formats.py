@@ -16,11 +16,12 @@ def stored(request, tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.parametrize("stored", ["format-1", "gallery-2"], indirect=True)
 @pytest.mark.parametrize("settings", [fv.Settings(), fv.Settings(pixel_mm=1.5)])
 def test_a_gallery_still_names_its_people(stored, settings):
     gallery = fv.open_gallery(stored / "people.gallery", settings)
     assert sorted(gallery.people) == ["Synthetic A", "Synthétic B"]
-    probe = fv.Face.of(fv.analyse(fv.read_scan(stored / "probe.ply"), settings))
+    probe = fv.Face.of(fv.analyse(Path(__file__).parent / "format-1/probe.ply", settings))
     assert gallery.identify(probe).match == "Synthétic B"
 
 

@@ -72,6 +72,7 @@ class GalleryState(QObject):
         self._source: FolderChoice | None = None
         self._choice: tuple[Search | None, int] = None, 0
         self._asked_for: Path | None = None
+        self._previous: OpenGallery | None = None  # spares a reload the reading of templates
         self._refusal, self._is_outdated, self._is_on_show = "", False, False
         self.opened = Derived(
             recomputer, self._plan_gallery, "Reading the gallery", has_error_view=True
@@ -88,6 +89,7 @@ class GalleryState(QObject):
         self.rival = Derived(recomputer, self._plan_rival, has_error_view=True)
         self.watch = GalleryWatch(self._jobs, "gallery: watch")
         self.watch.changed.connect(lambda: self.reload())
+        self.opened.changed.connect(self._drop_previous)
         self.opened.changed.connect(self.changed)
         for votes in (self.search, self.voters, self.vote):
             votes.changed.connect(self.voted)
@@ -177,7 +179,7 @@ class GalleryState(QObject):
 
     def close(self) -> None:
         self._jobs.cancel(LIST)
-        self._source = self.probes = self.roster = None
+        self._source = self.probes = self.roster = self._previous = None
         self._refusal, self._is_outdated = "", False
         self.watch.watch(None)
         self._sync(self.changed, self.listed, self.switched)
@@ -185,7 +187,7 @@ class GalleryState(QObject):
     def reload(self, delay_s: float = 0) -> None:
         """Read the gallery again. Until then, nobody is searched for in the old one."""
         if self._source:
-            self._is_outdated = True
+            self._is_outdated, self._previous = True, self.opened.value or self._previous
             self.load(self._source, self.probes, delay_s)
 
     def set_probes(self, probes: FolderChoice) -> None:
@@ -198,6 +200,10 @@ class GalleryState(QObject):
             place = files.index(self._asked_for) + by if self._asked_for in files else 0
             self._asked_for = files[place % len(files)]
             self._document.open(self._asked_for)
+
+    def _drop_previous(self) -> None:
+        if self.opened.value or self.opened.error:
+            self._previous = None
 
     def _note_scan(self) -> None:
         self._asked_for = self._document.current.path if self._document.current else None
@@ -212,11 +218,11 @@ class GalleryState(QObject):
         roster, settings = self.roster, self._document.settings
         if roster is None or self._is_outdated or not self._is_on_show:
             return None
-        revision = self._document.revision_of(roster.files)
+        revision, previous = self._document.revision_of(roster.files), self._previous
 
         def work(job: Job) -> OpenGallery:
             job.pause(SAVING_S * bool(revision))
-            return open_gallery(roster.scans, settings, job.batch())
+            return open_gallery(roster.scans, settings, job.batch(), previous=previous)
 
         return (roster, settings, revision), work
 
