@@ -13,7 +13,7 @@ from faceviewer.pipeline.pool import core_count
 NAMES = (
     "real_people", "cameras", "registration", "recognition", "repairs", "contradictions",
     "texture", "fusion", "tracking", "plugins", "verification", "correspondence",
-    "evaluation_speed", "reading", "scaling", "window", "presenting",
+    "evaluation_speed", "reading", "scaling", "large_gallery", "window", "presenting",
 )  # fmt: skip
 
 

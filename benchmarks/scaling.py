@@ -25,6 +25,7 @@ from benchmarks.scanner.heads import EXPRESSIONS, Population
 from benchmarks.scanner.make_scans import write_ply
 from benchmarks.scanner.rangefinder import Sensor, measure, triangulate
 from faceviewer.gallery.members import template_kind
+from faceviewer.matching.function import get_matcher
 
 POINTS, PEOPLE = (10_000, 300_000, 3_000_000), (30, 1_000, 10_000)
 SEED, SUBJECTS, PROBES = 3, 30, 10
@@ -50,17 +51,13 @@ def scan_of(data: Path, count: int) -> Path:
 
 def fill_gallery(path: Path, scans: Path, people: int) -> None:
     """Enrol the scans again and again under new names, which fills the matcher's short list."""
-    kind = template_kind(fv.Settings())
+    kind, matcher = template_kind(fv.Settings()), get_matcher(fv.Settings())
     results = fv.analyse_files(fv.find_scans(scans), templates=True, faces=True)
-    stock = enumerate(islice(cycle(r for r in list(results) if r.template), people), 1)
+    stock = [(r, {kind: matcher.compacted(r.template)}) for r in results if r.template]
     fv.GalleryFile(path, create=True).add(
         [
-            (
-                replace(r, subject=f"s{n:04d}", key=f"{n:032x}", signatures=()),
-                {kind: r.template},
-                False,
-            )
-            for n, r in stock
+            (replace(r, subject=f"s{n:04d}", key=f"{n:032x}", signatures=()), templates, False)
+            for n, (r, templates) in enumerate(islice(cycle(stock), people), 1)
         ]
     )
 

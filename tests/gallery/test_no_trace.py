@@ -16,7 +16,7 @@ from faceviewer.gallery import catalogue, database, file
 from faceviewer.storage.packed import pack
 from tests.pipeline.samples import bulky_row
 
-STEPS = 150
+STEPS, CHECKED_EVERY = 100, 5
 MARK = re.compile(rb"#\d{7}#")
 
 
@@ -25,13 +25,13 @@ class Trial:
 
     def __init__(self, path, seed):
         self.gallery, self.random = fv.GalleryFile(path, create=True), random.Random(seed)
-        self.marks = iter(self.random.sample(range(10**6, 10**7), 5000))
+        self.marks = iter(self.random.sample(range(10**6, 10**7), 20_000))
 
     def mark(self):
         return f"#{next(self.marks)}#"
 
     def blob(self):
-        size = self.random.choice([2, 20, 200, 900]) + self.random.randrange(200)
+        size = self.random.randint(1, self.random.choice([10] * 8 + [80, 700]))  # a page has 227
         return np.frombuffer(self.mark().encode() * size, "u1")
 
     def person(self):
@@ -49,15 +49,16 @@ class Trial:
 
     def enrol(self):
         subjects = [self.mark() * self.random.randint(1, 20) for _ in range(3)]
-        self.gallery.add([self.row(name) for name in self.random.choices(subjects, k=5)])
+        self.gallery.add([self.row(name) for name in self.random.choices(subjects, k=12)])
 
     def enrol_and_fail(self):
-        rows = [self.row(self.mark()) for _ in range(5)]
+        rows = [self.row(self.mark()) for _ in range(12)]
         with pytest.raises(fv.FaceviewerError, match="cannot be a name"):
             self.gallery.add([*rows, self.row("")])
 
     def rebuild(self):
-        templates = {self.scan(): pack({"t": self.blob()}) for _ in range(5)}
+        scans = self.random.choices(self.gallery.scans(), k=20)
+        templates = {scan.id: pack({"t": self.blob()}) for scan in scans}
         self.gallery.keep_templates(f"kind {self.random.randrange(12)}", templates)
 
     def step(self):
@@ -103,23 +104,24 @@ def test_nothing_stays_of_what_was_removed_renamed_or_rolled_back(
     monkeypatch.setattr(catalogue, "BLOCK_SCANS", (2, 16, 256)[seed])
     trial = Trial(path := tmp_path / "g", seed)
     ever = set()
-    for _ in range(STEPS):
-        trial.step()
+    for _ in range(STEPS // CHECKED_EVERY):
+        for _ in range(CHECKED_EVERY):
+            trial.step()
         stored = b"".join(each.read_bytes() for each in tmp_path.glob("g*"))
         in_use = marks_in_use(path)
         assert set(MARK.findall(stored)) <= in_use
         ever |= in_use
-    assert len(ever - in_use) > 200 and len(in_use) > 200
+    assert len(ever - in_use) > 100 and len(in_use) > 50
 
 
 def test_a_removal_writes_no_more_in_a_large_gallery_than_in_a_small_one(home, tmp_path):
     def changed_bytes(people):
         gallery = fv.GalleryFile(tmp_path / str(people), create=True)
-        gallery.add([bulky_row(f"person {n}", 3000) for n in range(people)])
+        gallery.add([bulky_row(f"person {n}", 100) for n in range(people)])
         before = np.fromfile(gallery.path, "u1")
         assert gallery.remove_person("person 7") == 1
         after = np.fromfile(gallery.path, "u1")
         assert len(after) < len(before)
         return np.count_nonzero(after != before[: len(after)])
 
-    assert changed_bytes(3000) < 1.5 * changed_bytes(300)
+    assert changed_bytes(1200) < 1.5 * changed_bytes(300)

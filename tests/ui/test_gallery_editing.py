@@ -119,6 +119,7 @@ def test_a_removed_person_leaves_the_screen_the_cache_and_the_recent_list(
 ):
     people = start(window, "recognise", gallery=gallery.path, probes=own_scans() / "probes").people
     assert finding(window).match == "Cyrus" and window.state.recent and cache_bytes()
+    kept = finding(window).gallery.entries[0].template
     if by_window:
         monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
         click_button(window, "People")
@@ -130,6 +131,7 @@ def test_a_removed_person_leaves_the_screen_the_cache_and_the_recent_list(
     window.wait_until_drawn()
     assert finding(window).match is None and len(finding(window).candidates) == 3
     assert (window.state.recent, cache_bytes()) == ([], 0)
+    assert finding(window).gallery.entries[0].template is kept  # it was not read again
 
 
 @pytest.mark.parametrize("is_confirmed", [False, True])
