@@ -87,13 +87,14 @@ class CompactEstimate:
         diagonal = matrix.diagonal().copy()
         np.fill_diagonal(matrix, 0)
         roots = np.sqrt(np.abs(matrix).max(axis=0) / 127 + 1e-12)
-        gains = np.rint(matrix / np.outer(roots, roots))[np.tri(len(matrix), dtype=bool)]
+        gains = np.rint(matrix / np.outer(roots, roots))[_lower(len(matrix))]
         moments = np.array([roots, diagonal, shrunk], np.float32)
         return cls(gains.astype(np.int8), moments, estimate.variances)
 
     def gain_matrix(self) -> np.ndarray:
         roots, diagonal, _ = self.moments
-        return self._square() * np.outer(roots, roots) + np.diag(diagonal)
+        triangle = self._triangle()
+        return (triangle + triangle.T) * np.outer(roots, roots) + np.diag(diagonal)
 
     def expanded(self) -> IdentityEstimate:
         axes, shrunk = np.linalg.eigh(self.gain_matrix())[1], self.moments[2]
@@ -104,20 +105,23 @@ class CompactEstimate:
 
     def posterior(self, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         roots, diagonal, shrunk = self.moments
-        return shrunk - roots * (self._square() @ (roots * mean)) - diagonal * mean, 1 - diagonal
+        triangle, scaled = self._triangle(), roots * mean
+        product = roots * (triangle @ scaled + scaled @ triangle) + diagonal * mean
+        return shrunk - product, 1 - diagonal
 
-    def _square(self) -> np.ndarray:
-        return self.gains.take(_symmetric_indices(len(self.variances))).astype(np.float32)
+    def _triangle(self) -> np.ndarray:
+        lower = _lower(len(self.variances))
+        triangle = np.zeros(lower.shape, np.int8)
+        triangle[lower] = self.gains
+        return triangle.astype(np.float32)
 
 
 Estimate = IdentityEstimate | CompactEstimate
 
 
 @cache
-def _symmetric_indices(size: int) -> np.ndarray:
-    """Return where each entry (size, size) of a symmetric matrix is in its lower triangle."""
-    columns, rows = np.sort(np.indices((size, size)), axis=0)
-    return rows * (rows + 1) // 2 + columns
+def _lower(size: int) -> np.ndarray:
+    return np.tri(size, dtype=bool)
 
 
 class Population:
@@ -175,12 +179,14 @@ class PldaScorer:
         probe = probe.expanded()
         axes, size = probe.axes.astype(np.float32), len(probe.values)
         values, shares = probe.values - self._population.mean @ axes, axes**2
-        genuine = np.empty(len(self._means))
-        for start in range(0, len(genuine), SCORED_TOGETHER):
+        squares, log_determinants = np.empty((2, len(self._means)))
+        ones = np.ones(size, np.float32)  # a product sums rows four times as fast as `sum`
+        for start in range(0, len(squares), SCORED_TOGETHER):
             some = slice(start, start + SCORED_TOGETHER)
             variances = self._variances[some] @ shares + probe.variances
-            squares = ((values - self._means[some] @ axes) ** 2 / variances).sum(axis=1)
-            genuine[some] = _log_student(squares, np.log(variances).sum(axis=1), size)
+            squares[some] = ((values - self._means[some] @ axes) ** 2 / variances) @ ones
+            log_determinants[some] = np.log(variances) @ ones
+        genuine = _log_student(squares, log_determinants, size)
 
         between = SCALES[:, None] * (IDENTITY_VARIANCE + self._population.variances @ shares)
         variances, modes = between + probe.variances, self._population.modes @ axes

@@ -223,7 +223,9 @@ class Recogniser:
             scores = self.matcher.without(scores, skipped, self._subjects)
         distances = np.asarray(scores.distances, float)
         order = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()]
-        nearest = order[np.sort(np.unique(self._owners[order], return_index=True)[1])]
+        firsts = np.full(len(self.people), len(order))
+        np.minimum.at(firsts, self._owners[order], np.arange(len(order)))
+        nearest = order[np.sort(firsts[firsts < len(order)])]
         candidates = Ranking(self._subjects, distances, nearest)
         if not candidates:
             verdict = "No match: the scan shows nothing that the gallery's scans show."
@@ -241,7 +243,9 @@ class Recogniser:
         if best.distance <= self.threshold and (why := self.matcher.objection(scores, best.scan)):
             return replace(found, threshold=0.0, verdict=why)
         if self.matcher.weighs_evidence:
-            return _by_log_ratio(found, evidence.log_ratio_of(distances[nearest]), len(distances))
+            return _by_log_ratio(
+                found, evidence.log_ratio_of(distances[nearest[:2]]), len(distances)
+            )
         threshold = self.threshold
         if by_lead := self._lead_threshold(candidates):
             threshold = (min if self.matcher.needs_lead else max)(threshold, by_lead)
