@@ -174,12 +174,8 @@ class _Enroller:
         held = {found.scan.index: found for found in self._cross_check.check([*checked.values()])}
         self._cross_check.accept([entry for index, entry in checked.items() if index not in held])
         for r in map(self._remarked, results):
-            self._waiting.append(
-                (
-                    Enrolment.of(r, contradiction=held.get(r.index)),
-                    self._to_keep(r, checked.get(r.index)),
-                )
-            )
+            kept = self._to_keep(r, checked.get(r.index))
+            self._waiting.append((Enrolment.of(r, contradiction=held.get(r.index)), kept))
         is_due = time.monotonic() - self._saved_at >= SAVE_EVERY_S
         if is_due or len(self._waiting) >= SAVED_TOGETHER:
             self.save()

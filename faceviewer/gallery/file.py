@@ -256,7 +256,7 @@ class _Writer:
         row = self._db.execute("SELECT data FROM faces WHERE scan = ?", (old.id,)).fetchone()
         try:
             stored = unpack_face(row[0])
-        except ValueError:
+        except (TypeError, ValueError):  # missing, or damaged
             return True
         arrays = face.to_arrays()
         names = arrays.keys() - {"points_mm"} if is_corrected else {"texture"}  # those are rounded

@@ -140,7 +140,7 @@ def entries_of_gallery(
 
 def _enrolment(scan: LabelledScan) -> tuple[object, ...]:
     """What stays the same for as long as an enrolled scan's face does."""
-    return scan.path, scan.id, scan.key, scan.enrolled_at
+    return scan.id, scan.key, scan.enrolled_at
 
 
 def _save(gallery: GalleryFile, by_kind: dict[str, dict[int | None, bytes]]) -> None:

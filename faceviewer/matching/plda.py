@@ -65,7 +65,7 @@ class IdentityEstimate:
 class CompactEstimate:
     """An estimate in under a third of the bytes, by its Kalman gain ``K``.
 
-    The posterior is ``K A values - K mean``. The first term is kept exactly, so rounding `K` only
+    The posterior mean is ``K A values - K mean``. The first term is kept exactly, so rounding `K` only
     touches the population's mean, which is small.
 
     Attributes
@@ -99,9 +99,8 @@ class CompactEstimate:
     def expanded(self) -> IdentityEstimate:
         axes, shrunk = np.linalg.eigh(self.gain_matrix())[1], self.moments[2]
         variances = np.sort(self.variances)[::-1]  # as the gains rise
-        return IdentityEstimate(
-            axes, shrunk @ axes * (1 + variances / IDENTITY_VARIANCE), variances
-        )
+        values = shrunk @ axes * (1 + variances / IDENTITY_VARIANCE)
+        return IdentityEstimate(axes, values, variances)
 
     def posterior(self, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         roots, diagonal, shrunk = self.moments

@@ -171,7 +171,7 @@ class GalleryState(QObject):
 
         def refuse(message: str) -> None:
             self._jobs.failed.emit(message)
-            self._refusal = message if self._is_outdated else ""
+            self._refusal, self._previous = message if self._is_outdated else "", None
             self._sync(self.changed, self.tested)
 
         self._jobs.submit(LIST, work, adopt, on_error=refuse)
