@@ -65,8 +65,8 @@ class IdentityEstimate:
 class CompactEstimate:
     """An estimate in under a third of the bytes, by its Kalman gain ``K``.
 
-    The posterior mean is ``K A values - K mean``. The first term is kept exactly, so rounding `K` only
-    touches the population's mean, which is small.
+    The posterior mean is ``K A values - K mean``. The first term is kept exactly, so rounding `K`
+    only touches the population's mean, which is small.
 
     Attributes
     ----------

@@ -44,7 +44,7 @@ def unpack_face(data: bytes) -> dict[str, np.ndarray]:
         arrays = unpack(zlib.decompress(coded["deflated"].data))
         for key in (key for key in coded if key.startswith("planes/")):
             ((name, planes),) = unpack(zlib.decompress(coded[key].data)).items()
-            arrays[name] = np.stack(planes, axis=-1).view("<f2")[..., 0]
+            arrays[name] = np.stack([*planes], axis=-1).view("<f2")[..., 0]
         if "z_mm" in arrays:
             arrays["z_mm"] = _summed(arrays["z_mm"])
         return arrays | ({"points_mm": _points_in(coded)} if "first_mm" in coded else {})
