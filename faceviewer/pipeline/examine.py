@@ -196,8 +196,8 @@ def _analysed(
             result, brief, value=None if is_failed else task.action(analysis)
         ), None
     has_face = not is_failed and bool(content or request.wants_face or request.wants_template)
-    face = Face.of(analysis) if has_face else None
-    result = ScanResult.of(result, ScanSummary.of(analysis), face=face)
+    summary = ScanSummary.of(analysis)
+    result = ScanResult.of(result, summary, face=Face.of(analysis) if has_face else None)
     if content:
         parts["summary"] = result.summary.to_bytes()
         parts |= {"face": pack(result.face.to_arrays())} if result.face else {"failure": b""}

@@ -48,9 +48,10 @@ class CellList:
 
 
 @kernel
-def _place(value: float, low: float, per_unit: float, cells: int) -> float:
+def _place(value: np.float32, low: np.float32, per_unit: np.float32, cells: int) -> np.float32:
     """Return a coordinate in cells, held within the box."""
-    return min(np.float32(cells - 0.001), max(np.float32(0), (value - low) * per_unit))
+    place, top = (value - low) * per_unit, np.float32(cells - 0.001)
+    return top if place > top else place if place > 0 else np.float32(0)
 
 
 @kernel
@@ -83,7 +84,7 @@ def _sort(
 
 
 @kernel
-def _outwards(place: float, step: int) -> tuple[int, float]:
+def _outwards(place: np.float32, step: int) -> tuple[int, np.float32]:
     """Return the `step`-th nearest cell along an axis, and the gap to it, in cells."""
     own = int(place)
     within = place - np.float32(own)
@@ -103,7 +104,7 @@ def _search(
     starts: np.ndarray,
     order: np.ndarray,
     points: np.ndarray,
-    share: float,
+    share: np.float32,
     squares: np.ndarray,
     indices: np.ndarray,
 ) -> None:

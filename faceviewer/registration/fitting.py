@@ -68,7 +68,7 @@ def _levels(model: FaceModel) -> tuple[Level, ...]:
         *((some, few, 2 * (1 - occlusion[some])) for some in (upper, bare)),
         (GRID.every(1), every, np.ones_like(y)),
     )
-    return tuple(Level.of(model, *part, weights / VARIANCE_INFLATION) for *part, weights in parts)
+    return tuple(Level.of(model, some, modes, w / VARIANCE_INFLATION) for some, modes, w in parts)
 
 
 def fit_surface(

@@ -195,7 +195,8 @@ class Linearisation:
             state = _stepped(state, step, level.components)
             residuals -= self._jacobian @ step.astype(np.float32)
         _weigh(residuals, *terms, sigma_mm, inflation, weights, precisions)
-        return Fit(*vars(state).values(), hessian, residuals, weights, self.matched)
+        pose = state.rotation, state.translation, state.scale
+        return Fit(*pose, state.coefficients, hessian, residuals, weights, self.matched)
 
 
 def _stepped(state: FitState, step: np.ndarray, components: np.ndarray) -> FitState:

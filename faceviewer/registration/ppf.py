@@ -123,7 +123,7 @@ def _gather(
         offset = origin[row] if row < 3 else np.float32(0)
         for k in range(count):
             partners[row, k] = oriented[row, chosen[k]] - offset
-    return count
+    return int(count)
 
 
 @vector_kernel
@@ -154,7 +154,7 @@ def _describe(
         keys[j] = key * ANGLE_BINS + _bin(sign * (x * nx + y * ny + z * nz))
         alphas[j] = _alpha(x, y)
         concavity += z
-    return concavity
+    return float(concavity)
 
 
 @vector_kernel
