@@ -11,6 +11,7 @@ from .core.corrections import Corrections as Corrections
 from .core.errors import CameraError as CameraError
 from .core.errors import Cancelled as Cancelled
 from .core.errors import CannotMatchError as CannotMatchError
+from .core.errors import ClusterError as ClusterError
 from .core.errors import FaceviewerError as FaceviewerError
 from .core.frames import Frame as Frame
 from .core.frames import Intrinsics as Intrinsics
@@ -63,6 +64,7 @@ from .io.landmarks import read_landmarks as read_landmarks
 from .io.landmarks import write_landmarks as write_landmarks
 from .io.reading import read_scan as read_scan
 from .pipeline.batch import analyse_files as analyse_files
+from .pipeline.cluster import connect_cluster as connect_cluster
 from .pipeline.comparing import ScanComparison as ScanComparison
 from .pipeline.comparing import compare as compare
 from .pipeline.exporting import export_scans as export_scans

@@ -1,5 +1,7 @@
 """The evaluate command."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -80,6 +82,12 @@ def evaluate(
     baseline: Annotated[
         bool, Option("--baseline", help="Measure difficulty: icp on a sample.")
     ] = False,
+    cluster: Annotated[
+        str | None,
+        Option(
+            metavar="ADDRESS", help="Work on this Dask scheduler's cluster. Faces travel there."
+        ),
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write the report, plots and tables here.")
     ] = None,
@@ -95,7 +103,8 @@ def evaluate(
         for_scans = {
             "scans": gallery, "--matcher": matcher, "--protocol": protocol, "--training": training,
             "--compare": compare, "--sweep": sweep, "--parts": parts, "--baseline": baseline,
-            "--faces": faces, "--summary": summary, "settings": settings != Settings(),
+            "--faces": faces, "--summary": summary, "--cluster": cluster is not None,
+            "settings": settings != Settings(),
         }  # fmt: skip
         if extra := [name for name, value in for_scans.items() if value]:
             raise FaceviewerError(f"--from-scores reads only scores. Leave out the {extra[0]}.")
@@ -125,7 +134,8 @@ def evaluate(
         plan = plan_experiment(
             gallery, probes, protocol=protocol, training=training, manifest=manifest
         )
-        study = run_study(plan, variants, batch, parts=parts, baseline=baseline, sweep=swept)
+        with _on(cluster, batch) as there:
+            study = run_study(plan, variants, there, parts=parts, baseline=baseline, sweep=swept)
     elif project.file is not None:
         named: dict[str, Any] = {
             "protocol": protocol, "training": training, "manifest": manifest, "parts": parts,
@@ -135,7 +145,9 @@ def evaluate(
         if (experiment := experiment_of(setup)) is None and (faces or summary):
             raise FaceviewerError("The project evaluates a file of scores, which has no scans.")
         is_named = matcher or compare or settings.matcher != project.settings.matcher
-        study = carry_out(setup, experiment, settings, batch, variants if is_named else None, swept)
+        with _on(cluster, batch) as there:
+            chosen = variants if is_named else None
+            study = carry_out(setup, experiment, settings, there, chosen, swept)
     else:
         raise FaceviewerError("Name a GALLERY and its PROBES, a database, or --from-scores CSV.")
     if threshold is not None:
@@ -163,6 +175,17 @@ def evaluate(
     runs = (*study.matchers, *study.swept)
     failed = any(entry.failed for run in runs for entry in (*run.gallery, *run.probes))
     return SOME_FAILED if failed or study.refused else 0
+
+
+@contextmanager
+def _on(address: str | None, batch: Batch) -> Iterator[Batch]:
+    if address is None:
+        yield batch
+    else:
+        from faceviewer.pipeline.cluster import connect_cluster  # only it waits for asyncio
+
+        with connect_cluster(address, notify=say) as cluster:
+            yield replace(batch, executor=cluster)
 
 
 def _sweep_of(options: list[str]) -> Sweep:

@@ -17,5 +17,9 @@ class PlugInError(FaceviewerError):
     """A plug-in cannot be imported."""
 
 
+class ClusterError(FaceviewerError):
+    """A cluster cannot be reached, or cannot do the work as this machine would."""
+
+
 class CameraError(FaceviewerError):
     """A camera cannot be opened, or has stopped giving frames."""

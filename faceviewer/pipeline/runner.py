@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from importlib import import_module
+from itertools import chain
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
@@ -18,8 +19,12 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 FEW_TASKS = 16  # done here in less time than workers take to start
-QUEUED_ELSEWHERE = 1024  # a caller's executor may have any number of workers
+QUEUED_ELSEWHERE = 1024  # a caller's executor may have any number of workers, or a `max_queued`
 POLL_S = 0.05
+
+
+class HandedBack(Exception):
+    """From a caller's executor: this task is to be done by a local process."""
 
 
 def run_tasks(
@@ -55,8 +60,8 @@ class _Dispatcher(Generic[Task, Result]):
         meter: ProgressMeter,
         workers: int,
     ) -> None:
-        self._function, self._tasks, self._meter = function, iter(tasks), meter
-        self._workers = workers
+        self._function, self._meter, self._workers = function, meter, workers
+        self._tasks: Iterator[Task] = iter(tasks)
         self._pool: WorkerPool | None = None
         self._running: dict[Future[Result], Task] = {}
         self._ended: SimpleQueue[Future[Result]] = SimpleQueue()
@@ -66,39 +71,65 @@ class _Dispatcher(Generic[Task, Result]):
         self._warm = False
 
     def results(self, executor: Executor | None) -> Iterator[tuple[Task, Result | None]]:
+        """Use the caller's executor. A pool of our own does whatever that leaves undone."""
         try:
-            executor = executor or self._new_pool()
-            self._submit(executor)
-            while self._running:
-                future = self._finished()
-                task = self._running.pop(future)
-                if not isinstance(future.exception(), BrokenExecutor):
-                    self._warm = True
-                    yield task, future.result()
-                else:
-                    if self._alone:
-                        yield task, None
-                    else:
-                        self._suspects.extend([task, *self._running.values()])
-                    self._running.clear()
-                    executor = self._new_pool()
-                self._submit(executor)
+            if executor is not None:
+                yield from self._results_elsewhere(executor)
+            if (first := next(self._tasks, None)) is not None:
+                self._tasks = chain([first], self._tasks)
+                yield from self._results_here()
         finally:
             if self._pool is not None:
                 self._pool.stop()
-            else:
-                for future in self._running:
-                    future.cancel()
 
-    def _submit(self, executor: Executor) -> None:
+    def _results_elsewhere(self, executor: Executor) -> Iterator[tuple[Task, Result]]:
+        undone = []
+        try:
+            while True:
+                self._fill(executor, self._tasks, getattr(executor, "max_queued", QUEUED_ELSEWHERE))
+                if not self._running:
+                    break
+                future = self._finished()
+                if future.cancelled() or isinstance(future.exception(), BrokenExecutor):
+                    break
+                task = self._running.pop(future)
+                if isinstance(future.exception(), HandedBack):
+                    undone.append(task)
+                else:
+                    yield task, future.result()
+        finally:
+            for future in self._running:
+                future.cancel()
+        self._tasks = chain(undone, [*self._running.values()], self._tasks)
+        self._running.clear()
+
+    def _results_here(self) -> Iterator[tuple[Task, Result | None]]:
+        pool = self._new_pool()
+        self._submit(pool)
+        while self._running:
+            future = self._finished()
+            task = self._running.pop(future)
+            if not isinstance(future.exception(), BrokenExecutor):
+                self._warm = True
+                yield task, future.result()
+            else:
+                if self._alone:
+                    yield task, None
+                else:
+                    self._suspects.extend([task, *self._running.values()])
+                self._running.clear()
+                pool = self._new_pool()
+            self._submit(pool)
+
+    def _submit(self, pool: WorkerPool) -> None:
         self._alone = bool(self._suspects)
         if self._alone:
-            source, room = iter([self._suspects.popleft()]), 1
-        elif self._pool is None:
-            source, room = self._tasks, QUEUED_ELSEWHERE
+            self._fill(pool, iter([self._suspects.popleft()]), 1)
         else:
             # The first task may compile. It goes alone, and the other workers load what it saves.
-            source, room = self._tasks, 3 * self._workers if self._warm else 1
+            self._fill(pool, self._tasks, 3 * self._workers if self._warm else 1)
+
+    def _fill(self, executor: Executor, source: Iterator[Task], room: int) -> None:
         while len(self._running) < room and (task := next(source, None)) is not None:
             self._meter.batch.check()
             try:
