@@ -12,7 +12,7 @@ from faceviewer.pipeline.pool import core_count
 
 NAMES = (
     "real_people", "cameras", "registration", "recognition", "repairs", "contradictions",
-    "texture", "fusion", "tracking", "plugins", "verification", "correspondence",
+    "texture", "fusion", "tracking", "plugins", "verification", "correspondence", "icp",
     "evaluation_speed", "reading", "scaling", "large_gallery", "window", "presenting",
 )  # fmt: skip
 

@@ -26,7 +26,7 @@ def test_a_model_is_written_under_the_names_that_existing_files_use():
     with np.load(io.BytesIO(load_model().to_bytes())) as written, np.load(BUILT_IN) as shipped:
         assert {name for name in written if "/" not in name} == {"format_version", *arrays}
         assert {name: written[name].dtype.name for name in arrays} == arrays
-        assert {"expressions/smile", "matching/icp/tails"} < set(written) == set(shipped)
+        assert {"expressions/smile", "matching/icp/trimmed/tails"} < set(written) == set(shipped)
         assert all(np.array_equal(written[name], shipped[name]) for name in shipped)
 
 
