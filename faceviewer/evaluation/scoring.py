@@ -19,15 +19,14 @@ from faceviewer.evaluation.results import Evaluation
 from faceviewer.gallery.search import nothing_usable
 from faceviewer.matching.function import get_matcher
 from faceviewer.matching.matcher import LabelledTemplates, Template
-from faceviewer.matching.multimodal import NOT_WEIGHED
 from faceviewer.matching.recogniser import Limits, Recogniser
-from faceviewer.matching.thresholds import MIN_COHORT
 from faceviewer.pipeline.pool import core_count
 from faceviewer.pipeline.progress import Batch, ProgressMeter
 from faceviewer.pipeline.result import ScanResult, problem_of
 from faceviewer.pipeline.runner import run_tasks
 
-SLOW_PAIRS_PER_TASK = 300
+SLOW_PAIRS_PER_TASK = 2000
+MIN_PROBES_PER_TASK = 4  # each task carries the gallery to its worker
 MAX_LOCAL_TASKS = 2  # so few are not worth starting processes for
 FOLDS = 5
 
@@ -95,9 +94,7 @@ def score(
     is_copy = np.equal.outer([captures[e] for e in probes], [captures[e] for e in gallery])
     people = {name: i for i, name in enumerate(dict.fromkeys(e.subject for e in gallery))}
     folds, notes = _plan_folds(settings, gallery, probes, training, captures)
-
-    if settings.reads_colour:
-        notes += _colour_notes(gallery, probes)
+    notes += get_matcher(settings).notes(_labelled(gallery), _labelled(probes)[0])
 
     def unscored(columns: int) -> np.ndarray:
         return np.full((len(probes), columns), np.nan, np.float32)
@@ -144,7 +141,7 @@ def _score_probes(
     task = replace(task, limits=recogniser.limits)
     with ThreadPoolExecutor(batch.workers or core_count()) as threads, one_thread():
         if recogniser.matcher.pairwise:
-            size = math.ceil(SLOW_PAIRS_PER_TASK / len(task.gallery[0]))
+            size = max(math.ceil(SLOW_PAIRS_PER_TASK / len(task.gallery[0])), MIN_PROBES_PER_TASK)
         else:
             task, batch = replace(task, recogniser=recogniser), replace(batch, executor=threads)
         items, starts = list(work.items()), range(0, len(work), size)
@@ -175,17 +172,6 @@ def _search(task: _ScoringTask) -> dict[int, _ProbeScores | CannotMatchError]:
             parts = dict(scores.parts) if task.with_parts else {}
             rows[index] = _ProbeScores(scores.distances, people, match, parts, recogniser.threshold)
     return rows
-
-
-def _colour_notes(gallery: Sequence[ScanResult], probes: Sequence[ScanResult]) -> tuple[str, ...]:
-    """Say where a matcher of colour fell back to shape."""
-    notes = [
-        f"{what} with no colour, compared by shape alone: {count:,} of {len(entries):,}."
-        for what, entries in (("Gallery scans", gallery), ("Probes", probes))
-        if (count := sum("picture" not in e.template for e in entries if e.template))
-    ]
-    pictured = {e.subject for e in gallery if e.template and "picture" in e.template}
-    return (*notes, NOT_WEIGHED) if 0 < len(pictured) <= MIN_COHORT else tuple(notes)
 
 
 def _without_templates(entries: Sequence[ScanResult]) -> tuple[ScanResult, ...]:

@@ -73,6 +73,10 @@ class Matcher(ABC):
         """Say what the comparison with the gallery's scan number `scan` had to go without."""
         return ""
 
+    def notes(self, gallery: LabelledTemplates, probes: Sequence[Template]) -> tuple[str, ...]:
+        """Say what a whole evaluation had to go without."""
+        return ()
+
     def objection(self, scores: Scores, scan: int) -> str:
         """Return a verdict against naming the person of this scan, however near it is."""
         return ""

@@ -73,6 +73,15 @@ class MultimodalMatcher(FusedMatcher):
             return NONE_ENROLLED
         return "" if self.log_ratios(scores, scan) else NOT_WEIGHED
 
+    def notes(self, gallery: LabelledTemplates, probes: Sequence[Template]) -> tuple[str, ...]:
+        notes = tuple(
+            f"{what} with no colour, compared by shape alone: {count:,} of {len(templates):,}."
+            for what, templates in (("Gallery scans", gallery[0]), ("Probes", probes))
+            if (count := sum("picture" not in template for template in templates))
+        )
+        pictured = {name for each, name in zip(*gallery, strict=True) if "picture" in each}
+        return (*notes, NOT_WEIGHED) if 0 < len(pictured) <= MIN_COHORT else notes
+
     def objection(self, scores: Scores, scan: int) -> str:
         """A picture is easy to copy, so it never outweighs a shape that is someone else's."""
         return OTHER_SHAPE if log_ratio_of(scores.parts[SHAPE][scan]) < DIFFERENT_LOG_RATIO else ""

@@ -113,7 +113,8 @@ def _verdict(a: Analysis, b: Analysis) -> Verdict:
     matcher, templates = get_matcher(a.settings), []
     for letter, analysis in zip(LETTERS, (a, b), strict=True):
         try:
-            templates.append(matcher.describe(face_under(Face.of(analysis), a.settings)))
+            face = Face.of(analysis, with_texture=False)  # weighing pictures takes a gallery
+            templates.append(matcher.describe(face_under(face, a.settings)))
         except CannotMatchError as error:
             return Verdict(Decision.UNDECIDED, f"{letter} cannot be matched. {error}")
     return verify(templates[0], templates[1], matcher)
