@@ -10,7 +10,7 @@ from faceviewer.core.folders import MANUAL
 
 # A page that is not named here is listed under the last heading.
 SECTIONS = {
-    "Walk-throughs": ("inspect", "debug", "compare", "present"),
+    "Walk-throughs": ("inspect", "debug", "compare", "present", "first-match"),
     "Reference": (
         "window",
         "commands",

@@ -48,7 +48,7 @@ class Matcher(ABC):
     trains: ClassVar[bool] = False  # learns from the gallery or a training set
     weighs_evidence: ClassVar[bool] = False  # its distances are `evidence.distance_of` a ratio
     needs_lead: ClassVar[bool] = False  # a lead over the cohort is required, instead of sufficient
-    pairwise: ClassVar[bool] = False  # takes milliseconds for each pair
+    pairwise: ClassVar[bool] = False  # works on each pair in turn, so it is slow
 
     def __init__(self, settings: Settings, model: FaceModel) -> None:
         self.settings, self.model = settings, model

@@ -94,19 +94,21 @@ class Cluster(Executor):
         self._dask, self._distributed = import_module("dask"), import_module("distributed")
         self._check()
         self.max_queued = QUEUED_A_THREAD * max(sum(client.nthreads().values()), 1)
-        self._loop, self._is_lost = client.loop.asyncio_loop, False
+        self._loop, self._is_lost, self._is_closed = client.loop.asyncio_loop, False, False
         self._pending: set[asyncio.Task] = set()
         self._watcher = asyncio.run_coroutine_threadsafe(self._watch(), self._loop)
 
-    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
+    def submit(self, fn: Callable[[Any], Any], task: Any, /) -> Future:  # type: ignore[override]
+        if self._is_closed:
+            raise ClusterError(f"The connection to {self._address} has been closed.")
         if self._is_lost:
             raise BrokenExecutor
-        (task,) = args
         parcel = remote.Parcel.of(fn, task)
         return asyncio.run_coroutine_threadsafe(self._run(parcel), self._loop)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Disconnect, which withdraws any task that is left."""
+        self._is_closed = True
         self._watcher.cancel()
         self._client.close()
 
@@ -173,7 +175,7 @@ class Cluster(Executor):
         return self._lose(f"It has had no worker for {self._wait_s:g} s")
 
     def _lose(self, why: str) -> None:
-        if not self._is_lost:
+        if not (self._is_lost or self._is_closed):
             self._is_lost = True
             self._notify(
                 f"The cluster at {self._address} is lost. {why}, so this machine does the rest."

@@ -58,7 +58,7 @@ def show_about(window: QWidget) -> None:
         window,
         "About faceviewer",
         f"<b>faceviewer {version('faceviewer')}</b>"
-        "<p>Inspect, register and recognise 3-D face scans. Nothing leaves this machine.</p>"
+        "<p>Inspect, register and recognise 3-D face scans. The window sends nothing anywhere.</p>"
         "<p>After the method of Ratyal et al. (2019). The face model was fitted to scans "
         "simulated from ICT-FaceKit. Icons by Lucide; set in Inter.</p>",
     )
