@@ -6,9 +6,10 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import dask
 import distributed
 import pytest
 
@@ -23,7 +24,7 @@ pytestmark = pytest.mark.usefixtures("home")
 
 @contextmanager
 def local_cluster(workers=1, processes=False, **scheduler):
-    with distributed.LocalCluster(
+    cluster = distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
         processes=processes,
@@ -31,8 +32,14 @@ def local_cluster(workers=1, processes=False, **scheduler):
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0", **scheduler},
-    ) as cluster:
-        yield cluster
+    )
+    try:
+        with dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"}):
+            yield cluster
+    finally:
+        # Closing would wait long for a scheduler that is gone, and not long for a killed worker.
+        with dask.config.set({"distributed.comm.timeouts.connect": "1s"}), suppress(TimeoutError):
+            cluster.close()
 
 
 @pytest.fixture
@@ -87,7 +94,7 @@ def test_a_sweep_of_a_gallery_file_is_the_same(address, samples, tmp_path, capsy
     assert there[:2] == evaluated(capsys, *words)[:2] and len(there[1]["sweep"]) == 2
 
 
-def test_dask_is_not_loaded_without_an_address(samples):
+def test_dask_is_not_loaded_without_an_address():
     command = [sys.executable, "-X", "importtime", "-m", "faceviewer", "evaluate"]
     environment = os.environ | {"DASK_SCHEDULER_ADDRESS": "unused"}
     done = subprocess.run(command, capture_output=True, text=True, env=environment)
@@ -166,6 +173,17 @@ def test_this_machine_finishes_for_a_lost_cluster_and_says_so(lost):
             found[job] = result
     assert found == {job: -job for job in range(-20, 0)}
     assert len(said) == 1 and "this machine does the rest" in said[0]
+
+
+def test_a_task_that_kills_its_workers_is_tried_here(address, monkeypatch):
+    async def killed(*_, **__):
+        raise distributed.KilledWorker("task", None, 3)
+
+    monkeypatch.setattr(distributed.Future, "_result", killed)
+    said = []
+    with fv.connect_cluster(address, notify=said.append) as cluster:
+        assert dict(run(abs, [-1, -2], cluster)) == {-1: 1, -2: 2}
+    assert not said
 
 
 def test_cancelling_withdraws_the_tasks():
