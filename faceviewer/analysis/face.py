@@ -46,7 +46,7 @@ def analysis_fingerprint(settings: Settings) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """A registered face. Its arrays are rounded as they are stored, so a stored one is the same.
+    """A registered face. Its arrays are rounded as stored; a gallery rounds the points further.
 
     Attributes
     ----------

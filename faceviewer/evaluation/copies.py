@@ -16,6 +16,7 @@ from faceviewer.pipeline.result import ScanResult
 QUERIED, INDEXED, VERIFIED = 8, 24, 60  # of a patch's innermost points
 NEIGHBOURS, PROPOSALS = 8, 4
 MAX_MISMATCH, MAX_RESIDUAL = 0.02, 0.015  # in point spacings, to allow for rounding
+MAX_SHIFT_GAP = 0.2  # likewise, to allow for a slightly different pose
 
 
 def captures_of(entries: Sequence[ScanResult]) -> np.ndarray:
@@ -63,17 +64,19 @@ def _cropped_copies(entries: Sequence[ScanResult]) -> Iterator[tuple[int, int]]:
     distances, found = tree.query(queries, PROPOSALS, 0, MAX_MISMATCH)
     distances, found = distances.reshape(len(owners), -1), found.reshape(len(owners), -1)
 
-    def centred(place: int, point: int) -> np.ndarray:
-        patch = patches[owners[place]]
-        return (patch - patch[point]) / spacings[place, point].mean()
-
     for place, owner in enumerate(owners):
         matched = np.flatnonzero(np.isfinite(distances[place]) & (found[place] // INDEXED != place))
         others, points = np.divmod(found[place, matched].astype(int), INDEXED)
         for other in np.flatnonzero(np.bincount(others) >= QUERIED // 2).tolist():
-            best = np.where(others == other, distances[place, matched], np.inf).argmin()
-            ours = centred(place, matched[best] // PROPOSALS)[:VERIFIED]
-            if _coincide(ours, centred(other, points[best])):
+            ours, theirs = matched[others == other] // PROPOSALS, points[others == other]
+            first, second = patches[owner], patches[owners[other]]
+            units = spacings[place, ours].mean(axis=1), spacings[other, theirs].mean(axis=1)
+            # On a scanner's lattice other points look alike too, but only true matches shift alike.
+            shifts = second[theirs] / units[1].mean() - first[ours] / units[0].mean()
+            agreeing = np.linalg.norm(shifts[:, None] - shifts, axis=2) < MAX_SHIFT_GAP
+            best = np.argmax(agreeing.sum(axis=1) - distances[place, matched[others == other]])
+            first = (first[:VERIFIED] - first[ours[best]]) / units[0][best]
+            if _coincide(first, (second - second[theirs[best]]) / units[1][best]):
                 yield owner, owners[other]
 
 
