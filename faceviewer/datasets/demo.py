@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from faceviewer.core.folders import cache_folder
 from faceviewer.io.ply import write_ply
@@ -69,22 +69,48 @@ def write_demo(progress: Callable[[int, int], object] | None = None) -> Demo:
     >>> fv.write_demo().first_probe.parent.name
     'Synthetic 01'
     """
-    recipe = f"{DEMO_VERSION} {CONDITIONS} {FAILURE_CASES} {load_model().fingerprint}"
-    folder = cache_folder() / "demo" / fingerprint_of(recipe)
+    folder, scans = _recipes()
+    for session, recipe in enumerate(scans):
+        if _write(recipe, session) and progress:
+            progress(session + 1, len(scans))
+    return Demo(
+        folder / "gallery", folder / "probes", scans[0].path, scans[PEOPLE + IMPOSTORS].path
+    )
+
+
+def write_first_probe() -> Path:
+    """Write only the scan that is opened first, so that it can be shown ahead of the rest."""
+    first = _recipes()[1][0]
+    _write(first, 0)
+    return first.path
+
+
+class _Recipe(NamedTuple):
+    path: Path
+    person: int
+    options: dict[str, Any]
+
+
+def _recipes() -> tuple[Path, list[_Recipe]]:
+    """Return the demo's folder and its scans, the probes first."""
+    version = f"{DEMO_VERSION} {CONDITIONS} {FAILURE_CASES} {load_model().fingerprint}"
+    folder = cache_folder() / "demo" / fingerprint_of(version)
     conditions = list(CONDITIONS.items())
     probes = [(n, *conditions[n % len(conditions)]) for n in range(PEOPLE + IMPOSTORS)]
     probes += [(n + 1, *case) for n, case in enumerate(FAILURE_CASES.items())]
     gallery: list[tuple[int, str, dict[str, Any]]] = [(n, "enrolled", {}) for n in range(PEOPLE)]
-    wanted = [
-        (folder / role / f"Synthetic {person + 1:02d}" / f"{name}.ply", person, options)
+    return folder, [
+        _Recipe(folder / role / f"Synthetic {person + 1:02d}" / f"{name}.ply", person, options)
         for role, scans in (("probes", probes), ("gallery", gallery))
         for person, name, options in scans
     ]
-    for session, (path, person, options) in enumerate(wanted):
-        if not path.exists():
-            from faceviewer.model.synthetic import synthetic_scan  # spares later runs scipy
 
-            write_ply(path, synthetic_scan(person, session, **options))
-            if progress:
-                progress(session + 1, len(wanted))
-    return Demo(folder / "gallery", folder / "probes", wanted[0][0], wanted[PEOPLE + IMPOSTORS][0])
+
+def _write(recipe: _Recipe, session: int) -> bool:
+    """Tell whether the scan was missing."""
+    if recipe.path.exists():
+        return False
+    from faceviewer.model.synthetic import synthetic_scan  # spares later runs scipy
+
+    write_ply(recipe.path, synthetic_scan(recipe.person, session, **recipe.options))
+    return True

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from faceviewer.io.ply import write_ply
 from faceviewer.model.synthetic import synthetic_scan
+from faceviewer.ui.panels.pictures import picture_of
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 
@@ -59,4 +60,4 @@ def pixels(image):
 
 
 def colour_at(viewport, at):
-    return pixels(viewport.picture())[int(at.y()), int(at.x())]
+    return pixels(picture_of(viewport, 1))[int(at.y()), int(at.x())]

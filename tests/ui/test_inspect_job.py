@@ -9,6 +9,7 @@ from faceviewer.core.scan import Scan
 from faceviewer.io.landmarks import write_landmarks
 from faceviewer.io.ply import write_ply
 from faceviewer.model.synthetic import synthetic_scan
+from faceviewer.ui.panels.pictures import picture_of
 from faceviewer.ui.workspaces.inspect.maps import SCALES
 from faceviewer.ui.workspaces.inspect.stages import STEPS
 from tests.ui.driving import (
@@ -78,17 +79,17 @@ def test_playing_sweeps_each_plane_and_ends_on_their_pick(window, inspect):
 def test_every_colouring_and_layer_changes_the_picture(window, inspect):
     viewport = inspect.canvas.viewport
     click(inspect.toolbar.beside.buttons["none"])
-    before = pixels(viewport.picture(0.5))
+    before = pixels(picture_of(viewport, 0.5))
     for name, scale in SCALES.items():
         inspect.toolbar.colourings[name].trigger()
         window.wait_until_drawn()
         assert shown(inspect).scale is scale
-        before, earlier = pixels(viewport.picture(0.5)), before
+        before, earlier = pixels(picture_of(viewport, 0.5)), before
         assert (before != earlier).any(axis=2).mean() > 0.05
     for name, switch in inspect.toolbar.switches.items():
         switch.trigger()
         window.wait_until_drawn()
-        before, earlier = pixels(viewport.picture(0.5)), before
+        before, earlier = pixels(picture_of(viewport, 0.5)), before
         assert (before != earlier).any(axis=2).sum() > 5, name
 
 

@@ -11,6 +11,7 @@ from faceviewer.core.geometry import apply
 from faceviewer.core.scan import Scan
 from faceviewer.io.ply import write_ply
 from faceviewer.model.synthetic import SCANNER_OFFSET_MM, synthetic_scan
+from faceviewer.ui.panels.pictures import picture_of
 from faceviewer.ui.viewport.layers.fit import NO_FIT
 from faceviewer.ui.widgets.theme import FITTED, REGION_COLOURS, SPIKE, rgb_of
 from tests.ui.driving import analysis, drag, open_scan, pixels, press, scan_file
@@ -29,14 +30,14 @@ def test_the_fit_is_shown_with_legends(window, tmp_path):
     inspect = open_scan(window, scan_file(tmp_path, spikes=30))
     inspect.viewing.update(layers=frozenset(), beside="none")
     viewport = inspect.canvas.viewport
-    before = viewport.picture(2)
+    before = picture_of(viewport, 2)
     press(window, "G")
-    assert count_of(viewport.picture(2), FITTED) > count_of(before, FITTED) + 5000
+    assert count_of(picture_of(viewport, 2), FITTED) > count_of(before, FITTED) + 5000
     assert legend_of(viewport.panes[0]) == ["Fitted face"]
     press(window, "G")
     inspect.toolbar.colourings["ignored"].trigger()
     window.wait_until_drawn()
-    assert count_of(viewport.picture(2), SPIKE) > count_of(before, SPIKE) + 400
+    assert count_of(picture_of(viewport, 2), SPIKE) > count_of(before, SPIKE) + 400
     inspect.toolbar.colourings["residuals"].trigger()
     window.wait_until_drawn()
     assert viewport.panes[0].scene.scale.unit == "mm"
@@ -51,7 +52,7 @@ def test_every_disc_shows_its_colour_and_r1_is_a_whole_ring(window, tmp_path):
     angles = np.radians(np.arange(0, 360, 45))
     ring = 25 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     for image, to_screen in (
-        (viewport.picture(), viewport.panes[0].registered_to_screen),
+        (picture_of(viewport, 1), viewport.panes[0].registered_to_screen),
         (depth_view.grab().toImage(), depth_view.to_screen),
     ):
         assert min(count_of(image, colour, 25) for colour in REGION_COLOURS) > 150
@@ -64,7 +65,7 @@ def test_a_mirrored_keypoint_is_hollow_and_can_be_dragged_onto_the_scan(window, 
     inspect.viewing.update(layers=frozenset({"keypoints"}), beside="none")
     press(window, "4")
     viewport, keypoints = inspect.canvas.viewport, analysis(window).keypoints
-    pane, picture = viewport.panes[0], pixels(viewport.picture())
+    pane, picture = viewport.panes[0], pixels(picture_of(viewport, 1))
 
     def is_filled(keypoint):
         at = pane.registered_to_screen(keypoint.position_mm)

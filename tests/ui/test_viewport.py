@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from faceviewer.core.scan import Scan
+from faceviewer.ui.panels.pictures import picture_of
 from faceviewer.ui.viewport.camera import Camera
 from faceviewer.ui.viewport.layers import LAYERS
 from faceviewer.ui.viewport.layers.base import Layer
@@ -58,7 +59,7 @@ def test_the_contour_does_not_sink_into_a_noisy_scan(window, tmp_path, yaw_deg):
     inspect.viewing.update(layers=frozenset({"contour", "flower"}), beside="none")
     viewport = inspect.canvas.viewport
     viewport.set_camera(Camera(yaw_deg, z_mm=-10, reach_mm=50))
-    picture, pane = pixels(viewport.picture(2)), viewport.panes[0]
+    picture, pane = pixels(picture_of(viewport, 2)), viewport.panes[0]
     near_side = [point for point in analysis(window).contour.points_mm if point[0] > 0]
     places = [2 * pane.registered_to_screen(point) for point in near_side]
     assert min(picture[int(at.y()), int(at.x())].min() for at in places) > 215  # white, smoothed

@@ -189,7 +189,9 @@ def test_theme_layers_and_layout_are_remembered(window, tmp_path):
     inspect = open_scan(window, scan_file(tmp_path))
     press(window, "Ctrl+T", "F", "F8")
     assert not inspect.plots.isVisible()
-    assert tuple(pixels(inspect.canvas.viewport.picture())[-2, 2]) == rgb_of(THEMES["light"].canvas)
+    assert tuple(pixels(picture_of(inspect.canvas.viewport, 1))[-2, 2]) == rgb_of(
+        THEMES["light"].canvas
+    )
     click(inspect.toolbar.beside.buttons["depth"])
     inspect.browser.parent().moveSplitter(300, 1)
     window.close()

@@ -27,9 +27,14 @@ class VerdictView(QWidget):
         layout = row(self._glyph, column(self.headline, self.detail, spacing=1), spacing=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        for signal in (self._gallery.search.changed, state.jobs.changed, state.names_switched):
+        for signal in (self._gallery.search.changed, state.names_switched):
             signal.connect(self._refresh)
+        state.jobs.changed.connect(self._follow_activity)
         self._refresh()
+
+    def _follow_activity(self) -> None:
+        if self._gallery.search.value is None:
+            self._refresh()
 
     def _refresh(self) -> None:
         finding = self._gallery.search.value

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPen
+from PySide6.QtGui import QColor, QPen, QShowEvent
 
 from faceviewer.ui.widgets.theme import colours, faded, font, theme
 
@@ -35,7 +35,7 @@ class Plot(pg.PlotWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
         self._style()
-        theme().changed.connect(self._restyle)
+        theme().changed.connect(self._follow_theme)
 
     def draw(self) -> None:
         """Add the items, in the present `colours()`."""
@@ -81,11 +81,21 @@ class Plot(pg.PlotWidget):
         self.chart.addItem(item, **options)
         return item
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follow_theme()
+
+    def _follow_theme(self) -> None:
+        """A hidden plot waits until it is shown."""
+        if self.isVisible() and self._styled_in is not colours():
+            self._restyle()
+
     def _restyle(self) -> None:
         self._style()
         self.redraw()
 
     def _style(self) -> None:
+        self._styled_in = colours()
         self.setBackground(colours().panel)
         for side, title in self._titles.items():
             axis = self.chart.getAxis(side)

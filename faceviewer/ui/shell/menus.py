@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QStackedWidget, QWidget
+from PySide6.QtCore import QObject, QPoint
+from PySide6.QtWidgets import QMenu, QMenuBar, QStackedWidget, QWidget
 
 from faceviewer.core.errors import FaceviewerError
 from faceviewer.core.folders import MANUAL
@@ -16,7 +16,7 @@ from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.choosing import ask_scan_folder, ask_scans
 from faceviewer.ui.panels.exporting import export_folder, export_scan
 from faceviewer.ui.panels.live import CameraMenu
-from faceviewer.ui.panels.pictures import picture_of, save_picture
+from faceviewer.ui.panels.pictures import Picture, save_picture
 from faceviewer.ui.shell.help import show_about, show_shortcuts
 from faceviewer.ui.shell.manual import ManualWindow
 from faceviewer.ui.shell.project_menu import ProjectCommands
@@ -26,6 +26,7 @@ from faceviewer.ui.shell.settings_dialog import (
     save_settings_file,
 )
 from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.state.last_work import LastWork
 from faceviewer.ui.state.open_scan import short_name
 from faceviewer.ui.state.project import ProjectState
@@ -189,15 +190,13 @@ class Commands(QObject):
         stem = state.name_of(current.path, stem_of(current.path)) if current else "faceviewer"
         name = f"{stem} view.png"
         if path := dialogs.ask_new_file("Save picture", name, "Pictures (*.png *.jpg)"):
-            QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
-            try:
-                image = picture_of(view)
-            finally:
-                QApplication.restoreOverrideCursor()
-            news = f"Saved {path.name}, {image.width()} × {image.height()} pixels."
-            state.jobs.submit(
-                f"picture {path}",
-                lambda _: save_picture(image, path),
-                lambda _: state.notify(news),
-                title="Saving the picture",
-            )
+            picture = Picture(view)
+
+            def save(job: Job) -> str:
+                for done, step in enumerate(picture.steps):
+                    job.progress(done, len(picture.steps))
+                    job.wait(job.ask(step))
+                save_picture(image := picture.image, path)
+                return f"Saved {path.name}, {image.width()} × {image.height()} pixels."
+
+            state.jobs.submit(f"picture {path}", save, state.notify, title="Saving the picture")

@@ -21,6 +21,7 @@ from PySide6.QtGui import (
     QDragEnterEvent,
     QDropEvent,
     QIcon,
+    QKeyEvent,
     QResizeEvent,
 )
 from PySide6.QtWidgets import QFrame, QGridLayout, QMainWindow, QSizePolicy, QStackedWidget, QWidget
@@ -170,6 +171,11 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         urls = event.mimeData().urls()
         self.state.open_paths([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Esc is no shortcut here, since workspaces have their own uses for it."""
+        if not (event.key() == Qt.Key.Key_Escape and self.state.document.cancel_opening()):
+            super().keyPressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.banner.place()

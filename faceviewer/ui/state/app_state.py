@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from faceviewer.core.problems import Status
 from faceviewer.core.project import Workspace, is_project
 from faceviewer.core.settings import Settings
-from faceviewer.datasets.demo import Demo, write_demo
+from faceviewer.datasets.demo import Demo, write_demo, write_first_probe
 from faceviewer.datasets.labels import ROLE_WORDS
 from faceviewer.io.clips import is_clip
 from faceviewer.io.landmarks import LANDMARK_SUFFIXES
@@ -181,8 +181,11 @@ class AppState(QObject):
         return (roles["gallery"], roles.get("probe")) if "gallery" in roles else None
 
     def open_demo(self) -> None:
-        title = "Making the synthetic demo"
-        self.jobs.submit("demo", lambda job: write_demo(job.progress), self._show_demo, title=title)
+        def work(job: Job) -> Demo:
+            job.post(self._open_demo_scan, write_first_probe())
+            return write_demo(job.progress)
+
+        self.jobs.submit("demo", work, self._show_demo, title="Making the synthetic demo")
 
     def open_demo_clip(self) -> None:
         def work(job: Job) -> Path:
@@ -214,8 +217,10 @@ class AppState(QObject):
         if self.document.current and self.document.current.path == self._asked_for:
             self.preferences.add_recent(self.document.current.path)
 
-    def _show_demo(self, demo: Demo) -> None:
+    def _open_demo_scan(self, path: Path) -> None:
         self.wants_listed_scan = False
-        self.document.open(demo.first_probe)
+        self.document.open(path)
+
+    def _show_demo(self, demo: Demo) -> None:
         self.once_open(lambda: self.gallery.open(demo.gallery, demo.probes))
         self.once_open(lambda: self.browse([demo.probes]))

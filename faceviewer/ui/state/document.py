@@ -6,17 +6,19 @@ from collections import Counter
 from collections.abc import Callable, Container
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, SignalInstance
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from faceviewer.core.corrections import NO_CORRECTIONS, Corrections
 from faceviewer.core.errors import FaceviewerError
+from faceviewer.core.folders import is_synthetic
 from faceviewer.core.settings import Settings
 from faceviewer.io.clips import is_clip
-from faceviewer.io.reading import side_files
+from faceviewer.io.reading import read_scan, side_files
 from faceviewer.pipeline.head_start import HeadStart
 from faceviewer.pipeline.source import analyse
 from faceviewer.storage.corrections import load_corrections, save_corrections
@@ -24,6 +26,7 @@ from faceviewer.ui.state.clip_track import ClipTrack
 from faceviewer.ui.state.derived import Derived, Plan, Recomputer
 from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.state.open_scan import OpenScan as OpenScan
+from faceviewer.ui.viewport.surface import Surface, prepare_surface
 
 
 def stamp_of(path: Path) -> tuple[int, int]:
@@ -38,6 +41,7 @@ def stamp_of(path: Path) -> tuple[int, int]:
 SAVE_DELAY_MS = 200
 LINGER_S = 0.025
 CLIPS_KEPT = 4  # so that stepping back in the browser does not track again
+CANCELLED = "Opening the scan was cancelled."
 FRAME_IS_FIXED = "A single frame cannot be corrected. Correct the fused scan, which is matched."
 
 
@@ -66,13 +70,14 @@ class Document(QObject):
     edited = Signal()  # `corrections` or `settings` changed
     settings_changed = Signal()
     saved = Signal()  # `revisions` has changed
-    shown_changed = Signal()  # `current` has changed, or `frame`, or `is_live`
+    shown_changed = Signal()  # `current` has changed, or `frame`, `is_live` or `preview`
     failed = Signal(str)
     refused = Signal(str)
 
     def __init__(self, recomputer: Recomputer, settings: Settings) -> None:
         super().__init__(recomputer)
         self.loaded: OpenScan | None = None  # the open scan as it was read
+        self.preview: Surface | None = None  # the demo's scan, while its analysis is compiled
         self.revisions = Counter[Path]()
         self.settings = settings
         self.corrections = NO_CORRECTIONS
@@ -142,6 +147,8 @@ class Document(QObject):
                     head_start.stop()
                 return self._fused(job, path, settings)
             if head_start:
+                if is_synthetic(path) and not head_start.is_ready:
+                    job.post(self._set_preview, prepare_surface(read_scan(path)))
                 return OpenScan.of(path, head_start.analyse(path, settings))
             ready = self._preloaded
             if ready and ready.path == path and ready.stamp == stamp_of(path):
@@ -149,8 +156,20 @@ class Document(QObject):
                 return opened.reanalysed(settings, load_corrections(opened.scan.key))
             return OpenScan.of(path, analyse(path, settings, load_corrections))
 
-        title = "Opening the scan"
-        self._jobs.submit("open", work, self.adopt, title=title, on_error=self.failed.emit)
+        self._jobs.submit(
+            "open",
+            work,
+            self.adopt,
+            title="Opening the scan",
+            on_error=partial(self._give_up, self.failed),
+            on_cancel=partial(self._give_up, self.refused, CANCELLED),
+        )
+
+    def cancel_opening(self) -> bool:
+        """Stop opening a scan, and tell whether one was being opened. The open scan stays."""
+        was_opening = self._jobs.is_running("open")
+        self._jobs.cancel("open")
+        return was_opening
 
     def preload(self, path: Path) -> None:
         """Get ready the scan that is likely to be opened next."""
@@ -215,9 +234,9 @@ class Document(QObject):
 
     def close_scan(self) -> None:
         self.end_gesture()
-        self._jobs.cancel("open")
+        self._jobs.cancel("open", quietly=True)
         self.history.clear()
-        self.loaded = self.frame = self._next_frame = None
+        self.preview = self.loaded = self.frame = self._next_frame = None
         self.corrections = NO_CORRECTIONS
         self._sync(self.closed, self.edited, self.changed)
 
@@ -227,7 +246,17 @@ class Document(QObject):
         if self.current is None or self.current.scan.key != opened.scan.key:
             self.corrections = opened.analysis.corrections.under(self.settings.pose_method)
         self.loaded, self.frame, self._next_frame, self.is_live = opened, None, None, False
+        self.preview = None
         self._sync(self.opened, self.edited, self.changed)
+
+    def _set_preview(self, surface: Surface | None) -> None:
+        if surface is not self.preview:
+            self.preview = surface
+            self._sync(self.shown_changed)
+
+    def _give_up(self, news: SignalInstance, why: str) -> None:
+        self._set_preview(None)
+        news.emit(why)
 
     def _fused(self, job: Job, path: Path, settings: Settings) -> OpenScan:
         """Track a clip in the "open" lane, unless that was done lately and it has not changed."""
@@ -236,8 +265,9 @@ class Document(QObject):
         track = self._tracks.pop(stamp, None) or ClipTrack.of(path, job.batch())
         self._tracks = dict([*self._tracks.items(), (stamp, track)][-CLIPS_KEPT:])
         fused = OpenScan.of(path, analyse(track.scan, settings, load_corrections))
-        is_synthetic = fused.is_synthetic or track.clip.is_synthetic
-        return replace(fused, is_synthetic=is_synthetic, track=track)
+        return replace(
+            fused, is_synthetic=fused.is_synthetic or track.clip.is_synthetic, track=track
+        )
 
     def _turn_frame(self) -> None:
         if self._next_frame is not self.frame and not (self._next_frame and self.is_frame_due):

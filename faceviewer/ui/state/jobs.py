@@ -6,6 +6,8 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent import futures
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -16,6 +18,7 @@ from faceviewer.pipeline.progress import Batch
 
 Result = TypeVar("Result")
 PROGRESS_INTERVAL_S = 0.2
+POLL_S = 0.05
 
 
 class _Superseded(BaseException):
@@ -71,6 +74,25 @@ class Job:
     def post(self, callback: Callable[..., object], *arguments: Any) -> None:
         """Call `callback` on the window's thread, unless the job is stale by then."""
         self._runner.posted.emit(self, lambda: callback(*arguments))
+
+    def ask(self, question: Callable[[], Result]) -> Future[Result]:
+        """Call `question` on the window's thread. `wait` gives the answer."""
+        answer: Future[Result] = Future()
+
+        def reply() -> None:
+            try:
+                answer.set_result(question())
+            except Exception as error:
+                answer.set_exception(error)
+
+        self.post(reply)
+        return answer
+
+    def wait(self, answer: Future[Result]) -> Result:
+        """Wait for an answer, and stop here if the job is cancelled meanwhile."""
+        while not futures.wait([answer], POLL_S).done:
+            self.check()
+        return answer.result()
 
 
 class Jobs(QObject):

@@ -1,13 +1,14 @@
-"""One renderer of the viewport: its lights, its layers, and its projection."""
+"""One renderer of the viewport: its layers and its projection."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QPolygonF
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkLight, vtkRenderer
 
@@ -18,11 +19,6 @@ from faceviewer.ui.viewport.picking import pick
 from faceviewer.ui.viewport.scene import PIVOT_MM, Scene
 from faceviewer.ui.widgets.theme import colours
 
-LIGHTS = (  # direction from the viewer, colour, strength: a portrait's key, fill and rim
-    ((-0.55, 0.6, 0.72), (1.0, 0.97, 0.94), 0.86),
-    ((0.7, -0.15, 0.7), (1.0, 0.95, 0.93), 0.32),
-    ((0.9, 0.35, -0.35), (1.0, 0.96, 0.96), 0.17),
-)
 # Draped parts move this far towards the viewer. In a parallel projection nothing shifts on
 # screen, yet they clear the scan's noise, and the nose still hides what lies behind it.
 LIFT_MM = {Tier.TINT: 3.0, Tier.LINE: 4.0, Tier.GLASS: 0.0}
@@ -37,18 +33,13 @@ class Pane:
         self.camera = Camera()
         self.rect = QRectF(0, 0, 1, 1)
         self.moving = False
+        self.revision = self.scan_revision = 0  # they count changes to anything, and to the scan
         self.from_registered = np.eye(4)
         self._parts: list[Part] = []
         self._matrices = {tier: vtkMatrix4x4() for tier in Tier}
         self.layers = {kind.name: kind(self) for kind in layers}
         renderer.GetActiveCamera().ParallelProjectionOn()
-        for direction, colour, strength in LIGHTS:
-            light = vtkLight()
-            light.SetLightTypeToCameraLight()
-            light.SetPosition(direction)
-            light.SetColor(colour)
-            light.SetIntensity(strength)
-            renderer.AddLight(light)
+        renderer.AddLight(vtkLight())  # or VTK gives the shader of `lighting` no normals
 
     def add_part(self, tier: Tier) -> Part:
         part = Part(tier)
@@ -63,14 +54,23 @@ class Pane:
 
     def show(self, scene: Scene | None) -> bool:
         """Take a scene, and tell whether it needs a new frame in 3-D."""
-        has_turned = not (scene and self.scene and np.array_equal(scene.pose, self.scene.pose))
+        before = self.scene
+        has_turned = not (
+            scene
+            and before
+            and np.array_equal(scene.pose, before.pose)
+            and np.array_equal(scene.surface_pose, before.surface_pose)
+        )
         self.scene = scene
         if scene and scene.analysis and scene.analysis.registration:
             self.from_registered = scene.pose @ np.linalg.inv(scene.analysis.registration.transform)
-        rebuilt = [layer.follow(scene) for layer in self.layers.values()]
-        return any(rebuilt) or (has_turned and scene is not None)
+        rebuilt = {name for name, layer in self.layers.items() if layer.follow(scene)}
+        is_new = bool(rebuilt) or (has_turned and scene is not None)
+        self.revision += is_new
+        self.scan_revision += has_turned or "scan" in rebuilt
+        return is_new
 
-    def aim(self, camera: Camera, pixel_ratio: float) -> None:
+    def aim(self, camera: Camera, pixel_ratio: float, oversampling: int = 1) -> None:
         """Bring VTK up to date with the camera, the pose and the theme."""
         self.camera = camera
         _, up, towards = camera.axes
@@ -98,10 +98,11 @@ class Pane:
         for part in self._parts:
             look = part.actor.GetProperty()
             if part.tier is Tier.SCAN:  # its width is the spacing of its points
-                look.SetPointSize(np.clip(1.9 * part.width * pixels_per_unit * pixel_ratio, 2, 60))
+                size = np.clip(1.9 * part.width * pixels_per_unit * pixel_ratio, 2, 60)
+                look.SetPointSize(size * oversampling)
             else:
-                look.SetLineWidth(part.width * pixel_ratio)
-                look.SetPointSize(part.width * pixel_ratio)
+                look.SetLineWidth(part.width * pixel_ratio * oversampling)
+                look.SetPointSize(part.width * pixel_ratio * oversampling)
 
     def paint(self, painter: QPainter) -> None:
         for layer in self.layers.values():
@@ -110,6 +111,26 @@ class Pane:
                 painter.setClipRect(self.rect)
                 layer.paint(painter, self.scene)
                 painter.restore()
+
+    def overlaid_rect(self) -> QRectF:
+        """Return where on screen the layers other than the scan's draw, as last aimed."""
+        parts = (p for name, layer in self.layers.items() if name != "scan" for p in layer.parts)
+        rect = QRectF()
+        for part in parts:
+            if part.actor.GetVisibility():
+                corners = product(*np.reshape(part.actor.GetBounds(), (3, 2)))
+                box = QPolygonF([self.to_screen(np.array(c)) for c in corners]).boundingRect()
+                rect |= box.adjusted(
+                    -part.width - 2, -part.width - 2, part.width + 2, part.width + 2
+                )
+        return rect
+
+    @property
+    def dot_pixels(self) -> float:
+        """The size of the largest dot that is drawn, as last aimed."""
+        shown = (part for part in self._parts if part.actor.GetVisibility())
+        dotted = (part for part in shown if part.mapper.GetInput().GetNumberOfVerts())
+        return max((part.actor.GetProperty().GetPointSize() for part in dotted), default=0)
 
     @property
     def pixels_per_mm(self) -> float:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import (
     QEasingCurve,
     QEvent,
     QPointF,
+    QRect,
     QRectF,
     Qt,
     QTimer,
@@ -27,20 +30,19 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QWidget
 from pyvistaqt import QtInteractor
-from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 
 from faceviewer.core.geometry import apply
+from faceviewer.ui.viewport.bands import BandRenderer, Shot
 from faceviewer.ui.viewport.camera import Camera
 from faceviewer.ui.viewport.layers import LAYERS
 from faceviewer.ui.viewport.pane import Pane
 from faceviewer.ui.viewport.scene import Scene
 from faceviewer.ui.widgets.theme import colours, theme
-from faceviewer.ui.widgets.thumbnails import image_of
 
 DEGREES_PER_PIXEL = 0.4
 CLICK_PIXELS = 4
 HOVER_MS = 30
+OPAQUE = Qt.WidgetAttribute.WA_OpaquePaintEvent
 
 
 class Tool:
@@ -70,7 +72,6 @@ class Tool:
 class InteractionOverlay(QWidget):
     def __init__(self, view: Viewport) -> None:
         super().__init__(view)
-        self.backdrop: QImage | None = None  # stands in for the view while a picture is taken
         self._view = view
         self._pane = view.panes[0]
         self._pressed_at = self._last = QPointF()
@@ -82,11 +83,23 @@ class InteractionOverlay(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            if self.backdrop is None:
+            if self.testAttribute(OPAQUE):  # see `cut_out`
+                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
+                painter.fillRect(self.rect(), Qt.GlobalColor.black)
+                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
+                self._view.paint_overlays(painter)
+            else:
                 self._view.paint_overlays(painter)
                 self._view.tool.paint(painter)
-            else:
-                painter.drawImage(self.rect(), self.backdrop)
+
+    @contextmanager
+    def cut_out(self) -> Iterator[None]:
+        """Meanwhile, paint the labels over a clear hole, and spare Qt the 3-D frame under it."""
+        self.setAttribute(OPAQUE)
+        try:
+            yield
+        finally:
+            self.setAttribute(OPAQUE, False)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at = self._last = event.position()
@@ -176,6 +189,7 @@ class Viewport(QWidget):
         self._drafting = self._is_streaming = False
         self._panes = [Pane(renderer, LAYERS) for renderer in self.plotter.renderers]
         self._stale: set[Pane] = set()
+        self._band_renderers = {pane: BandRenderer(self._window, pane) for pane in self._panes}
         self.panes = self._panes[:1]
         self.overlay = InteractionOverlay(self)
         self._flight = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=FLIGHT_MS)
@@ -227,26 +241,21 @@ class Viewport(QWidget):
             (pane for pane in self.panes if position.x() < pane.rect.right()), self.panes[-1]
         )
 
-    def picture(self, scale: float = 1.0) -> QImage:
-        """Render the view with `scale` pixels to each logical one, at full detail."""
-        window, pixels = self._window, vtkUnsignedCharArray()
-        width, height = round(self.width() * scale), round(self.height() * scale)
-        self._set_drafting(False)
-        self.plotter.makeCurrent()
-        size = window.GetSize()
-        window.GetState().Reset()
-        window.SetSize(width, height)
-        self._aim(scale)
-        window.Render()
-        window.GetPixelData(0, 0, width - 1, height - 1, 1, pixels, 0)
-        window.SetSize(size)
-        self._redraw()
-        rgb = vtk_to_numpy(pixels).reshape(height, width, 3)[::-1]
-        image = image_of(np.dstack([rgb, np.full((height, width), 255, np.uint8)]))
-        image.setDevicePixelRatio(scale)
-        with QPainter(image) as painter:
-            self.paint_overlays(painter)
-        return image
+    def bands(self, scale: float) -> list[tuple[QRect, Callable[[], QImage]]]:
+        """Divide a picture of the view as it is now, with `scale` pixels to each logical one.
+
+        Returns
+        -------
+        list
+            Each band's place, and the function that renders it, at full detail and with no
+            labels. The view may move on before that is called.
+        """
+        shots = {pane: Shot(pane.scene, self.camera, pane.rect, scale) for pane in self.panes}
+        return [
+            (band.translated(shot.left, 0), partial(self._render_band, pane, shot, band))
+            for pane, shot in shots.items()
+            for band in shot.bands()
+        ]
 
     def paint_overlays(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -265,6 +274,19 @@ class Viewport(QWidget):
         self._draft(self.panes)  # first, since a resized plotter draws at once
         self.plotter.setGeometry(self.rect())
         self.overlay.setGeometry(self.rect())
+
+    def _render_band(self, pane: Pane, shot: Shot, band: QRect) -> QImage:
+        # In software, four pixels cost less than one with four samples.
+        samples, oversampling = (self._samples, 1) if self._has_card else (0, 2)
+        self._window.SetMultiSamples(samples)
+        for each in self._panes:
+            each.renderer.SetDraw(each is pane)
+        self.plotter.makeCurrent()
+        image = self._band_renderers[pane].render(shot, band, oversampling)
+        self._set_drafting(self._drafting)
+        self._stale.update(self._panes)
+        self._aim(self.devicePixelRatioF())
+        return image
 
     def _fly(self, share: float) -> None:
         self._move(self._route[0].towards(self._route[1], share))

@@ -85,6 +85,8 @@ class Theme(QObject):
             app.setStyle("Fusion")
             app.setFont(font())
         self.name = name
+        # Replacing a sheet restyles each widget once for each of its ancestors; this, twice.
+        app.setStyleSheet("")
         app.setPalette(_palette(colours()))
         sheet = Template((RESOURCES / "theme.qss").read_text(encoding="utf-8"))
         app.setStyleSheet(

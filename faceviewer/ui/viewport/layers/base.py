@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from operator import is_
 
 from PySide6.QtGui import QPainter
@@ -48,6 +49,10 @@ class Layer:
             self._parts[tier, number] = self.pane.add_part(tier)
         return self._parts[tier, number]
 
+    @property
+    def parts(self) -> Iterable[Part]:
+        return self._parts.values()
+
     def is_on(self, scene: Scene) -> bool:
         return not self.optional or self.name in scene.layers
 
@@ -57,7 +62,7 @@ class Layer:
         if len(inputs) == len(self._built_from) and all(map(is_, inputs, self._built_from)):
             return False
         self._built_from = inputs
-        for part in self._parts.values():
+        for part in self.parts:
             part.hide()
         if scene and inputs:
             self.build(scene)

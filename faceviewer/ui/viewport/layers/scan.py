@@ -6,15 +6,12 @@ import numpy as np
 import pyvista as pv
 
 from faceviewer.ui.viewport.layers.base import Layer
+from faceviewer.ui.viewport.lighting import PHONG
 from faceviewer.ui.viewport.part import Part, Tier
 from faceviewer.ui.viewport.scene import Scene
 from faceviewer.ui.viewport.surface import Mesh
 from faceviewer.ui.widgets.theme import SKIN
 
-# A point cloud has no winding to say which side is out, so light the side that is seen.
-FACE_THE_VIEWER = """//VTK::Normal::Impl
-    normalVCVSOutput *= normalVCVSOutput.z < 0.0 ? -1.0 : 1.0;
-"""
 ROUND_DOTS = """
     if (length(gl_PointCoord - 0.5) > 0.5) discard;
 """
@@ -57,8 +54,7 @@ class ScanLayer(Layer):
         look.SetAmbient(ambient)
         look.SetDiffuse(1.08 - ambient)
         look.SetSpecular(0.04 if photographed else 0.11)
-        look.SetSpecularPower(26)
         look.SetSpecularColor(1, 1, 1)
-        code = FACE_THE_VIEWER + ("" if len(mesh.triangles) else ROUND_DOTS)
+        code = PHONG + ("" if len(mesh.triangles) else ROUND_DOTS)
         shader = part.actor.GetShaderProperty()
-        shader.AddFragmentShaderReplacement("//VTK::Normal::Impl", True, code, False)
+        shader.AddFragmentShaderReplacement("//VTK::Light::Impl", True, code, False)

@@ -378,15 +378,13 @@ class Browser(QFrame):
     def _count(self) -> None:
         scans = self.scans
         total, shown = len(scans.entries), len(scans.rows)
-        troubled = sum(entry.status is not Status.OK for entry in scans.entries)
         listed = scans_in_words(total) if shown == total else f"{shown:,} of {total:,}"
-        self.count.setText(listed + (f" · {troubled:,} to check" if troubled else ""))
-        waiting = any(is_waiting(entry) for entry in scans.entries)
-        self.resume.setVisible(waiting and not scans.analysis.is_running)
+        self.count.setText(listed + (f" · {scans.troubled:,} to check" if scans.troubled else ""))
+        self.resume.setVisible(scans.waiting > 0 and not scans.analysis.is_running)
         if not self.causes.view().isVisible():
             self.causes.clear()
             self.causes.addItem("All scans", "")
-            for cause, count in scans.cause_counts().most_common():
+            for cause, count in scans.cause_counts.most_common():
                 self.causes.addItem(f"{cause.value} ({count:,})", cause.value)
             self.causes.setCurrentIndex(max(0, self.causes.findData(scans.cause)))
             self.causes.view().setMinimumWidth(self.causes.view().sizeHintForColumn(0) + 30)

@@ -32,6 +32,8 @@ from faceviewer.ui.workspaces.inspect.scenes import Composer, shows_depth_image
 from faceviewer.ui.workspaces.inspect.tools import FaceTool, prompt_for
 
 UNFITTED_VIEW = Camera(y_mm=0, z_mm=0)
+PREVIEW_CAPTION = "A synthetic face: this person does not exist"
+PREVIEW_PROMPT = "Finding the face. The very first launch takes some seconds longer."
 LIVE_VIEW = Camera(y_mm=15, reach_mm=135)  # room for any head, however it turns
 
 
@@ -118,8 +120,11 @@ class Canvas(QWidget):
         analysis = opened.analysis if opened else None
         has_face = analysis is None or analysis.registration is not None
         self._drawn = opened, self._composer.scenes(opened, look) if opened else []
+        preview = None if opened else document.preview
+        if preview:
+            self._drawn = None, [Scene(preview, preview.framing, caption=PREVIEW_CAPTION)]
         self._draw()
-        self.depth_view.setVisible(has_face and shows_depth_image(look))
+        self.depth_view.setVisible(has_face and not preview and shows_depth_image(look))
         self.depth_view.show_analysis(analysis)
         if look.stage != self._visiting:
             self.leave_close_up()
@@ -141,6 +146,9 @@ class Canvas(QWidget):
         self._prompt_button.setText(
             "Done" if look.tool == "measure" else "Cancel" if look.tool else "Show where it is"
         )
+        if preview:
+            self.prompt.setText(PREVIEW_PROMPT)
+            self._prompt_button.hide()
         self._prompt_bar.setVisible(bool(self.prompt.text()))
 
     def look_from(self, name: str) -> None:

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QModelIndex,
+    QPersistentModelIndex,
+    QStringListModel,
+    Qt,
+    Signal,
+)
 
 from faceviewer.core.problems import Cause, Status
 from faceviewer.core.settings import Settings
@@ -24,7 +31,6 @@ from faceviewer.ui.state.jobs import Job
 from faceviewer.ui.widgets.makers import plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
-ROOT = QModelIndex()
 DELIVER_EVERY_S = 0.5
 SEVERITY = {Status.FAILED: 0, Status.WARNING: 1, Status.OK: 2}
 WAITING = 3
@@ -34,6 +40,10 @@ class Listing(list[ScanResult]):
     """A folder's scans as listed once. Listing it again gives another, however alike."""
 
     __eq__, __ne__ = object.__eq__, object.__ne__
+
+    def __init__(self, scans: Iterable[ScanResult] = ()) -> None:
+        super().__init__({scan.path: scan for scan in scans}.values())
+        self.numbers = {scan.path: number for number, scan in enumerate(self)}
 
 
 class Basis(NamedTuple):
@@ -56,8 +66,12 @@ def causes_of(entry: ScanResult) -> set[Cause]:
     return {problem.cause for problem in entry.problems}
 
 
-class ScanList(QAbstractListModel):
-    """`entries` holds every scan in order of name; `rows` those on show, filtered and sorted."""
+class ScanList(QStringListModel):
+    """`entries` holds every scan in order of name; `rows` those on show, filtered and sorted.
+
+    The counts are kept up as results arrive, since going over a long list would stall the window.
+    The base class only counts the rows, which a view asks of it twice for each row.
+    """
 
     listed = Signal()  # other scans are listed
     revised = Signal()  # results have arrived
@@ -69,7 +83,7 @@ class ScanList(QAbstractListModel):
         self.rows: list[ScanResult] = []
         self.revision = 0
         self.worst_first, self.cause, self.search = True, "", ""
-        self._by_path: dict[Path, ScanResult] = {}
+        self._take(Listing())
         self.basis: Basis | None = None
         self._listing = Derived(state.recomputer, self._plan_listing, "Listing scans")
         title = "Analysing the listed scans"
@@ -80,10 +94,10 @@ class ScanList(QAbstractListModel):
 
     @property
     def entries(self) -> tuple[ScanResult, ...]:
-        return tuple(self._by_path.values())
+        return tuple(self._entries)
 
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.rows)
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEnabled
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
@@ -98,31 +112,45 @@ class ScanList(QAbstractListModel):
         return None
 
     def row_of(self, path: Path) -> int | None:
-        entry = self._by_path.get(path)
+        entry = self._entry_of(path) if path in self else None
         return next((number for number, row in enumerate(self.rows) if row is entry), None)
 
     def __contains__(self, path: Path) -> bool:
-        return path in self._by_path
-
-    def cause_counts(self) -> Counter[Cause]:
-        return Counter(cause for entry in self.entries for cause in causes_of(entry))
+        return path in self._numbers
 
     def arrange(self) -> None:
         """Apply `cause`, `search` and `worst_first`."""
-        rows, words = list(self.entries), self.search.casefold()
+        rows, words = list(self._entries), self.search.casefold()
+        if self.worst_first:
+            rows = [rows[n] for n in sorted(range(len(rows)), key=self._ranks.__getitem__)]
         if self.cause:
             rows = [entry for entry in rows if self.cause in causes_of(entry)]
         if words:
             rows = [e for e in rows if words in f"{e.subject} {e.path.name}".casefold()]
-        if self.worst_first:
-            rows.sort(key=rank_of)
-        self.beginResetModel()
         self.rows = rows
-        self.endResetModel()
+        self.setStringList([""] * len(rows))
+
+    def _entry_of(self, path: Path) -> ScanResult:
+        return self._entries[self._numbers[path]]
+
+    def _take(self, scans: Listing) -> None:
+        """Start on scans that are all waiting."""
+        self._entries, self._numbers = list(scans), scans.numbers
+        self._ranks = [rank_of(scans[0])] * len(scans) if scans else []
+        self.cause_counts = Counter[Cause]()
+        self.waiting, self.troubled = len(scans), 0
+
+    def _put(self, result: ScanResult) -> None:
+        number = self._numbers[result.path]
+        for entry, change in ((self._entries[number], -1), (result, 1)):
+            self.waiting += change * is_waiting(entry)
+            self.troubled += change * (entry.status is not Status.OK)
+            self.cause_counts += Counter(dict.fromkeys(causes_of(entry), change))
+        self._entries[number], self._ranks[number] = result, rank_of(result)
 
     def _plan_listing(self) -> Plan[Listing]:
         sources = self._state.browsed
-        return ((sources,), lambda _: _entries(sources)) if sources else None
+        return ((sources,), lambda _: _listing_of(sources)) if sources else None
 
     def _plan_analysis(self) -> Plan[bool]:
         """After a cancel, a retry takes up the scans that have no result yet."""
@@ -138,17 +166,15 @@ class ScanList(QAbstractListModel):
 
     def _plan_review(self) -> Plan[bool]:
         revisions, settings = self._state.document.revisions, self._settings
-        due = [self._by_path[path] for path in revisions if path in self._by_path]
-        inputs = self.analysis.inputs, self._state.document.revision_of(self._by_path)
+        due = [self._entry_of(path) for path in revisions if path in self]
+        inputs = self.analysis.inputs, self._state.document.revision_of(self._numbers)
         return (
             (inputs, lambda job: self._stream(job, due, settings, corrected=True)) if due else None
         )
 
     @property
     def _settings(self) -> Settings:
-        """Those in use, less the matcher's, on which no analysis depends."""
-        matching: dict[str, Any] = Settings().of_stages("matching")
-        return replace(self._state.document.settings, **matching)
+        return _without_matching(self._state.document.settings)
 
     def _stream(
         self, job: Job, scans: list[ScanResult], settings: Settings, corrected: bool
@@ -167,13 +193,14 @@ class ScanList(QAbstractListModel):
         scans, inputs = self._listing.value, self.analysis.inputs
         if scans is not None and inputs and inputs != self.basis:
             is_new = not self.basis or scans is not self.basis.listing
-            self._by_path = {scan.path: scan for scan in scans}
+            self._take(scans)
             self.basis, self.cause = cast(Basis, inputs), ""
             self.arrange()
             if is_new:
                 self.listed.emit()
         elif self.basis and not self._state.browsed:
-            self._by_path, self.basis = {}, None
+            self._take(Listing())
+            self.basis = None
             self.arrange()
             self.listed.emit()
         self._announce()
@@ -182,13 +209,12 @@ class ScanList(QAbstractListModel):
 
     def _receive(self, results: list[ScanResult], corrected: bool) -> None:
         for result in results:
-            known = self._by_path.get(result.path)
-            if known and (corrected or is_waiting(known)):
-                self._by_path[result.path] = result
+            if result.path in self and (corrected or is_waiting(self._entry_of(result.path))):
+                self._put(result)
         if not corrected:
             self.arrange()
         elif self.rows:  # a scan keeps its row while it is being corrected
-            self.rows = [self._by_path[row.path] for row in self.rows]
+            self.rows = [self._entry_of(row.path) for row in self.rows]
             self.dataChanged.emit(self.index(0), self.index(len(self.rows) - 1))
         self._announce()
 
@@ -197,7 +223,14 @@ class ScanList(QAbstractListModel):
         self._state.recomputer.sync(self.revised)
 
 
-def _entries(sources: Sequence[Path]) -> Listing:
+@lru_cache(maxsize=1)
+def _without_matching(settings: Settings) -> Settings:
+    """No analysis depends on the matcher's settings."""
+    matching: dict[str, Any] = Settings().of_stages("matching")
+    return replace(settings, **matching)
+
+
+def _listing_of(sources: Sequence[Path]) -> Listing:
     try:
         grouping = group_scans(sources)
     except UnclearSubjectsError as error:  # scans can be looked at all the same

@@ -150,7 +150,7 @@ class InspectWorkspace(QWidget):
         on_scan("Click three points", partial(self.viewing.use_tool, "three"), "Shift+N")
         on_scan("Next keypoint", partial(self._step_keypoint, 1), ".")
         on_scan("Previous keypoint", partial(self._step_keypoint, -1), ",")
-        on_scan("Put down, or deselect", self._escape, "Esc")
+        on_scan("Cancel, put down, or deselect", self._escape, "Esc")
         self.pair.changed.connect(self._refresh)
         self.problems.chosen.connect(self.show_problem)
         state.document.shown_changed.connect(self._refresh)
@@ -217,6 +217,8 @@ class InspectWorkspace(QWidget):
         self.viewing.select_keypoint(((self.viewing.look.keypoint or 1) - 1 + by) % 9 + 1)
 
     def _escape(self) -> None:
+        if self._state.document.cancel_opening():
+            return
         if self.viewing.look.tool:
             self.viewing.use_tool("")
         else:
@@ -243,7 +245,9 @@ class InspectWorkspace(QWidget):
         else:
             has_content = bool(opened or self._state.gallery.roster)
             self.folds["side"].set_wanted(has_content and not self.pair.is_on)
-        single = self._down if opened else self._welcome
+        for part in (self.toolbar, self.stages):
+            part.setVisible(opened is not None)
+        single = self._down if opened or self._state.document.preview else self._welcome
         self._middle.setCurrentWidget(self.pair_page if self.pair.is_on else single)
         self.problems.setEnabled(opened is not None)
         cards = diagnose(opened.analysis) if opened else ()

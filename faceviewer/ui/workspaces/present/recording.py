@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
+from typing import BinaryIO
 
 import numpy as np
-from PIL import Image
+from PIL import GifImagePlugin, Image
 from PySide6.QtGui import QImage
 
 from faceviewer.io.atomic import replacing
@@ -16,7 +17,8 @@ from faceviewer.ui.workspaces.present.story import Step
 
 WIDTH_PIXELS = 1280
 FRAME_MS, HOLD_MS = 60, 2600
-POLL_S = 0.05
+RETRY_S = 0.05
+GROUND_LEVELS = 2
 
 FrameGrabber = Callable[[Step, float], QImage | None]
 
@@ -28,46 +30,72 @@ def record(job: Job, capture: FrameGrabber, steps: list[Step], path: Path) -> No
     it returns None.
     """
     counts = {step: max(1, step.motion_ms // FRAME_MS) for step in steps}
-    total = sum(counts.values())
-
-    def frames() -> Iterator[Image.Image]:
-        done = 0
-        for step, count in counts.items():
-            last = _captured(job, capture, step, 1)
-            palette = _palette_of(_captured(job, capture, step, 0.5), last)
+    # A step's last and middle frames come first, since they give its palette.
+    orders = {
+        step: list(dict.fromkeys([n, (n + 1) // 2, *range(1, n)])) for step, n in counts.items()
+    }
+    moments = [(step, n / counts[step]) for step, order in orders.items() for n in order]
+    frames = _captured(job, capture, moments)
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        gif = _GifWriter(file)
+        for count in counts.values():
+            early = {number: next(frames) for number in dict.fromkeys([count, (count + 1) // 2])}
+            palette = _palette_of(*map(_image_of, early.values()))
             for number in range(1, count + 1):
-                frame = last if number == count else _captured(job, capture, step, number / count)
-                frame = frame.quantize(palette=palette, dither=0)  # type: ignore[arg-type]
-                frame.info["duration"] = HOLD_MS if number == count else FRAME_MS
-                job.progress(done := done + 1, total)
-                yield frame
-
-    rest = frames()
-    with replacing(path) as temporary:
-        next(rest).save(temporary, "GIF", save_all=True, append_images=rest, loop=0, optimize=False)
+                frame = early[number] if number in early else next(frames)
+                gif.add(frame, palette, HOLD_MS if number == count else FRAME_MS)
+        gif.finish()
         job.check()
 
 
-def _captured(job: Job, capture: FrameGrabber, step: Step, share: float) -> Image.Image:
-    answers: SimpleQueue[QImage | None] = SimpleQueue()
-    image = None
-    while image is None:
-        job.post(lambda: answers.put(capture(step, share)))
-        while True:
-            job.check()
-            try:
-                image = answers.get(timeout=POLL_S)
-                break
-            except Empty:
-                continue
-        if image is None:
-            job.cancelled.wait(POLL_S)
-    image = image.convertToFormat(QImage.Format.Format_RGBX8888)
-    pixels = np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3]
+def _captured(
+    job: Job, capture: FrameGrabber, moments: list[tuple[Step, float]]
+) -> Iterator[np.ndarray]:
+    """Yield RGBX frames (rows, columns, 4). The window draws the next while one is written."""
+    questions = [partial(capture, *moment) for moment in moments]
+    answer = job.ask(questions[0])
+    for number, question in enumerate(questions, 1):
+        while (image := job.wait(answer)) is None:
+            job.pause(RETRY_S)
+            answer = job.ask(question)
+        job.progress(number, len(questions))
+        if number < len(questions):
+            answer = job.ask(questions[number])
+        image = image.convertToFormat(QImage.Format.Format_RGBX8888)
+        yield np.array(image.constBits()).reshape(image.height(), image.width(), 4)
+
+
+class _GifWriter:
+    """Writes frames as they come, and of each only the rectangle that has changed."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._last: tuple[np.ndarray, Image.Image] | None = None
+
+    def add(self, frame: np.ndarray, palette: Image.Image, duration_ms: int) -> None:
+        box = (0, 0, frame.shape[1], frame.shape[0])
+        if self._last and self._last[1] is palette:
+            changed = (frame.view(np.uint32) != self._last[0].view(np.uint32))[..., 0]
+            box = Image.fromarray(changed).getbbox() or (0, 0, 1, 1)
+        part = _image_of(frame, box).quantize(palette=palette, dither=Image.Dither.NONE)
+        if self._last is None:
+            self._file.writelines(GifImagePlugin.getheader(part, info={"loop": 0})[0])
+        options = {"duration": duration_ms, "include_color_table": True}
+        self._file.writelines(GifImagePlugin.getdata(part, box[:2], **options))
+        self._last = frame, palette
+
+    def finish(self) -> None:
+        self._file.write(b";")
+
+
+def _image_of(frame: np.ndarray, box: tuple[int, int, int, int] | None = None) -> Image.Image:
+    left, top, right, bottom = box or (0, 0, frame.shape[1], frame.shape[0])
+    pixels, ground = frame[top:bottom, left:right].copy(), frame[0, 0]
     # Fading rounds the ground up or down by a level, which 256 colours would turn into bands.
-    ground = pixels[0, 0].astype(np.int16)
-    pixels[(np.abs(pixels - ground) <= 2).all(axis=2)] = ground
-    return Image.fromarray(pixels)
+    lowest = np.tile(ground - np.uint8(GROUND_LEVELS), (right - left, 1))
+    is_near = (pixels - lowest <= 2 * GROUND_LEVELS).view(np.uint32) == 0x01010101  # all four
+    np.copyto(pixels.view(np.uint32), ground.view(np.uint32), where=is_near)
+    return Image.frombytes("RGB", (right - left, bottom - top), pixels.data, "raw", "RGBX")
 
 
 def _palette_of(*pictures: Image.Image) -> Image.Image:

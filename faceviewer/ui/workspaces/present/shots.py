@@ -10,7 +10,7 @@ from faceviewer.analysis.stages import Analysis
 from faceviewer.core.geometry import angles_of, rigid, rotation_in, turn
 from faceviewer.ui.state.gallery import VOTING_MATCHERS
 from faceviewer.ui.viewport.camera import Camera
-from faceviewer.ui.viewport.framing import framed, head_points
+from faceviewer.ui.viewport.framing import framed
 from faceviewer.ui.viewport.scene import Curves, Scene
 from faceviewer.ui.widgets.theme import CONTOUR
 from faceviewer.ui.workspaces.present.story import Step
@@ -34,7 +34,7 @@ def camera_at(step: Step, share: float, trial: Trial) -> Camera:
     head = WHOLE
     if (take := trial.take) and (registration := take.opened.analysis.registration):
         poses = registration.transform, trial.raw_pose
-        head = framed(WHOLE, head_points(take.opened.surface, registration), poses)
+        head = framed(WHOLE, take.head, poses)
         head = replace(head, y_mm=head.y_mm - FADE_MM)
     roomy = replace(head, reach_mm=1.05 * head.reach_mm)
     start, end = {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -21,6 +21,7 @@ from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.derived import Derived, Plan
 from faceviewer.ui.state.document import OpenScan
 from faceviewer.ui.state.jobs import Job
+from faceviewer.ui.viewport.framing import head_points
 from faceviewer.ui.viewport.scene import PIVOT_MM, Scene
 from faceviewer.ui.viewport.surface import Surface, prepare_surface
 from faceviewer.ui.widgets.theme import COVERED, SKIN, rgb_of
@@ -47,6 +48,12 @@ class Take:
     @property
     def likeness(self) -> float | None:
         return self.look_alike.likeness if self.look_alike else None
+
+    @cached_property
+    def head(self) -> np.ndarray:
+        """What the camera frames. Only a registered scan has it."""
+        assert self.opened.analysis.registration is not None
+        return head_points(self.opened.surface, self.opened.analysis.registration)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property, partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QVariantAnimation
+from PySide6.QtCore import Qt, QTimer, QVariantAnimation
 from PySide6.QtGui import QHideEvent, QImage, QPixmap, QShowEvent
 from PySide6.QtWidgets import QMenu, QProgressBar, QStackedWidget, QToolButton, QWidget
 
@@ -29,6 +29,7 @@ from faceviewer.ui.workspaces.present.trial import Trial
 
 RECORD = "present: record"
 BAR_HEIGHT = 56
+PREVIEW_EVERY_MS = 500  # showing a frame takes about as long as making one
 
 
 class PresentWorkspace(QWidget):
@@ -65,6 +66,7 @@ class PresentWorkspace(QWidget):
         self._preview.setParent(self._show)
         self._preview.setScaledContents(True)
         self._preview.hide()
+        self._preview_rest = QTimer(self, singleShot=True, interval=PREVIEW_EVERY_MS)
         self._pages = QStackedWidget()
         self._lobby = frame(column(self.waiting, self._lobby_bar(), spacing=0))
         self._pages.addWidget(self._lobby)
@@ -142,8 +144,10 @@ class PresentWorkspace(QWidget):
                 return None
             stage.show_moment(step, share)
             image = picture_of(stage, scale)
-            self._preview.setGeometry(stage.geometry())
-            self._preview.setPixmap(QPixmap.fromImage(image))
+            if not self._preview_rest.isActive():
+                self._preview_rest.start()
+                self._preview.setGeometry(stage.geometry())
+                self._preview.setPixmap(QPixmap.fromImage(image))
             return image if stage.size() == size else image.scaled(size * scale)
 
         def finish(news: str = "", trouble: str = "") -> None:
