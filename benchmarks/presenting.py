@@ -43,7 +43,10 @@ def acts(
     yield "Jump to the end of the list", people.grid.scrollToBottom
     yield "Find a person", partial(people.filter.setText, "s001")
     yield "Clear the search", people.filter.clear
-    yield "Remove a person, and match again", partial(Editor(state).remove_people, ["s0002"])
+    yield (
+        "Remove a person, and match again (target 1,000 ms)",
+        partial(Editor(state).remove_people, ["s0002"]),
+    )
     yield "Go to Present", partial(state.show_workspace, "present")
     present = workspaces["present"]
     for step in (Step.FLOWER, Step.SEARCH, Step.RESULT):
@@ -53,7 +56,7 @@ def acts(
     yield "Put the scan back", present.trial.reset
     yield "A look-alike, to the result", partial(present.trial.set_likeness, 0.5)
     yield "The closing page", partial(present.go_to, Step.SUMMARY)
-    yield "Save the animation", partial(present.save_animation, animation)
+    yield "Save the animation (target 5,000 ms)", partial(present.save_animation, animation)
     yield "Back to Inspect", partial(state.show_workspace, "inspect")
 
 

@@ -1,6 +1,6 @@
 """Make the manual's pictures, by driving the real window on the synthetic demo.
 
-    python -m docs.make_pictures [--only demo inspect compare cameras debug present]
+    python -m docs.make_pictures [--only demo inspect compare cameras debug evaluate present]
 
 With no desktop, put `xvfb-run -s "-screen 0 1600x1000x24"` in front.
 """
@@ -128,6 +128,12 @@ def debug(window: MainWindow, folder: Path) -> None:
     save(window, folder / "debug-flowers.png", parts.canvas)
 
 
+def evaluate(window: MainWindow, folder: Path) -> None:
+    window.show_workspace("evaluate")
+    save(window, folder / "evaluate.png", window.workspace)
+    window.show_workspace("inspect")
+
+
 def present(window: MainWindow, folder: Path) -> None:
     from docs.present_pictures import make_pictures
 
@@ -135,7 +141,9 @@ def present(window: MainWindow, folder: Path) -> None:
     make_pictures(window, folder)
 
 
-CHAPTERS = {each.__name__: each for each in (demo, inspect, compare, cameras, debug, present)}
+CHAPTERS = {
+    each.__name__: each for each in (demo, inspect, compare, cameras, debug, evaluate, present)
+}
 
 
 def main() -> None:

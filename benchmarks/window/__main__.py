@@ -66,14 +66,15 @@ class Bench:
                     for _ in range(2 if self.quick else 4)
                 ][1:]
                 ours, bare = (median(p[side]["on_screen_at"] for p in pairs) for side in (0, 1))
-                yield f"A scan of {points:,} points on screen", *_against(ours, bare), "1.5 times"
+                yield f"A scan of {points:,} points analysed", *_against(ours, bare), "1.3 times"
                 peers[points] = bare
             fresh = {"home": "first", "NUMBA_CACHE_DIR": str(self.scratch / "numba")}
             for title in ("Very first launch", "Second launch"):
                 demo = self.run("launch:launch", **fresh)
                 responsive = _against(demo["responsive_at"], peers[10_000])
-                yield f"{title}: window responds", *responsive, "1.5 times"
-                yield f"{title}: demo scan on screen", _s(demo["on_screen_at"]), "", "", ""
+                yield f"{title}: window responds", *responsive, "1.3 times"
+                yield f"{title}: a face on screen", _s(demo["face_at"]), "", "", "3 s"
+                yield f"{title}: it is analysed", _s(demo["on_screen_at"]), "", "", ""
                 yield f"{title}: demo complete", _s(demo["complete_at"]), "", "", "15 s"
                 yield f"{title}: longest stall", _ms(demo["stall_s"]), "", "", "100 ms"
 
@@ -93,8 +94,8 @@ class Bench:
                     ("Open, to all overlays", "500 ms at 300,000"): _ms(ours["open_s"]),
                     ("Longest stall while opening", "100 ms"): _ms(ours["stall_s"]),
                     ("Next scan in the browser", ""): _ms(step["next_s"]),
-                    ("Iso-depth slider, to the screen", "50 ms"): _ms(ours["depth_s"]),
-                    ("Pose slider, to the screen", "50 ms"): _ms(ours["nudge_s"]),
+                    ("Iso-depth slider, to the screen", "33 ms"): _ms(ours["depth_s"]),
+                    ("Pose slider, to the screen", "33 ms"): _ms(ours["nudge_s"]),
                     ("Frame while turning, all overlays", ""): _ms(ours["frame_s"]),
                     ("The same with no overlays", ""): _ms(ours["plain_frame_s"]),
                     ("Frame of bare pyvistaqt", ""): _ms(bare["frame_s"]),
@@ -108,10 +109,14 @@ class Bench:
         table("The window by size of scan", header, rows)
 
     def features(self) -> None:
-        figures = self.run("sessions:features", self.folder)
+        figures = (
+            self.run("sessions:features", self.folder)
+            | self.run("sessions:demo_features")
+            | self.run("sessions:reviewed_project", crowd(self.data, 100 if self.quick else 10_000))
+        )
         del figures["peak"]
         rows = ((title, *map(_ms, pair)) for title, pair in figures.items())
-        title = f"First use of each feature, on {self.points:,} points"
+        title = f"First use of each feature, on {self.points:,} points and then on the demo"
         table(title, ("Feature", "Time", "Longest stall (target 100 ms)"), rows)
 
     def browser(self) -> None:
@@ -120,7 +125,16 @@ class Bench:
             brief = (_ms(got[name]) for name in ("stall_s", "scroll_s", "sort_s", "find_s"))
             return f"{count:,}", _s(got["listed_s"]), _s(got["done_s"]), *brief, _mb(got["peak"])
 
-        header = ("Scans", "Listed", "All done", "Stall", "Scroll", "Sort", "Find", "Peak memory")
+        header = (
+            "Scans",
+            "Listed",
+            "All done",
+            "Stall (target 100 ms)",
+            "Scroll",
+            "Sort",
+            "Find",
+            "Peak memory",
+        )
         title = f"The browser (links to {DIFFERENT_FACES} faces, so most analyses are cached)"
         table(title, header, map(row, (100,) if self.quick else (1000, 10_000)))
 

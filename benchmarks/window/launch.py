@@ -37,7 +37,10 @@ def _follow(application: Any, figures: dict[str, float]) -> None:
     wait_for(window.windowHandle().isExposed)
     figures["responsive_at"] = time.time()
     watch.take_stall_s()
-    watch.seconds_to_draw(lambda: None, lambda: window.state.document.current)
+    document = window.state.document
+    watch.seconds_to_draw(lambda: None, lambda: document.preview or document.current)
+    figures["face_at"] = time.time()
+    watch.seconds_to_draw(lambda: None, lambda: document.current)
     figures["on_screen_at"] = time.time()
     watch.seconds_to_draw(lambda: None, lambda: jobs.idle)
     figures["complete_at"] = time.time()

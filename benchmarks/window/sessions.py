@@ -17,12 +17,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider, QStyle
 
 from benchmarks.window.meters import Watch, wait_for
+from faceviewer.core.project import Project, Relabelling, StudySetup
 from faceviewer.core.settings import PRESETS
 from faceviewer.io.export import PARTS
+from faceviewer.storage.project_file import save_project
 from faceviewer.ui.panels import dialogs, exporting
 from faceviewer.ui.shell.app import open_window
 from faceviewer.ui.shell.launch import start_qt
-from faceviewer.ui.shell.menus import WORKSPACES
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.viewport.layers import LAYERS
 from faceviewer.ui.workspaces.inspect.maps import CURVES, SCALES
@@ -120,7 +121,8 @@ def features(folder: str) -> dict[str, tuple[float, float]]:
     """Use each feature once, on a scan that is open."""
     session = Session()
     state, viewing, commands = session.state, session.inspect.viewing, session.window.commands
-    session.open(min(Path(folder).iterdir()))
+    first, second, *_ = sorted(Path(folder).iterdir())
+    session.open(first)
     with tempfile.TemporaryDirectory() as out:
         dialogs.ask_folder = lambda *_: Path(out)
         exporting.ask_parts = lambda _: list(PARTS)
@@ -136,10 +138,44 @@ def features(folder: str) -> dict[str, tuple[float, float]]:
             "Switch the theme": commands.switch_theme.trigger,
             "Export the scan": commands.export.trigger,
             "Save a 4K picture": commands.window_picture.trigger,
-            "Open the demo": state.open_demo,
-            **{f"Go to {p.title}": partial(state.show_workspace, n) for n, p in WORKSPACES.items()},
+            "Compare two scans": partial(session.inspect.pair.choose, second),
+            "Close the comparison": session.inspect.pair.close,
         }
-        del acts["Go to Inspect"]
+        figures = {title: session.stall_of(act) for title, act in acts.items()}
+    session.window.close()
+    return figures
+
+
+def demo_features() -> dict[str, tuple[float, float]]:
+    """Use the features that need a gallery or a clip, on the demo's."""
+    session = Session()
+    state = session.state
+    acts = {
+        "Open the demo": state.open_demo,
+        "Go to Recognise": partial(state.show_workspace, "recognise"),
+        "Go to Evaluate, which runs": partial(state.show_workspace, "evaluate"),
+        "Go to Present": partial(state.show_workspace, "present"),
+        "Open the demo's clip": state.open_demo_clip,
+        "Go to a frame of the clip": partial(state.playhead.seek, 24),
+        "Switch the theme, with all four workspaces": session.window.commands.switch_theme.trigger,
+    }
+    figures = {title: session.stall_of(act) for title, act in acts.items()}
+    session.window.close()
+    return figures
+
+
+def reviewed_project(folder: str) -> dict[str, tuple[float, float]]:
+    """Open and save a project whose review gives every scan of `folder` another subject."""
+    session, scans = Session(), sorted(Path(folder).rglob("*.ply"))
+    review = tuple(Relabelling(scan, f"{scan.parent.name}b") for scan in scans)
+    setup = StudySetup("first-neutral", database=Path(folder), reviewed=review)
+    with tempfile.TemporaryDirectory() as out:
+        path, whose = Path(out, "reviewed.project"), f"project of {len(scans):,} reviewed scans"
+        save_project(path, Project("evaluate", evaluation=setup))
+        acts = {
+            f"Open a {whose}": partial(session.state.open_paths, [path]),
+            f"Save a {whose}": partial(session.window.project.save, path),
+        }
         figures = {title: session.stall_of(act) for title, act in acts.items()}
     session.window.close()
     return figures

@@ -16,7 +16,7 @@ from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.widgets.makers import plain_tip
 from faceviewer.ui.widgets.painting import LEFT, RIGHT
 from faceviewer.ui.widgets.theme import colours
-from faceviewer.ui.workspaces.inspect.scan_list import ROOT, Index
+from faceviewer.ui.workspaces.inspect.scan_list import Index
 
 Role = Qt.ItemDataRole
 COLUMNS = ("", *MEASURES)  # the first is the scan's name
@@ -47,10 +47,10 @@ class ErrorsModel(QAbstractTableModel):
     def row_of(self, path: Path | None) -> int | None:
         return self._numbers.get(path) if path else None
 
-    def rowCount(self, parent: Index = ROOT) -> int:
+    def rowCount(self, parent: Index | None = None) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: Index = ROOT) -> int:
+    def columnCount(self, parent: Index | None = None) -> int:
         return len(COLUMNS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
