@@ -120,7 +120,7 @@ def stepping(folder: str) -> dict[str, float]:
 def features(folder: str) -> dict[str, tuple[float, float]]:
     """Use each feature once, on a scan that is open."""
     session = Session()
-    state, viewing, commands = session.state, session.inspect.viewing, session.window.commands
+    viewing, commands = session.inspect.viewing, session.window.commands
     first, second, *_ = sorted(Path(folder).iterdir())
     session.open(first)
     with tempfile.TemporaryDirectory() as out:

@@ -123,7 +123,7 @@ def test_each_kind_of_problem_has_its_card_and_its_stage(window, tmp_path):
     open_scan(window, scan_file(tmp_path, "pocked.ply", holes=[(35, -10, 7)]))
     document.correct("Misplace", keypoints=((2, (35.0, -10.0)),), petal_radius_mm=5.0)
     assert stage_of(Cause.FILLED_KEYPOINT) == stage_of(Cause.REGION_OFF_SCAN) == "keypoints"
-    assert inspect.plots.ray.keypoint.number == 2
+    assert inspect.plots.main.ray.keypoint.number == 2
 
 
 def test_dragging_c1_moves_the_nose_tip_in_one_step(window, tmp_path):
@@ -146,8 +146,8 @@ def test_a_mirrored_keypoint_is_explained_mended_and_undone(window, folder):
     click(card)
     assert np.allclose(inspect.canvas.viewport.camera.centre_mm, card.problem.where_mm)
     assert inspect.canvas.depth_view.isVisible()
-    assert inspect.plots.ray.isVisible()
-    assert inspect.plots.ray.keypoint.number == 2
+    assert inspect.plots.main.ray.isVisible()
+    assert inspect.plots.main.ray.keypoint.number == 2
 
     before = analysis(window)
     click(inspect.problems.mend)
@@ -179,7 +179,7 @@ def test_a_keypoint_is_dragged_in_either_view(window, tmp_path, view):
         widget, place = canvas.depth_view, canvas.depth_view.to_screen
     start = place(analysis(window).keypoints[5].position_mm)
     click(widget, start)
-    assert inspect.plots.ray.keypoint.number == 6
+    assert inspect.plots.main.ray.keypoint.number == 6
     assert not analysis(window).corrections
 
     drag(widget, start, place(np.array([-24.0, 2, 0])), place(np.array([-30.0, 5, 0])))

@@ -3,17 +3,19 @@
 import gc
 import threading
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.export_parts import PartsDialog
-from faceviewer.ui.panels.pictures import picture_of
+from faceviewer.ui.panels.pictures import Picture, picture_of
 from faceviewer.ui.shell.menus import WORKSPACES
 from faceviewer.ui.shell.settings_dialog import (
     SettingsDialog,
@@ -23,6 +25,7 @@ from faceviewer.ui.shell.settings_dialog import (
 from faceviewer.ui.shell.window import MainWindow
 from faceviewer.ui.state import document
 from faceviewer.ui.state.app_state import AppState
+from faceviewer.ui.viewport import bands
 from faceviewer.ui.widgets.controls import ElidedLabel
 from faceviewer.ui.widgets.theme import PLANE_COLOURS, THEMES, rgb_of, theme
 from tests.ui.driving import analysis, click, open_scan, pixels, press, scan_file
@@ -206,3 +209,65 @@ def test_theme_layers_and_layout_are_remembered(window, tmp_path):
     assert again.state.jobs.close(patience_s=20)
     assert (theme().name, look.beside, width, folded) == ("light", "depth", 300, True)
     assert look.layers == {"contour", "rays", "keypoints"}
+
+
+@pytest.mark.parametrize("how", ["Esc", "button"])
+@pytest.mark.parametrize("is_empty", [True, False])
+def test_opening_a_scan_can_be_cancelled(window, tmp_path, monkeypatch, how, is_empty):
+    if not is_empty:
+        open_scan(window, scan_file(tmp_path))
+    before, release = window.state.document.current, threading.Event()
+    monkeypatch.setattr(document, "analyse", lambda *_, **__: release.wait(30))
+    window.state.open_paths([scan_file(tmp_path, "slow.ply", 4)])
+    if how == "Esc":
+        QTest.keyClick(window.focusWidget() or window, Qt.Key.Key_Escape)
+    else:
+        window.status.cancel.click()
+    assert window.state.jobs.idle
+    release.set()
+    window.wait_until_drawn()
+    assert window.banner.message == "Opening the scan was cancelled."
+    assert window.state.document.current is before
+
+
+def test_the_demo_shows_a_face_before_it_is_analysed(window, qtbot, demo):
+    release, state = threading.Event(), window.state
+
+    def analyse_when_released(path, settings):
+        release.wait(30)
+        return document.analyse(path, settings)
+
+    state.document.head_start = SimpleNamespace(is_ready=False, analyse=analyse_when_released)
+    state.document.open(demo.first_probe)
+    canvas = window.workspace.canvas
+    qtbot.waitUntil(canvas.isVisible, timeout=20_000)
+    red, _, blue = pixels(picture_of(canvas, 0.5)).transpose(2, 0, 1)
+    assert state.document.current is None and (red > blue + 20).mean() > 0.1
+    assert "synthetic" in canvas.viewport.panes[0].scene.caption
+    release.set()
+    window.wait_until_drawn()
+    assert state.document.current.path == demo.first_probe and not canvas.prompt.isVisible()
+
+
+def test_a_picture_is_of_the_moment_and_has_no_seams(window, tmp_path, monkeypatch):
+    viewport = open_scan(window, scan_file(tmp_path)).canvas.viewport
+    whole = pixels(picture_of(viewport, 1))
+    monkeypatch.setattr(bands, "BAND_PIXELS", 50_000)
+    picture = Picture(viewport, 1)
+    assert len(picture.steps) > 6
+    viewport.set_camera(viewport.camera.turned(40, 0))
+    for step in picture.steps:
+        step()
+    assert (np.abs(pixels(picture.image) - whole).max(axis=2) > 30).mean() < 0.0005
+
+
+def test_a_picture_that_is_patched_equals_one_drawn_afresh(window, tmp_path):
+    viewport = open_scan(window, scan_file(tmp_path)).canvas.viewport
+    before = pixels(picture_of(viewport, 1))
+    window.state.document.correct("Flatten", iso_depth_mm=7.0)
+    window.wait_until_drawn()
+    patched = pixels(picture_of(viewport, 1))
+    picture_of(viewport, 0.5)
+    afresh = pixels(picture_of(viewport, 1))
+    assert (np.abs(before - afresh).max(axis=2) > 30).mean() > 0.005
+    assert (np.abs(patched - afresh).max(axis=2) > 30).mean() < 0.0005

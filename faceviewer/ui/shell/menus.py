@@ -26,7 +26,7 @@ from faceviewer.ui.shell.settings_dialog import (
     save_settings_file,
 )
 from faceviewer.ui.state.app_state import AppState
-from faceviewer.ui.state.jobs import Job
+from faceviewer.ui.state.jobs import TURN_S, Job
 from faceviewer.ui.state.last_work import LastWork
 from faceviewer.ui.state.open_scan import short_name
 from faceviewer.ui.state.project import ProjectState
@@ -162,9 +162,17 @@ class Commands(QObject):
         self.recent.addAction("Forget these", partial(self._state.preferences.set, "recent", []))
 
     def _switch_theme(self) -> None:
-        theme().apply("light" if theme().name == "dark" else "dark")
+        """Take input between the two halves of the work, and show nothing until both are done."""
+
+        def finish(_: None) -> None:
+            theme().changed.emit()
+            self._refresh_theme_icon()
+            self._window.setUpdatesEnabled(True)
+
+        self._window.setUpdatesEnabled(False)
+        theme().restyle("light" if theme().name == "dark" else "dark")
         self._state.preferences.set("theme", theme().name)
-        self._refresh_theme_icon()
+        self._state.jobs.submit("theme", lambda job: job.pause(TURN_S), finish)
 
     def _refresh_theme_icon(self) -> None:
         set_icon(self.switch_theme, "sun" if theme().name == "dark" else "moon")
@@ -195,6 +203,7 @@ class Commands(QObject):
             def save(job: Job) -> str:
                 for done, step in enumerate(picture.steps):
                     job.progress(done, len(picture.steps))
+                    job.pause(TURN_S)
                     job.wait(job.ask(step))
                 save_picture(image := picture.image, path)
                 return f"Saved {path.name}, {image.width()} × {image.height()} pixels."

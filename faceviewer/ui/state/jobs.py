@@ -19,6 +19,7 @@ from faceviewer.pipeline.progress import Batch
 Result = TypeVar("Result")
 PROGRESS_INTERVAL_S = 0.2
 POLL_S = 0.05
+TURN_S = 0.005  # a pause in which the window takes its input
 
 
 class _Superseded(BaseException):

@@ -16,6 +16,13 @@ from faceviewer.ui.state.gallery import FolderChoice
 
 LANE = "project"
 MISSING_LISTED = 5
+Choices = dict[Path | None, FolderChoice]
+
+
+def _folder_choices(project: Project) -> Choices:
+    """Share a review out between the gallery and the probes, which is slow for a long one."""
+    paths = filter(None, (project.gallery, project.probes))
+    return {path: FolderChoice.under(path, project.reviewed) for path in paths}
 
 
 class ProjectState(QObject):
@@ -100,8 +107,8 @@ class ProjectState(QObject):
         self._state.study.restore(project.evaluation, project.run_evaluation, project.gallery)
         self._state.jobs.submit(
             f"{LANE}: find",
-            lambda _: project.missing(),
-            lambda missing: self._open_parts(missing, or_demo),
+            lambda _: (project.missing(), _folder_choices(project)),
+            lambda found: self._open_parts(*found, or_demo),
         )
         self.changed.emit()
 
@@ -129,7 +136,7 @@ class ProjectState(QObject):
     def _found(self, paths: tuple[Path | None, ...]) -> tuple[Path, ...]:
         return tuple(path for path in paths if path and path not in self._not_found)
 
-    def _open_parts(self, missing: list[Path], or_demo: bool) -> None:
+    def _open_parts(self, missing: list[Path], choices: Choices, or_demo: bool) -> None:
         state, project, self._not_found = self._state, self._asked, missing
         shown = [path for path in (*project.scans, project.current, project.gallery) if path]
         is_demo_gone = any(path in missing for path in shown) and all(map(is_synthetic, shown))
@@ -147,7 +154,7 @@ class ProjectState(QObject):
         else:
             if not is_taken:
                 self._open_scans(project)
-            state.once_open(lambda: self._open_gallery(project))
+            state.once_open(lambda: self._open_gallery(project, choices))
         self.say_missing()
         self.changed.emit()
 
@@ -163,12 +170,11 @@ class ProjectState(QObject):
             state.document.open(path)
         state.once_open(browse)
 
-    def _open_gallery(self, project: Project) -> None:
-        gallery, review = self._state.gallery, project.reviewed
+    def _open_gallery(self, project: Project, choices: Choices) -> None:
+        gallery = self._state.gallery
         if self._asked.gallery is project.gallery and not (gallery.roster or gallery.is_loading):
-            probes = FolderChoice.under(project.probes, review) if project.probes else None
             for path in self._found((project.gallery,)):
-                gallery.load(FolderChoice.under(path, review), probes)
+                gallery.load(choices[path], choices.get(project.probes))
 
     def _note_scan(self) -> None:
         current, probes = self._state.document.current, self._state.gallery.probe_files

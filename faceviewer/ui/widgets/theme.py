@@ -75,6 +75,11 @@ class Theme(QObject):
     name = "dark"
 
     def apply(self, name: str) -> None:
+        self.restyle(name)
+        self.changed.emit()
+
+    def restyle(self, name: str) -> None:
+        """Do the first half of `apply`, for the widgets that Qt paints. `changed` is then due."""
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         if name == self.name and app.styleSheet():
@@ -92,7 +97,6 @@ class Theme(QObject):
         app.setStyleSheet(
             sheet.substitute(asdict(colours()), parts=(RESOURCES / "parts").as_posix())
         )
-        self.changed.emit()
 
 
 @cache
@@ -105,6 +109,11 @@ def colours() -> Colours:
 
 
 def font(pixels: int = 13, bold: bool = False) -> QFont:
+    return QFont(_font(pixels, bold))
+
+
+@cache
+def _font(pixels: int, bold: bool) -> QFont:
     face = QFont("Inter")
     face.setPixelSize(pixels)
     face.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)

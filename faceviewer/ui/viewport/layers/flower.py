@@ -6,7 +6,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyvista as pv
-from PySide6.QtCore import QPointF, Qt
+from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPainter, QPen, QPolygonF
 
 from faceviewer.analysis.stages import Analysis
@@ -117,7 +118,7 @@ def draw_flower(painter: QPainter, analysis: Analysis, selected: int | None, fil
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(faded(colour, tint / 3 if number in inferred else tint))
             painter.drawPolygon(shown)
-        arcs = _arcs(discs[number], bare)
+        arcs = _arcs(rims[number], bare)
         for shade, wide_mm in ((INK, width_mm + 2 * CASING_MM), (colour, width_mm)):
             pen = QPen(faded(shade, ink), wide_mm, c=Qt.PenCapStyle.FlatCap)
             if number in inferred:
@@ -157,12 +158,15 @@ def name_regions(
             draw_name(painter, to_screen(place), name, region.number, keypoint.inferred, pixels)
 
 
-def _arcs(rim: QPolygonF, bare: np.ndarray) -> list[QPolygonF]:
+def _arcs(rim: np.ndarray, bare: np.ndarray) -> list[QPolygonF]:
     """Return the runs of a closed `rim` that are `bare`, each reaching under what covers it."""
-    bare = bare | np.roll(bare, 1)
-    ends = np.flatnonzero(np.diff(bare, prepend=False, append=False)).reshape(-1, 2)
-    return [QPolygonF(rim.mid(start, stop - start)) for start, stop in ends.tolist()]
+    padded = np.zeros(len(bare) + 2, bool)
+    padded[1:-1] = bare | bare[np.arange(-1, len(bare) - 1)]
+    ends = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
+    return [_polygon(rim[start:stop]) for start, stop in ends.tolist()]
 
 
 def _polygon(points: np.ndarray) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+    polygon = create_qpolygonf(len(points))
+    ndarray_from_qpolygonf(polygon)[:] = points
+    return polygon

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFrame
 
-from faceviewer.core.project import Review, StudySetup
+from faceviewer.core.project import StudySetup
 from faceviewer.datasets.databases import standard_splits
 from faceviewer.evaluation.projects import reviewed_selection, select_existing
 from faceviewer.evaluation.protocols import (
@@ -62,7 +62,6 @@ class SetupPanel(QFrame):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state = state
-        self._reviewed: tuple[Selection, Review, Selection] | None = None
         self._choose_protocol = self._is_filling = False
 
         self.protocol = QComboBox()
@@ -100,8 +99,10 @@ class SetupPanel(QFrame):
         )  # fmt: skip
         self.setLayout(column(scrolling(page)))
         self._selection = Derived(state.recomputer, self._plan_selection, has_error_view=True)
+        self._reviewed = Derived(state.recomputer, self._plan_review, has_error_view=True)
         self._experiment = Derived(state.recomputer, self._plan_experiment, has_error_view=True)
         self._selection.changed.connect(self._follow_selection)
+        self._reviewed.changed.connect(self._describe)
         self._experiment.changed.connect(self._follow_experiment)
         self.protocol.currentIndexChanged.connect(self._refresh)
         self.score_kind.currentIndexChanged.connect(self._refresh)
@@ -135,12 +136,7 @@ class SetupPanel(QFrame):
 
     @property
     def selection(self) -> Selection | None:
-        if not self._selection.value:
-            return None
-        found, review = self._selection.value[0], self._state.study.setup.reviewed
-        if not self._reviewed or self._reviewed[:2] != (found, review):
-            self._reviewed = found, review, reviewed_selection(found, review)
-        return self._reviewed[2]
+        return self._reviewed.value
 
     @property
     def experiment(self) -> Experiment | None:
@@ -226,6 +222,12 @@ class SetupPanel(QFrame):
 
         return (scans, probes, training, manifest), work
 
+    def _plan_review(self) -> Plan[Selection]:
+        if not self._selection.value:
+            return None
+        found, review = self._selection.value[0], self._state.study.setup.reviewed
+        return (found, review), lambda _: reviewed_selection(found, review)
+
     def _plan_experiment(self) -> Plan[Experiment]:
         selection, protocol = self.selection, self.protocol.currentData()
         if selection is None:
@@ -246,7 +248,7 @@ class SetupPanel(QFrame):
 
     def _describe(self) -> None:
         selection, experiment = self.selection, self.experiment
-        error = self._selection.error or self._experiment.error
+        error = self._selection.error or self._reviewed.error or self._experiment.error
         if selection and selection.doubt:
             error = "It is unclear whose scans these are. Review the grouping."
         text = self.protocol.currentData(Qt.ItemDataRole.ToolTipRole)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from PySide6.QtCore import QAbstractAnimation, QVariantAnimation
@@ -42,7 +42,7 @@ class AnalysisPlots(QWidget):
         self.heading = ElidedLabel(role="heading")
         self.plots = {plane: VariancePlot(plane) for plane in PLANES}
         self.titles = {plane: VarianceTitle(plane) for plane in PLANES}
-        self.ray, self.ray_title = RayPlot(), ElidedLabel(role="strong")
+        self.ray_title = ElidedLabel(role="strong")
         curves = row(spacing=2)
         for plane, plot in self.plots.items():
             plot.setToolTip(CURVE_TIP.format(*plane))
@@ -50,10 +50,18 @@ class AnalysisPlots(QWidget):
             curves.addLayout(column(row(4, self.titles[plane], spacing=0), plot, spacing=0), 1)
         self._pages = QStackedLayout()
         self._pages.addWidget(frame(curves))
-        self._pages.addWidget(frame(column(row(4, self.ray_title, spacing=0), self.ray, spacing=0)))
+        self._ray_page = column(row(4, self.ray_title, spacing=0), spacing=0)
+        self._pages.addWidget(frame(self._ray_page))
         self.heading.setContentsMargins(4, 0, 0, 0)
         self.setLayout(column(self.heading, frame(self._pages), spacing=0))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    @cached_property
+    def ray(self) -> RayPlot:
+        """Made when first needed, to spare start-up."""
+        plot = RayPlot()
+        self._ray_page.addWidget(plot)
+        return plot
 
     @property
     def shows_ray(self) -> bool:
@@ -93,7 +101,7 @@ class PlotStrip(QFrame):
         self._document, self._viewing = state.document, viewing
         self.main = AnalysisPlots(viewing)
         self.left: AnalysisPlots | None = None  # made when first needed, to spare start-up
-        self.plots, self.ray = self.main.plots, self.main.ray
+        self.plots = self.main.plots
         self.legend, self.note = VarianceLegend(), ElidedLabel(role="small")
         self.play = action(self, "Play the sweeps", self._toggle_play, "P", "play")
         self.sweep = QVariantAnimation(self, startValue=0.0, endValue=3.0, duration=3 * SWEEP_MS)
