@@ -22,7 +22,7 @@ from faceviewer.core.settings import PRESETS
 from faceviewer.io.export import PARTS
 from faceviewer.storage.project_file import save_project
 from faceviewer.ui.panels import dialogs, exporting
-from faceviewer.ui.shell.app import open_window
+from faceviewer.ui.shell.app import LOAD_AFTER_MS, open_window
 from faceviewer.ui.shell.launch import start_qt
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.viewport.layers import LAYERS
@@ -42,6 +42,7 @@ class Session:
         self.window.resize(*WINDOW)
         self.watch = Watch(self.window)
         self.document, self.inspect = self.state.document, self.window.workspace
+        QTest.qWait(LOAD_AFTER_MS)
         self.window.wait_until_drawn()
 
     def until_shown(self, act: Callable[[], object], rest: bool = True) -> float:

@@ -16,13 +16,13 @@ from faceviewer.core.settings import PRESETS, Settings
 from faceviewer.ui.panels import dialogs
 from faceviewer.ui.panels.export_parts import PartsDialog
 from faceviewer.ui.panels.pictures import Picture, picture_of
-from faceviewer.ui.shell.menus import WORKSPACES
 from faceviewer.ui.shell.settings_dialog import (
     SettingsDialog,
     load_settings_file,
     save_settings_file,
 )
 from faceviewer.ui.shell.window import MainWindow
+from faceviewer.ui.shell.workspaces import WORKSPACES
 from faceviewer.ui.state import document
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.viewport import bands

@@ -6,6 +6,7 @@ import gc
 import multiprocessing
 import os
 import sys
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -19,10 +20,12 @@ from faceviewer.pipeline.head_start import HeadStart, analyse_saved
 from faceviewer.ui.panels.pictures import picture_of, save_picture
 from faceviewer.ui.shell.start import Start, without_gallery
 from faceviewer.ui.shell.window import MainWindow
+from faceviewer.ui.shell.workspaces import WORKSPACES
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.jobs import Job
 
 WARM_UP_AFTER_S = 0.5
+LOAD_AFTER_MS = 2000  # the other workspaces' code, so that going to one does not stall
 SWITCH_INTERVAL_S = 0.001  # so that a busy job soon hands the interpreter back to the window
 PATIENCE_AT_EXIT_S = 1.0
 COLLECT_EVERY_MS, TICKS_TO_FULL, MODULES_IN_A_LIBRARY = 500, 20, 30
@@ -64,6 +67,8 @@ def open_window(state: AppState, workspace: str) -> MainWindow:
     window = MainWindow(state, workspace)
     window.show()
     collect_garbage_on_this_thread(window)
+    load = partial(state.jobs.submit, "load", lambda _: [t.load() for t in WORKSPACES.values()])
+    QTimer.singleShot(LOAD_AFTER_MS, window, load)
     return window
 
 

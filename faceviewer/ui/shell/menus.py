@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QPoint
 from PySide6.QtWidgets import QMenu, QMenuBar, QStackedWidget, QWidget
@@ -25,6 +23,7 @@ from faceviewer.ui.shell.settings_dialog import (
     load_settings_file,
     save_settings_file,
 )
+from faceviewer.ui.shell.workspaces import WORKSPACES
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.jobs import TURN_S, Job
 from faceviewer.ui.state.last_work import LastWork
@@ -33,25 +32,6 @@ from faceviewer.ui.state.project import ProjectState
 from faceviewer.ui.widgets.icons import set_icon
 from faceviewer.ui.widgets.makers import action
 from faceviewer.ui.widgets.theme import theme
-from faceviewer.ui.workspaces.evaluate.workspace import EvaluateWorkspace
-from faceviewer.ui.workspaces.inspect.workspace import InspectWorkspace
-from faceviewer.ui.workspaces.present.workspace import PresentWorkspace
-from faceviewer.ui.workspaces.recognise.workspace import RecogniseWorkspace
-
-
-class WorkspaceTab(NamedTuple):
-    title: str
-    icon: str
-    build: Callable[[AppState], QWidget]
-    manual_page: str
-
-
-WORKSPACES = {
-    "inspect": WorkspaceTab("Inspect", "scan-face", InspectWorkspace, "inspect.md"),
-    "recognise": WorkspaceTab("Recognise", "users", RecogniseWorkspace, "present.md"),
-    "evaluate": WorkspaceTab("Evaluate", "chart-line", EvaluateWorkspace, "evaluation.md"),
-    "present": WorkspaceTab("Present", "presentation", PresentWorkspace, "present.md"),
-}
 
 
 class Commands(QObject):
@@ -142,8 +122,7 @@ class Commands(QObject):
         except FaceviewerError as error:
             self._state.report_error(str(error))
             return
-        shown = type(self._workspaces.currentWidget())
-        page = next(tab.manual_page for tab in WORKSPACES.values() if tab.build is shown)
+        page = WORKSPACES[self._state.workspace].manual_page
         if self.manual.isVisible():
             self.manual.bring_forward()
         else:

@@ -29,9 +29,10 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QMainWindow, QSizePolicy, QSt
 from faceviewer.core.folders import RESOURCES
 from faceviewer.core.problems import Status
 from faceviewer.core.project import Workspace
-from faceviewer.ui.shell.menus import WORKSPACES, Commands
+from faceviewer.ui.shell.menus import Commands
 from faceviewer.ui.shell.status import Banner, StatusBar
 from faceviewer.ui.shell.work_notes import WorkNotes, changes_in_words
+from faceviewer.ui.shell.workspaces import WORKSPACES
 from faceviewer.ui.state.app_state import AppState
 from faceviewer.ui.state.last_work import LastWork
 from faceviewer.ui.state.project import ProjectState

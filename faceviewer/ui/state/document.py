@@ -154,7 +154,7 @@ class Document(QObject):
             if ready and ready.path == path and ready.stamp == stamp_of(path):
                 opened = ready.loading.result()
                 return opened.reanalysed(settings, load_corrections(opened.scan.key))
-            return OpenScan.of(path, analyse(path, settings, load_corrections))
+            return OpenScan.of(path, analyse(path, settings, load_corrections, batch=job.batch()))
 
         self._jobs.submit(
             "open",
@@ -264,7 +264,9 @@ class Document(QObject):
         stamp = path, hash(tuple(map(stamp_of, (path, *side_files(path)))))
         track = self._tracks.pop(stamp, None) or ClipTrack.of(path, job.batch())
         self._tracks = dict([*self._tracks.items(), (stamp, track)][-CLIPS_KEPT:])
-        fused = OpenScan.of(path, analyse(track.scan, settings, load_corrections))
+        fused = OpenScan.of(
+            path, analyse(track.scan, settings, load_corrections, batch=job.batch())
+        )
         return replace(
             fused, is_synthetic=fused.is_synthetic or track.clip.is_synthetic, track=track
         )

@@ -6,20 +6,21 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from faceviewer.core.project import StudySetup
 from faceviewer.core.settings import Settings
-from faceviewer.evaluation.operating_point import apply_threshold
-from faceviewer.evaluation.pages import Page, page_at, pages_of
-from faceviewer.evaluation.projects import carry_out
-from faceviewer.evaluation.protocols import Experiment
-from faceviewer.evaluation.study import Study
 from faceviewer.pipeline.progress import Progress
 from faceviewer.ui.state.document import Document
 from faceviewer.ui.state.gallery_watch import GalleryWatch
 from faceviewer.ui.state.jobs import Job, Jobs
+
+if TYPE_CHECKING:
+    from faceviewer.evaluation.pages import Page
+    from faceviewer.evaluation.protocols import Experiment
+    from faceviewer.evaluation.study import Study
 
 LANE = "evaluate"
 
@@ -99,6 +100,9 @@ class StudyState(QObject):
         settings, revisions = self._document.settings, self._document.revisions.copy()
 
         def work(job: Job) -> tuple[Study, dict[str, dict[str, Page]], set[Path]]:
+            from faceviewer.evaluation.pages import pages_of
+            from faceviewer.evaluation.projects import carry_out
+
             report = partial(job.post, self.progressed.emit)
             study = carry_out(setup, experiment, settings, replace(job.batch(), progress=report))
             return study, pages_of(study), {path.absolute() for path in study.experiment.inputs}
@@ -125,6 +129,9 @@ class StudyState(QObject):
 
     def move_threshold(self, label: str, threshold: float) -> None:
         """Try a threshold on one variant. The report follows it; the settings never do."""
+        from faceviewer.evaluation.operating_point import apply_threshold
+        from faceviewer.evaluation.pages import page_at
+
         page = self.pages["distances"][label]
         assert self.study and page.point and page.chart
         point = apply_threshold(page.point.evaluation, threshold)

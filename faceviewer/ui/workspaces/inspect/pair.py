@@ -122,8 +122,9 @@ class Pair(QObject):
             if known and known.path == path:
                 return known.reanalysed(settings, load_corrections(known.scan.key))
             track = ClipTrack.of(path, job.batch()) if is_clip(path) else None
+            source = track.scan if track else path
             found = OpenScan.of(
-                path, analyse(track.scan if track else path, settings, load_corrections)
+                path, analyse(source, settings, load_corrections, batch=job.batch())
             )
             return replace(found, is_synthetic=True) if track and track.clip.is_synthetic else found
 
