@@ -32,6 +32,7 @@ from faceviewer.ui.workspaces.inspect.scenes import Composer, shows_depth_image
 from faceviewer.ui.workspaces.inspect.tools import FaceTool, prompt_for
 
 UNFITTED_VIEW = Camera(y_mm=0, z_mm=0)
+PREVIEW_SHRINK = np.diag([0.85, 0.85, 0.85, 1])  # lifts the chin clear of the prompt
 PREVIEW_CAPTION = "A synthetic face: this person does not exist"
 PREVIEW_PROMPT = "Finding the face. The very first launch takes some seconds longer."
 LIVE_VIEW = Camera(y_mm=15, reach_mm=135)  # room for any head, however it turns
@@ -122,7 +123,8 @@ class Canvas(QWidget):
         self._drawn = opened, self._composer.scenes(opened, look) if opened else []
         preview = None if opened else document.preview
         if preview:
-            self._drawn = None, [Scene(preview, preview.framing, caption=PREVIEW_CAPTION)]
+            pose = PREVIEW_SHRINK @ preview.framing
+            self._drawn = None, [Scene(preview, pose, caption=PREVIEW_CAPTION)]
         self._draw()
         self.depth_view.setVisible(has_face and not preview and shows_depth_image(look))
         self.depth_view.show_analysis(analysis)

@@ -30,22 +30,27 @@ def record(job: Job, capture: FrameGrabber, steps: list[Step], path: Path) -> No
     it returns None.
     """
     counts = {step: max(1, step.motion_ms // FRAME_MS) for step in steps}
-    # A step's last and middle frames come first, since they give its palette.
-    orders = {
-        step: list(dict.fromkeys([n, (n + 1) // 2, *range(1, n)])) for step, n in counts.items()
-    }
-    moments = [(step, n / counts[step]) for step, order in orders.items() for n in order]
+    moments = [
+        (step, number / count)
+        for step, count in counts.items()
+        for number in dict.fromkeys([*_key_frames(count), *range(1, count)])
+    ]
     frames = _captured(job, capture, moments)
     with replacing(path) as temporary, temporary.open("wb") as file:
         gif = _GifWriter(file)
         for count in counts.values():
-            early = {number: next(frames) for number in dict.fromkeys([count, (count + 1) // 2])}
+            early = {number: next(frames) for number in _key_frames(count)}
             palette = _palette_of(*map(_image_of, early.values()))
             for number in range(1, count + 1):
                 frame = early[number] if number in early else next(frames)
                 gif.add(frame, palette, HOLD_MS if number == count else FRAME_MS)
         gif.finish()
         job.check()
+
+
+def _key_frames(count: int) -> list[int]:
+    """A step's middle and last frames are drawn first, since they give its palette."""
+    return sorted({(count + 1) // 2, count})
 
 
 def _captured(
