@@ -100,7 +100,7 @@ class BandRenderer:
         window.SetSize(columns + 2 * edge, rows + 2 * edge)
         window.Render()
         window.GetRGBACharPixelData(edge, edge, edge + columns - 1, edge + rows - 1, 0, pixels, 0)
-        window.SetSize(size)
+        window.SetSize(*size)
         window.SwapBuffersOn()
         eye.SetWindowCenter(0, 0)
         rgba = vtk_to_numpy(pixels)
