@@ -14,7 +14,7 @@ from faceviewer.core.signatures import MomentSignature, same_capture
 from faceviewer.pipeline.result import ScanResult
 
 QUERIED, INDEXED, VERIFIED = 8, 24, 60  # of a patch's innermost points
-NEIGHBOURS, PROPOSALS = 8, 4
+NEIGHBOURS, PROPOSALS = 8, 16
 MAX_MISMATCH, MAX_RESIDUAL = 0.02, 0.015  # in point spacings, to allow for rounding
 MAX_SHIFT_GAP = 0.2  # likewise, to allow for a slightly different pose
 
