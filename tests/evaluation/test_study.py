@@ -52,12 +52,10 @@ def test_folders_a_gallery_file_a_database_and_a_manifest_agree(samples, databas
     (database / "list.csv").write_text("\n".join(["file,subject,role", *rows]))
     expected = fv.evaluate(samples / "gallery", samples / "probes")
     assert (expected.rank1, expected.eer, expected.counts["impostor_pairs"]) == (1, 0, 12)
-    for sources in (
-        [tmp_path / "g.gallery", samples / "probes"],
-        [database],
-        [database / "list.csv"],
-    ):
-        np.testing.assert_allclose(fv.evaluate(*sources).distances, expected.distances, rtol=1e-4)
+    for source in (database, database / "list.csv"):
+        np.testing.assert_allclose(fv.evaluate(source).distances, expected.distances, rtol=1e-4)
+    stored = fv.evaluate(tmp_path / "g.gallery", samples / "probes")  # whose templates are rounded
+    np.testing.assert_allclose(stored.distances, expected.distances, atol=2e-4)
 
 
 def test_ranks_are_those_that_identify_gives(samples):

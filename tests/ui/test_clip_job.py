@@ -106,7 +106,8 @@ def test_cancelling_keeps_the_open_scan(window, clip, tmp_path):
     window.state.open_paths([clip])
     window.status.cancel.click()
     window.wait_until_drawn()
-    assert window.state.document.current.path == path and not window.banner.isVisible()
+    assert window.state.document.current.path == path
+    assert window.banner.message == "Opening the scan was cancelled."
 
 
 def test_a_clip_is_one_row_of_the_browser(window, clip, tmp_path):

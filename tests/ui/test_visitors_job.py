@@ -1,5 +1,6 @@
 """Scan me now: enrolling and recognising visitors in Present."""
 
+import contextvars
 import os
 import tempfile
 import threading
@@ -141,7 +142,8 @@ def test_a_late_answer_is_never_shown_on_the_next_person(window, booth, monkeypa
 
     def slowly(reception, moment):
         gate.wait(PATIENCE_MS / 1000)
-        late.append(found := identify(reception, moment))
+        # In a context of its own, so that it ends with an answer although it is superseded.
+        late.append(found := contextvars.Context().run(identify, reception, moment))
         return found
 
     monkeypatch.setattr(Reception, "identify", slowly)

@@ -230,6 +230,26 @@ def test_opening_a_scan_can_be_cancelled(window, tmp_path, monkeypatch, how, is_
     assert window.state.document.current is before
 
 
+def test_a_scan_opens_although_its_preloading_is_superseded(window, qtbot, tmp_path, monkeypatch):
+    first, second = scan_file(tmp_path), scan_file(tmp_path, "second.ply", 4)
+    analyse, started, release = document.analyse, threading.Event(), threading.Event()
+
+    def held(*arguments, **options):
+        started.set()
+        release.wait(30)
+        return analyse(*arguments, **options)
+
+    monkeypatch.setattr(document, "analyse", held)
+    state = window.state.document
+    state.preload(first)
+    assert started.wait(30)
+    state.open(first)
+    state.preload(second)
+    release.set()
+    qtbot.waitUntil(lambda: state.current is not None, timeout=30_000)
+    assert state.current.path == first
+
+
 def test_the_demo_shows_a_face_before_it_is_analysed(window, qtbot, demo):
     release, state = threading.Event(), window.state
 

@@ -51,7 +51,7 @@ class Preloaded:
 
     path: Path
     stamp: tuple[int, int]
-    loading: Future[OpenScan]
+    loading: Future[OpenScan | None]
 
 
 class Document(QObject):
@@ -151,8 +151,8 @@ class Document(QObject):
                     job.post(self._set_preview, prepare_surface(read_scan(path)))
                 return OpenScan.of(path, head_start.analyse(path, settings))
             ready = self._preloaded
-            if ready and ready.path == path and ready.stamp == stamp_of(path):
-                opened = ready.loading.result()
+            is_current = ready and ready.path == path and ready.stamp == stamp_of(path)
+            if ready and is_current and (opened := job.wait(ready.loading)):
                 return opened.reanalysed(settings, load_corrections(opened.scan.key))
             return OpenScan.of(path, analyse(path, settings, load_corrections, batch=job.batch()))
 
@@ -186,6 +186,9 @@ class Document(QObject):
             except Exception as error:  # reported only if the scan is then opened
                 self._preloaded = None
                 ahead.loading.set_exception(error)
+            finally:
+                if not ahead.loading.done():  # superseded, while an opening may be waiting for it
+                    ahead.loading.set_result(None)
 
         self._jobs.submit("preload", work)
 
