@@ -40,7 +40,8 @@ def geodesic_matrix(surface_mm: np.ndarray, places: np.ndarray, stride: int = 1)
     lengths = np.concatenate([_edge_lengths(surface_mm, move, stride).ravel() for move in _MOVES])
     ends = np.concatenate([starts + down * columns + across for down, across in _MOVES])
     kept = np.isfinite(lengths)
-    edges = np.tile(starts, len(_MOVES))[kept], ends[kept]
+    # SciPy 1.14's shortest paths take only 32-bit indices.
+    edges = tuple(each[kept].astype(np.int32) for each in (np.tile(starts, len(_MOVES)), ends))
     graph = csr_array((lengths[kept], edges), shape=(len(starts),) * 2)
     nodes = places // stride @ (columns, 1)
     return dijkstra(graph + graph.T, indices=nodes)[:, nodes]
