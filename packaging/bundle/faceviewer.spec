@@ -23,7 +23,7 @@ package = Path(str(files("faceviewer")))
 with_loops = [
     ".".join(file.relative_to(package.parent).with_suffix("").parts)
     for file in package.rglob("*.py")
-    if re.search(rb"(?m)^@(kernel|njit|compiled|inlined)", file.read_bytes())
+    if re.search(rb"(?m)^@(\w*kernel|njit|compiled|inlined)", file.read_bytes())
 ]
 analysis = Analysis(
     ["main.py"],
