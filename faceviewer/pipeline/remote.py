@@ -7,6 +7,7 @@ import pickle
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -103,10 +104,16 @@ def _file_stamp(path: Path, has_colour: bool) -> str | None:
     """Name a scan's files in a way that holds on any machine; None if they cannot be read."""
     try:
         files = [file for file in (path, *side_files(path)) if file.is_file()]
-        beside = sorted(each.name for each in path.parent.iterdir()) if has_colour else []
+        beside = _listing(path.parent, path.parent.stat().st_mtime_ns) if has_colour else ""
         return digest_of(([*map(_sample, files)], notices_of(path), beside)) if files else None
     except (OSError, ValueError, FaceviewerError):
         return None
+
+
+@lru_cache(maxsize=64)
+def _listing(folder: Path, changed_ns: int) -> str:
+    """Name what a folder holds, once for all its scans until it changes."""
+    return digest_of(sorted(each.name for each in folder.iterdir()))
 
 
 def _sample(file: Path) -> tuple[int, str]:

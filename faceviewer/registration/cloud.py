@@ -60,13 +60,9 @@ class Cloud:
         _fit_planes(np.require(self.points, np.float32, ("C", "W")), neighbours, normals)
         return normals
 
-    def near(self, centres: np.ndarray, radius_mm: float) -> np.ndarray:
-        """Tell which points lie within `radius_mm` of any of `centres`."""
-        return within(self.points, centres, radius_mm)
-
     def cropped(self, centres: np.ndarray, radius_mm: float) -> Cloud:
         """Keep the points near any of `centres`; all, if those are too few to be a surface."""
-        near = self.near(centres, radius_mm)
+        near = within(self.points, centres, radius_mm)
         return self._subset(near) if near.sum() >= MIN_POINTS else self
 
     def downsampled(self, spacing_mm: float) -> Cloud:

@@ -192,8 +192,9 @@ class FaceDetector:
     def _promising(self, volumes: Iterator[SearchVolume], effort: Effort) -> Iterator[SearchVolume]:
         """Yield the volumes in which that search finds a faint likeness; all, if given a hint."""
         for volume in volumes:
-            scores = (pose.score for pose in self._poses(volume, effort))
-            if self._hints.nose_tip is not None or max(scores, default=0) > FAINT_AGREEMENT:
+            if self._hints.nose_tip is not None or any(
+                pose.score > FAINT_AGREEMENT for pose in self._poses(volume, effort)
+            ):
                 yield volume
 
     def _volumes(self, scales: list[float], limit: int | None = None) -> Iterator[SearchVolume]:

@@ -13,7 +13,7 @@ from faceviewer.core.problems import Cause, Problem, Stage, Status, timed
 from faceviewer.core.scan import Scan
 from faceviewer.core.settings import Settings
 from faceviewer.model.face_model import load_model
-from faceviewer.registration.cloud import MIN_POINTS
+from faceviewer.registration.cloud import MIN_POINTS, within
 from faceviewer.registration.detection import MIN_LEAD_MM, FaceDetector, behind_nearest_mm
 from faceviewer.registration.hypotheses import Hypothesis, place_landmarks
 from faceviewer.registration.poses import ChosenPose, Detection, foremost, pose_of
@@ -181,9 +181,9 @@ def _find_faces(
 
 def _spare_points(volume: SearchVolume, tips_mm: np.ndarray) -> np.ndarray:
     """Return the points that the paper's registration would keep, beyond those about `tips_mm`."""
-    cloud = volume.cloud
-    spare = cloud.near(foremost(volume), KEPT_RADIUS_MM) & ~cloud.near(tips_mm, KEPT_RADIUS_MM)
-    return cloud.points.compress(spare, axis=0)
+    points = volume.cloud.points
+    spare = within(points, foremost(volume), KEPT_RADIUS_MM)
+    return points.compress(spare & ~within(points, tips_mm, KEPT_RADIUS_MM), axis=0)
 
 
 def _face_fit(hypothesis: Hypothesis) -> FaceFit:

@@ -1,6 +1,5 @@
 # PyInstaller's recipe for every platform; packaging/build_bundle.py runs it.
 # The Windows and macOS branches are untested.
-import re
 import sys
 from importlib.metadata import version
 from importlib.resources import files
@@ -23,7 +22,7 @@ package = Path(str(files("faceviewer")))
 with_loops = [
     ".".join(file.relative_to(package.parent).with_suffix("").parts)
     for file in package.rglob("*.py")
-    if re.search(rb"(?m)^@(\w*kernel|njit|compiled|inlined)", file.read_bytes())
+    if b"faceviewer.core.compiled import" in file.read_bytes()
 ]
 analysis = Analysis(
     ["main.py"],

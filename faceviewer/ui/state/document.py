@@ -154,7 +154,7 @@ class Document(QObject):
             is_current = ready and ready.path == path and ready.stamp == stamp_of(path)
             if ready and is_current and (opened := job.wait(ready.loading)):
                 return opened.reanalysed(settings, load_corrections(opened.scan.key))
-            return OpenScan.of(path, analyse(path, settings, load_corrections, batch=job.batch()))
+            return OpenScan.of(path, analyse(path, settings, load_corrections))
 
         self._jobs.submit(
             "open",
@@ -267,9 +267,7 @@ class Document(QObject):
         stamp = path, hash(tuple(map(stamp_of, (path, *side_files(path)))))
         track = self._tracks.pop(stamp, None) or ClipTrack.of(path, job.batch())
         self._tracks = dict([*self._tracks.items(), (stamp, track)][-CLIPS_KEPT:])
-        fused = OpenScan.of(
-            path, analyse(track.scan, settings, load_corrections, batch=job.batch())
-        )
+        fused = OpenScan.of(path, analyse(track.scan, settings, load_corrections))
         return replace(
             fused, is_synthetic=fused.is_synthetic or track.clip.is_synthetic, track=track
         )

@@ -123,9 +123,7 @@ class Pair(QObject):
                 return known.reanalysed(settings, load_corrections(known.scan.key))
             track = ClipTrack.of(path, job.batch()) if is_clip(path) else None
             source = track.scan if track else path
-            found = OpenScan.of(
-                path, analyse(source, settings, load_corrections, batch=job.batch())
-            )
+            found = OpenScan.of(path, analyse(source, settings, load_corrections))
             return replace(found, is_synthetic=True) if track and track.clip.is_synthetic else found
 
         return inputs, work
