@@ -13,7 +13,7 @@ import pyvista
 from scipy.spatial.distance import cdist
 
 import faceviewer as fv
-from benchmarks.data import arguments, real_frames, suite, truth_of
+from benchmarks.data import arguments_in_parts, real_frames, suite, truth_of
 from benchmarks.real_frames import ARCHIVE
 from benchmarks.report import table
 from faceviewer.core.geometry import apply
@@ -118,9 +118,8 @@ def race(folder: Path, rows: Sequence[Row]) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = arguments_in_parts(__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--only", choices=("accuracy", "speed"))
     options = parser.parse_args()
     data, seed, quick = options.data, options.seed, options.quick
     gavab = suite(data, "gavab", seed, 6 if quick else None)

@@ -21,9 +21,15 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def accuracy_options(description: str | None, real_scans: Path) -> argparse.Namespace:
-    """Parse those, and the options of the benchmarks that measure accuracy."""
+def arguments_in_parts(description: str | None) -> argparse.ArgumentParser:
+    """Return that parser for a benchmark of two parts; only `speed` needs an idle machine."""
     parser = arguments(description)
+    parser.add_argument("--only", choices=("accuracy", "speed"))
+    return parser
+
+
+def accuracy_options(parser: argparse.ArgumentParser, real_scans: Path) -> argparse.Namespace:
+    """Parse with the options of the benchmarks that read the real scans."""
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--real", type=Path, default=real_scans, help="the real scans' folder")
     return parser.parse_args()

@@ -10,7 +10,7 @@ import numpy as np
 
 import faceviewer as fv
 from benchmarks import real
-from benchmarks.data import accuracy_options, simulate, suite
+from benchmarks.data import accuracy_options, arguments, simulate, suite
 from benchmarks.report import share, table
 from faceviewer.core.registry import MATCHERS
 from faceviewer.core.threads import one_thread
@@ -119,13 +119,13 @@ def rates(folder: Path) -> Iterator[tuple[str, ...]]:
         templates = templates[: 2 if get_matcher(settings).pairwise else None]
         compare = fv.open_gallery(gallery, settings).recogniser.compare
         with one_thread():
-            start = time.perf_counter()
+            start = time.process_time()
             count = sum(len(compare(template).distances) for template in templates)
-            yield name, f"{float(f'{count / (time.perf_counter() - start):.2g}'):,.0f}"
+            yield name, f"{float(f'{count / (time.process_time() - start):.2g}'):,.0f}"
 
 
 def main() -> None:
-    options = accuracy_options(__doc__, real.FOLDER)
+    options = accuracy_options(arguments(__doc__), real.FOLDER)
     data, seed, people = options.data, options.seed, 6 if options.quick else None
     folders = {n: suite(data, n, seed, people) for n in ("gavab", "frgc", "bosphorus", "bu3dfe")}
     table("The default matcher, simulated", ["Suite", "Measure", "Result"], suites(folders))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import subprocess
 import sys
 import time
@@ -16,7 +17,7 @@ import numpy as np
 import faceviewer as fv
 from benchmarks import real
 from benchmarks.awkward_scans import Case, cases, turned
-from benchmarks.data import accuracy_options, suite, truth_of
+from benchmarks.data import accuracy_options, arguments_in_parts, suite, truth_of
 from benchmarks.report import share, table
 from faceviewer.core.geometry import angle_between_deg, rotation_in
 from faceviewer.pipeline.pool import WorkerPool, core_count
@@ -113,8 +114,7 @@ def speed(folder: Path) -> Iterator[tuple[str, ...]]:
             yield f"Open3D, {way}", f"{rate:.1f}", f"{ours / rate:.1f}", share(errors_mm <= 10)
 
 
-def main() -> None:
-    options = accuracy_options(__doc__, real.FOLDER)
+def report_accuracy(options: argparse.Namespace) -> None:
     data, seed, people = options.data, options.seed, 3 if options.quick else None
     gavab, bosphorus = (suite(data, name, seed, people) for name in ("gavab", "bosphorus"))
     columns = {
@@ -135,8 +135,16 @@ def main() -> None:
         if options.real.is_dir():
             turns = pool.map(partial(real_outcomes, options.real, people or 20), real.SCANS)
             table("Real scans", header, tallied(turns))
-    header = ["File to nose tip, all cores", "Scans a second", "Our ratio", "Tip within 10 mm"]
-    table("Registration speed, gavab", header, speed(gavab))
+
+
+def main() -> None:
+    options = accuracy_options(arguments_in_parts(__doc__), real.FOLDER)
+    if options.only != "speed":
+        report_accuracy(options)
+    if options.only != "accuracy":
+        gavab = suite(options.data, "gavab", options.seed, 3 if options.quick else None)
+        header = ["File to nose tip, all cores", "Scans a second", "Our ratio", "Tip within 10 mm"]
+        table("Registration speed, gavab", header, speed(gavab))
 
 
 if __name__ == "__main__":

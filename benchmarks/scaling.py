@@ -1,4 +1,4 @@
-"""Time the commands and the API, with peak memory, as scans and galleries grow.
+"""Time the commands and the API, with peak memory, as scans, galleries and clips grow.
 
 Each command has a process of its own and no cache; the API is timed in one more, once warm.
 """
@@ -24,12 +24,15 @@ from benchmarks.report import table
 from benchmarks.scanner.heads import EXPRESSIONS, Population
 from benchmarks.scanner.make_scans import write_ply
 from benchmarks.scanner.rangefinder import Sensor, measure, triangulate
+from faceviewer.datasets.simulated_camera import SimulatedCamera
 from faceviewer.gallery.members import template_kind
 from faceviewer.matching.function import get_matcher
 
 POINTS, PEOPLE = (10_000, 300_000, 3_000_000), (30, 1_000, 10_000)
+FRAMES = (30, 300)
 SEED, SUBJECTS, PROBES = 3, 30, 10
 FIELD_MM = (300, 320)
+BY_SCAN_ALONE = ("API `read_scan`", "API `analyse`", "API `dense_mesh`", "API `compare`")
 
 Results = dict[str, tuple[float, float]]  # seconds and peak megabytes, by what was measured
 
@@ -82,14 +85,17 @@ def time_api(gallery_file: str, *scans: str) -> None:
         times.setdefault(name, []).append(time.perf_counter() - start)
         return result
 
-    def search(path: str) -> None:
+    def search(path: str) -> fv.Analysis:
         analysis = timed("API `analyse`", fv.analyse, timed("API `read_scan`", fv.read_scan, path))
         timed("API `identify`, analysed", lambda: gallery.identify(fv.Face.of(analysis)))
+        return analysis
 
     fv.analyse(fv.read_scan(scans[0]))
     gallery = timed("API `open_gallery`", fv.open_gallery, gallery_file)
     for path in scans:
-        timed("API, file to name", search, path)
+        analysis = timed("API, file to name", search, path)
+        timed("API `dense_mesh`", fv.dense_mesh, analysis)
+        timed("API `compare`", fv.compare, analysis, analysis)
     print(json.dumps({name: statistics.median(seconds) for name, seconds in times.items()}))
 
 
@@ -100,9 +106,11 @@ def by_points(scan: Path, gallery: Path, scratch: Path) -> Results:
         "identify": [gallery, scan],
         "enroll": [out / "new.gallery", scan],
         "export": [scan, "--out", out],
-        "landmarks": [scan, "--out", out],
+        "export --parts mesh": [scan, "--out", out],
+        "landmarks": [scan, "--out", out / "landmarks"],
     }
     results = commands({name: [*rest, "--no-cache"] for name, rest in lines.items()})
+    results |= commands({"compare": [scan, scan]})
     results |= api(gallery, scan, scan, scan)
     del results["API `open_gallery`"]
     return results
@@ -111,7 +119,7 @@ def by_points(scan: Path, gallery: Path, scratch: Path) -> Results:
 def by_people(gallery: Path, probes: Path) -> Results:
     some = fv.find_scans(probes)[:PROBES]
     results = api(gallery, *some)
-    del results["API `read_scan`"], results["API `analyse`"]
+    results = {name: each for name, each in results.items() if name not in BY_SCAN_ALONE}
     lines = {
         "identify": [gallery, some[0], "--no-cache"],
         "evaluate": [gallery, probes, "--no-cache"],
@@ -121,6 +129,12 @@ def by_people(gallery: Path, probes: Path) -> Results:
         "gallery remove": [gallery, "Renamed"],
     }
     return commands(lines) | results
+
+
+def by_frames(frames: int, gallery: Path, scratch: Path) -> Results:
+    with SimulatedCamera(0, paced=False) as camera:
+        fv.record(camera, clip := scratch / f"clip{frames}", frames=frames)
+    return commands({"track": [clip], "identify": [gallery, clip, "--no-cache"]})
 
 
 def report(title: str, sizes: Sequence[int], columns: list[Results]) -> None:
@@ -156,6 +170,7 @@ def main() -> None:
         report(
             "By people in the gallery", people, [by_people(g, folder / "probes") for g in galleries]
         )
+        report("By frames in a clip", FRAMES, [by_frames(n, galleries[0], scratch) for n in FRAMES])
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from benchmarks.real_frames import ARCHIVE
 from benchmarks.real_people import Trial, cells, held_out_shots, trials_of
 from benchmarks.report import table
 from faceviewer.core.geometry import unit
+from faceviewer.core.threads import one_thread
 from faceviewer.features.texture import in_picture
 from faceviewer.matching.evidence import log_ratio_of
 from faceviewer.matching.function import get_matcher
@@ -112,9 +113,10 @@ def shaded_shots(folder: Path) -> Iterator[Shot]:
 def comparisons_a_second(shot: Shot, people: int = 1000) -> float:
     assert shot.template is not None
     recogniser = Recogniser(MULTIMODAL, [shot.template] * people, [*map(str, range(people))])
-    start = time.perf_counter()
-    recogniser.identify(shot.template)
-    return people / (time.perf_counter() - start)
+    with one_thread():
+        start = time.process_time()
+        recogniser.identify(shot.template)
+        return people / (time.process_time() - start)
 
 
 def main() -> None:

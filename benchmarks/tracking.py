@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import faceviewer as fv
-from benchmarks.data import arguments, clips, truth_of
+from benchmarks.data import arguments_in_parts, clips, truth_of
 from benchmarks.naming import true_tip
 from benchmarks.report import share, table
 from benchmarks.scanner.depth_camera import CAMERAS
@@ -146,21 +146,22 @@ def memory_mb(frames: int) -> list[str]:
 
 
 def main() -> None:
-    options = arguments(__doc__).parse_args()
+    options = arguments_in_parts(__doc__).parse_args()
     people, frames = (2, 500) if options.quick else (6, 10_000)
     folders = {
         camera: clips(options.data, camera, 1, people, "second", "neutral1", "turned", "expression")
         for camera in CAMERAS
     }
-    header = ["Tracker", "Frames a second", "Nose tip's error", "Pose's error"]
-    table("640 × 480 frames, one core, simulated", header, side_by_side(folders["structured"]))
-    rows = ([camera, noses_found(folder)] for camera, folder in folders.items())
-    table("Frames with the nose within 6 mm, simulated", ["Camera", "Share"], rows)
-    table(
-        "From stepping in to a name, simulated", ["Median", "Longest"], [seconds_to_a_name(people)]
-    )
-    header = [f"{frames * fifth // 5:,} frames" for fifth in range(1, 6)]
-    table("Memory in MB", header, [memory_mb(frames)])
+    if options.only != "speed":
+        rows = ([camera, noses_found(folder)] for camera, folder in folders.items())
+        table("Frames with the nose within 6 mm, simulated", ["Camera", "Share"], rows)
+        header = [f"{frames * fifth // 5:,} frames" for fifth in range(1, 6)]
+        table("Memory in MB", header, [memory_mb(frames)])
+    if options.only != "accuracy":
+        header = ["Tracker", "Frames a second", "Nose tip's error", "Pose's error"]
+        table("640 × 480 frames, one core, simulated", header, side_by_side(folders["structured"]))
+        waits = seconds_to_a_name(people)
+        table("From stepping in to a name, simulated", ["Median", "Longest"], [waits])
 
 
 if __name__ == "__main__":

@@ -23,12 +23,13 @@ pytestmark = pytest.mark.usefixtures("home")
 
 
 @contextmanager
-def local_cluster(workers=1, processes=False, **scheduler):
+def local_cluster(workers=1, processes=False, security=None, **scheduler):
     cluster = distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
         processes=processes,
-        protocol="tcp",
+        protocol="tls" if security else "tcp",
+        security=security,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0", **scheduler},
@@ -92,6 +93,22 @@ def test_a_sweep_of_a_gallery_file_is_the_same(address, samples, tmp_path, capsy
     words = str(tmp_path / "g.gallery"), str(samples / "probes/Ada"), "--sweep", "smoothing_mm=0,2"
     there = evaluated(capsys, *words, "--cluster", address)
     assert there[:2] == evaluated(capsys, *words)[:2] and len(there[1]["sweep"]) == 2
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
+def test_tls_is_taken_from_dasks_configuration(samples, tmp_path, capsys):
+    key, certificate = str(tmp_path / "key.pem"), str(tmp_path / "certificate.pem")
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    subprocess.run(["openssl", *request, "-keyout", key, "-out", certificate], check=True)
+    tls = {"distributed.comm.tls.ca-file": certificate}
+    for role in ("scheduler", "worker", "client"):
+        tls[f"distributed.comm.tls.{role}.key"] = key
+        tls[f"distributed.comm.tls.{role}.cert"] = certificate
+    words = str(samples / "gallery/Ada"), str(samples / "probes/Ada")
+    with dask.config.set(tls), local_cluster(security=distributed.Security()) as cluster:
+        assert cluster.scheduler_address.startswith("tls://")
+        there = evaluated(capsys, *words, "--cluster", cluster.scheduler_address)
+    assert there[:2] == evaluated(capsys, *words)[:2] and there[1]["rank1"] == 1
 
 
 def test_dask_is_not_loaded_without_an_address():
