@@ -72,6 +72,7 @@ class Bench:
             for title in ("Very first launch", "Second launch"):
                 demo = self.run("launch:launch", **fresh)
                 responsive = _against(demo["responsive_at"], peers[10_000])
+                yield f"{title}: the starting card", _s(demo["splash_at"]), "", "", "3 s"
                 yield f"{title}: window responds", *responsive, "1.3 times"
                 yield f"{title}: a face on screen", _s(demo["face_at"]), "", "", "3 s"
                 yield f"{title}: it is analysed", _s(demo["on_screen_at"]), "", "", ""

@@ -12,17 +12,18 @@ from faceviewer.ui.shell import launch as start_up
 
 def launch(*arguments: str) -> dict[str, float]:
     figures: dict[str, float] = {}
-    start_qt = start_up.start_qt
+    show_splash = start_up.show_splash
 
     # Qt may not be imported any sooner than the command imports it.
-    def start_and_follow() -> Any:
-        application = start_qt()
-        from PySide6.QtCore import QTimer
+    def show_and_follow() -> Any:
+        splash = show_splash()
+        figures["splash_at"] = time.time()
+        from PySide6.QtCore import QCoreApplication, QTimer
 
-        QTimer.singleShot(0, lambda: _follow(application, figures))
-        return application
+        QTimer.singleShot(0, lambda: _follow(QCoreApplication.instance(), figures))
+        return splash
 
-    start_up.start_qt = start_and_follow
+    start_up.show_splash = show_and_follow
     with contextlib.suppress(SystemExit):
         main(arguments)
     return figures

@@ -7,6 +7,9 @@ import sys
 import pytest
 from PySide6.QtGui import QImage
 
+from faceviewer.ui.shell.launch import show_splash
+from faceviewer.ui.state.preferences import Preferences
+from faceviewer.ui.widgets.theme import THEMES
 from tests.ui.driving import pixels, scan_file
 
 # Paints one corner of a square red, finds that pixel on screen, and picks there.
@@ -96,3 +99,13 @@ def test_without_graphics_it_says_what_to_do(variables, advice):
     assert done.returncode == 2
     assert advice in " ".join(done.stderr.split())
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("name", THEMES)
+def test_the_splash_is_drawn_at_once_and_then_goes(qtbot, monkeypatch, tmp_path, name):
+    monkeypatch.setenv("FACEVIEWER_HOME", str(tmp_path))
+    Preferences().set("theme", name)
+    splash = show_splash()
+    picture = splash.screen().grabWindow(splash.winId()).toImage()
+    assert picture.pixelColor(10, 10).name().upper() == THEMES[name].panel
+    qtbot.waitUntil(lambda: not splash.isVisible())

@@ -16,6 +16,8 @@ from faceviewer.ui.shell.start import Start
 if TYPE_CHECKING:
     from PySide6.QtCore import QCoreApplication
 
+    from faceviewer.ui.shell.splash import Splash
+
 OPENGL = (3, 2)
 # The window tracks these itself, for its timeline. `io` knows them too, but would load numpy.
 RECORDINGS = (".bag", ".db3")
@@ -36,6 +38,7 @@ def launch(start: Start) -> int:
     head_start = _head_start(start)
     try:
         start_qt()
+        _splash = None if start.screenshot else show_splash()  # it lasts as long as its name does
         from faceviewer.ui.shell.app import run
 
         return run(start, head_start)
@@ -98,6 +101,14 @@ def start_qt() -> QCoreApplication:
             QMessageBox.critical(None, "faceviewer", message)
         raise FaceviewerError(message)
     return app
+
+
+def show_splash() -> Splash:
+    from faceviewer.ui.shell.splash import Splash
+
+    splash = Splash()
+    splash.show_until_idle()
+    return splash
 
 
 def _has_opengl() -> bool:

@@ -84,7 +84,7 @@ POLL_MS, CALM_POLLS = 15, 4
 
 class MainWindow(QMainWindow):
     def __init__(self, state: AppState, workspace: str = "inspect") -> None:
-        theme().apply("light" if state.preferences.get("theme", "") == "light" else "dark")
+        theme().apply(state.preferences.theme)
         super().__init__()
         self.state = state
         self.workspaces: dict[str, QWidget] = {}

@@ -29,6 +29,10 @@ class Preferences:
         self._store.sync()
 
     @property
+    def theme(self) -> str:
+        return "light" if self.get("theme", "") == "light" else "dark"
+
+    @property
     def recent(self) -> list[Path]:
         return [Path(text) for text in self.get("recent", []) if text]
 

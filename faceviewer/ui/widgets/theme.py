@@ -85,8 +85,7 @@ class Theme(QObject):
         if name == self.name and app.styleSheet():
             return
         if not app.styleSheet():
-            for file in RESOURCES.glob("fonts/*.otf"):
-                QFontDatabase.addApplicationFont(str(file))
+            load_fonts()
             app.setStyle("Fusion")
             app.setFont(font())
         self.name = name
@@ -106,6 +105,12 @@ def theme() -> Theme:
 
 def colours() -> Colours:
     return THEMES[theme().name]
+
+
+@cache
+def load_fonts() -> None:
+    for file in RESOURCES.glob("fonts/*.otf"):
+        QFontDatabase.addApplicationFont(str(file))
 
 
 def font(pixels: int = 13, bold: bool = False) -> QFont:
