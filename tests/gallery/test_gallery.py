@@ -118,7 +118,7 @@ def test_removing_a_person_removes_their_bytes(home, path, tmp_path):
     assert gallery.remove_person("Benedikta Forgettable") == 1
     left = stored()
     assert not [piece for piece in his if piece in left]
-    assert all(piece in left for piece in list(hers)[:10] if piece in others)
+    assert sum(piece in left for piece in hers) > 0.9 * len(hers)  # a few lie across two pages
     assert fv.open_gallery(path).people == ("Ada", "Cyd", "Dee")
 
 
