@@ -5,7 +5,9 @@ from __future__ import annotations
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -48,16 +50,23 @@ def distances_mm(points: np.ndarray, scan: fv.Scan) -> np.ndarray:
     return np.linalg.norm(closest - points, axis=1)
 
 
+def mesh_errors(folder: Path, row: Row) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return the distances of each landmark to each vertex, and of some vertices to the scan.
+
+    Last comes the share of the vertices that are inferred.
+    """
+    analysis = fv.analyse(folder / row["file"])
+    mesh = fv.dense_mesh(analysis)
+    points = apply(np.linalg.inv(analysis.registration.transform), mesh.points_mm)
+    apart = distances_mm(points[~mesh.inferred][::17], analysis.scan)
+    return cdist(true_landmarks(row), points).astype(np.float32), apart, mesh.inferred.mean()
+
+
 def accuracy(folder: Path, rows: Sequence[Row]) -> list[str]:
     """Where labels mean other places than ours, the best vertices still show correspondence."""
-    errors, apart, inferred = [], [], []
-    for row in rows:
-        analysis = fv.analyse(folder / row["file"])
-        mesh = fv.dense_mesh(analysis)
-        points = apply(np.linalg.inv(analysis.registration.transform), mesh.points_mm)
-        errors.append(cdist(true_landmarks(row), points).astype(np.float32))
-        apart.extend(distances_mm(points[~mesh.inferred][::17], analysis.scan))
-        inferred.append(mesh.inferred.mean())
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        errors, apart, inferred = zip(*pool.map(partial(mesh_errors, folder), rows), strict=True)
+    mesh, apart = fv.dense_mesh(fv.analyse(folder / rows[0]["file"])), np.concatenate(apart)
     means = np.ma.masked_invalid(errors).mean(axis=0)
     each = means[range(len(means)), list(mesh.landmarks.values())]
     figures = (*each, each.mean(), means.min(axis=1).mean())

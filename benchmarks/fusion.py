@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import permutations
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -73,24 +75,28 @@ def real_rows(folder: Path) -> Iterator[list[str]]:
         yield [label, *real_people.cells(list(real_people.held_out_trials(folder, shots)))]
 
 
+def named_live(strangers: Sequence[Shot], row: dict[str, str], clip: Path) -> bool:
+    moments = [m for m in fv.Watcher(fv.open_clip(clip)) if m.frames and m.frames % 5 == 0]
+    looks = naming.searched(strangers, [shot_of(row, moment.fused_scan()) for moment in moments])
+    return any(found and found.match for found in looks)
+
+
 def simulated_rows(folder: Path) -> Iterator[list[str]]:
-    by_clip = rows_by_clip(folder)
-    firsts = [shot_of(rows[0], folder / rows[0]["file"]) for rows in by_clip.values()]
-    yield ["The first frame of each", *open_set(firsts, firsts)]
-    fused = [shot_of(rows[0], path) for path, rows in by_clip.items()]
-    yield ["Fused", *open_set(fused, fused)]
-    gallery, named = [shot for shot in fused if shot.is_enrolled], []
-    for path, (row, *_) in by_clip.items():
-        if row["condition"] != "gallery":
-            half = next(
-                h
-                for h in (gallery[::2], gallery[1::2])
-                if row["subject"] not in [s.subject for s in h]
-            )
-            moments = [m for m in fv.Watcher(fv.open_clip(path)) if m.frames and m.frames % 5 == 0]
-            looks = naming.searched(half, [shot_of(row, moment.fused_scan()) for moment in moments])
-            named.append(any(found and found.match for found in looks))
-    yield ["Live, searched every five frames", "", "", "", share(named)]
+    by_clip = {clip: rows[0] for clip, rows in rows_by_clip(folder).items()}
+    rows = list(by_clip.values())
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        firsts = list(pool.map(shot_of, rows, [folder / row["file"] for row in rows]))
+        yield ["The first frame of each", *open_set(firsts, firsts)]
+        fused = list(pool.map(shot_of, rows, by_clip))
+        yield ["Fused", *open_set(fused, fused)]
+        gallery = [replace(shot, face=None) for shot in fused if shot.is_enrolled]
+        looks = [
+            pool.submit(named_live, half, row, clip)
+            for clip, row in by_clip.items()
+            for half in (gallery[::2], gallery[1::2])
+            if row["condition"] != "gallery" and row["subject"] not in [s.subject for s in half]
+        ]
+        yield ["Live, searched every five frames", "", "", "", share([f.result() for f in looks])]
 
 
 def kept_apart(people: Sequence[Sequence[fv.Frame]]) -> str:

@@ -9,7 +9,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from unittest.mock import patch
 
@@ -93,21 +96,19 @@ def real_rows(folder: Path) -> Iterator[list[str]]:
         yield [settings.matcher + light, *cells(trials), "{:.1f}, {:.1f}".format(*line)]
 
 
-def shaded_shots(folder: Path) -> Iterator[Shot]:
-    """Give each simulated frame the picture of plain skin under a lamp at the camera."""
-    for row in truth_of(folder):
-        scan = fv.read_scan(folder / row["file"])
-        analysis = fv.analyse(scan, MULTIMODAL)
-        if analysis.status == "failed":
-            yield Shot(row, None)
-            continue
-        a, b, c = scan.points[scan.triangles.T]
-        normals = np.zeros(scan.points.shape)
-        np.add.at(normals, scan.triangles, np.cross(b - a, c - a)[:, None])
-        facing = np.abs((unit(normals + 1e-9) * unit(scan.points)).sum(axis=1))
-        grey = np.repeat((30 + 200 * facing).astype(np.uint8)[:, None], 3, axis=1)
-        face = fv.Face.of(replace(analysis, scan=replace(scan, colours=grey)))
-        yield Shot(row, get_matcher(MULTIMODAL).describe(face))
+def shaded_shot(folder: Path, row: dict[str, str]) -> Shot:
+    """Give a simulated frame the picture of plain skin under a lamp at the camera."""
+    scan = fv.read_scan(folder / row["file"])
+    analysis = fv.analyse(scan, MULTIMODAL)
+    if analysis.status == "failed":
+        return Shot(row, None)
+    a, b, c = scan.points[scan.triangles.T]
+    normals = np.zeros(scan.points.shape)
+    np.add.at(normals, scan.triangles, np.cross(b - a, c - a)[:, None])
+    facing = np.abs((unit(normals + 1e-9) * unit(scan.points)).sum(axis=1))
+    grey = np.repeat((30 + 200 * facing).astype(np.uint8)[:, None], 3, axis=1)
+    face = fv.Face.of(replace(analysis, scan=replace(scan, colours=grey)))
+    return Shot(row, get_matcher(MULTIMODAL).describe(face))
 
 
 def comparisons_a_second(shot: Shot, people: int = 1000) -> float:
@@ -126,9 +127,9 @@ def main() -> None:
         table("Colour, real people", header, real_rows(real_frames(options.data)))
     rows = []
     for camera in CAMERAS:
-        shots = [
-            *shaded_shots(frames(options.data, camera, 0, 6 if options.quick else 24, "second"))
-        ]
+        folder = frames(options.data, camera, 0, 6 if options.quick else 24, "second")
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            shots = list(pool.map(partial(shaded_shot, folder), truth_of(folder)))
         for settings in (naming.DEFAULT, TEXTURE, MULTIMODAL):
             rows.append([camera, settings.matcher, *naming.open_set(shots, shots, settings)])
     table(
